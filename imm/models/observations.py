@@ -1,0 +1,38 @@
+"""Trials as the models see them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imm.circular import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Displays:
+    """What each trial showed: a row per trial, a column per non-target, NaN past the set size."""
+
+    set_size: Ints
+    colours: Floats  # relative to the target, in radians
+    distances: Floats | None = None  # from the cued place
+
+    def __len__(self) -> int:
+        return len(self.set_size)
+
+    def take(self, rows: Ints | NDArray[np.bool_] | slice) -> "Displays":
+        distances = None if self.distances is None else self.distances[rows]
+        return Displays(self.set_size[rows], self.colours[rows], distances)
+
+
+@dataclass(frozen=True)
+class Responses:
+    """What the person did on each trial."""
+
+    error: Floats  # response minus target, in radians
+    rt: Floats | None = None  # in seconds
+
+    def __len__(self) -> int:
+        return len(self.error)
+
+    def take(self, rows: Ints | NDArray[np.bool_] | slice) -> "Responses":
+        return Responses(self.error[rows], None if self.rt is None else self.rt[rows])
