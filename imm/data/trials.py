@@ -1,0 +1,59 @@
+"""Checked trials: what the models see, beside the file's own columns."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from imm.circular import Ints
+from imm.data.report import Report
+from imm.models.observations import Displays, Responses
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trials:
+    """Row i of `table`, `displays` and `responses` is the same trial."""
+
+    displays: Displays
+    responses: Responses
+    table: pd.DataFrame
+    set_size_column: str
+    report: Report
+
+    @classmethod
+    def of(
+        cls, displays: Displays, responses: Responses, table: pd.DataFrame | None = None
+    ) -> "Trials":
+        """Trials that need no reading, such as simulated ones. `table` holds their conditions."""
+        conditions = pd.DataFrame() if table is None else table.reset_index(drop=True)
+        conditions = conditions.assign(set_size=displays.set_size)
+        return cls(displays, responses, conditions, "set_size", Report(len(responses)))
+
+    def __len__(self) -> int:
+        return len(self.responses)
+
+    def __repr__(self) -> str:
+        return str(self.report)
+
+    def take(self, rows: Ints | NDArray[np.bool_] | slice) -> "Trials":
+        """Some of the trials, by position or mask. The report still describes the whole file."""
+        rows = rows if isinstance(rows, slice) else np.asarray(rows)
+        return replace(
+            self,
+            displays=self.displays.take(rows),
+            responses=self.responses.take(rows),
+            table=self.table.iloc[rows].reset_index(drop=True),
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for the same set sizes and responses in the same order, on any platform."""
+        digest = hashlib.sha256()
+        # Plain arithmetic gives these, so they agree to the bit; distances may not.
+        for values in (self.displays.set_size, self.responses.error, self.responses.rt):
+            if values is not None:
+                digest.update(np.rint(values * 1e6).astype("<i8").tobytes())
+        return digest.hexdigest()[:16]
