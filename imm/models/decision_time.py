@@ -1,0 +1,57 @@
+"""The time that evidence with a given drift takes to reach a circular threshold.
+
+In units of threshold², with kappa = threshold × drift, its density is I0(kappa) g(u)
+exp(-kappa² u / 2). The score w = k sqrt(u) - 1 / sqrt(u), with k² = kappa² + j², j the first zero
+of J0, is close to standard normal at every kappa: its density is the normal's times `_tilt`.
+Sampling and quantiles both work on that score.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from imm.circular import Floats
+from imm.models.exit_time import log_g, slowest_decay
+
+# u² exp(1 / 2u + j² u / 2) g(u) stays under 1 + 2.4 u + 4.64 u². The first figure is its slope at
+# zero, (j² - 1) / 2, and the second its leading term, j / J1(j), each rounded up.
+ENVELOPE = (2.4, 4.64)
+
+
+def draw_decision_times(threshold: Floats, drift: Floats, rng: np.random.Generator) -> Floats:
+    """One exact draw for each pair, by rejection. About three proposals in four are kept."""
+    rates = _rate(threshold * drift)
+    times = np.empty(len(rates))
+    waiting = np.arange(len(rates))
+    while len(waiting):
+        k = rates[waiting]
+        # The tilt is under level + slope |w|, so propose from a normal mixed with a Rayleigh.
+        level, slope = (1 + ENVELOPE[0] / k + ENVELOPE[1] / k**2) / 2, 1 / np.sqrt(k)
+        w = rng.standard_normal(len(k))
+        wide = np.flatnonzero(rng.random(len(k)) * (level + slope * np.sqrt(2 / np.pi)) > level)
+        w[wide] = np.copysign(rng.rayleigh(size=len(wide)), w[wide])
+        times[waiting] = u = _time_at(w, k)
+        waiting = waiting[rng.random(len(k)) * (level + slope * np.abs(w)) > _tilt(u, k)]
+    return times * threshold**2
+
+
+def decision_time_quantiles(probabilities: ArrayLike, threshold: float, drift: float) -> Floats:
+    """The inverse of the distribution function, good to about 1e-5 in probability."""
+    k = _rate(np.array(threshold * drift))
+    w = np.linspace(-7, 7, 1025)
+    density = np.exp(-(w**2) / 2) * _tilt(_time_at(w, k), k)
+    below = np.append(0, np.cumsum(density[1:] + density[:-1]))
+    scores = np.interp(np.asarray(probabilities, dtype=np.float64), below / below[-1], w)
+    return _time_at(scores, k) * threshold**2
+
+
+def _rate(kappa: Floats) -> Floats:
+    return np.sqrt(kappa**2 + 2 * slowest_decay())
+
+
+def _time_at(w: Floats, k: Floats) -> Floats:
+    return ((w + np.sqrt(w * w + 4 * k)) / (2 * k)) ** 2
+
+
+def _tilt(u: Floats, k: Floats) -> Floats:
+    height = np.exp(log_g(u) + 0.5 / u + slowest_decay() * u)
+    return np.asarray(height * u * np.sqrt(u / k) / (1 + k * u))
