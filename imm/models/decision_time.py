@@ -35,7 +35,7 @@ def draw_decision_times(threshold: Floats, drift: Floats, rng: np.random.Generat
 
 
 def decision_time_quantiles(probabilities: ArrayLike, threshold: float, drift: float) -> Floats:
-    """The inverse of the distribution function, good to about 1e-5 in probability."""
+    """The inverse of the distribution function, good to 1e-4 in probability."""
     k = _rate(np.array(threshold * drift))
     w = np.linspace(-7, 7, 1025)
     density = np.exp(-(w**2) / 2) * _tilt(_time_at(w, k), k)

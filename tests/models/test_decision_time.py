@@ -44,7 +44,7 @@ def test_the_samplers_envelope_covers_g():
 
 def distribution_function(threshold, drift):
     kappa = threshold * drift
-    x = np.linspace(-15, 4, 400_001)
+    x = np.linspace(-30, 30, 100_001) / np.sqrt(kappa + 4) - np.log(kappa + 2)
     log_terms = x + log_g(np.exp(x)) - kappa**2 * np.exp(x) / 2 + kappa
     below = integrate.cumulative_trapezoid(np.exp(log_terms), x, initial=0) * special.i0e(kappa)
     return lambda t: np.interp(np.log(t / threshold**2), x, below)
