@@ -1,0 +1,161 @@
+"""What a Bayesian fit keeps: its draws, their diagnostics, and how they are saved."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imm.circular import Floats
+
+TARGET_ESS = 400
+TARGET_RHAT = 1.01
+
+# Single precision halves a saved fit, and its rounding is far below the Monte Carlo error.
+Stored: TypeAlias = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """The posterior of one link-scale coefficient. `prior` is None for a participant's effect."""
+
+    mean: float
+    sd: float
+    lower: float
+    upper: float
+    ess: float
+    rhat: float
+    prior: str | None
+
+    @property
+    def converged(self) -> bool:
+        return self.ess >= TARGET_ESS and self.rhat < TARGET_RHAT
+
+
+@dataclass(frozen=True)
+class PersonEstimate:
+    """One participant's natural-scale median and 95% interval for one estimate."""
+
+    person: str
+    name: str
+    estimate: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, eq=False)
+class Loo:
+    """Leave-one-out log predictive density and Pareto k for each trial."""
+
+    elpd: Stored
+    pareto_k: Stored
+    p_loo: float
+    draws: int
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Draws are (chain, draw, name): of `coefficients`, and of the natural-scale `estimates`."""
+
+    coefficients: Mapping[str, Coefficient]
+    draws: Stored
+    estimates: tuple[str, ...]
+    estimate_draws: Stored
+    person_column: str | None
+    persons: tuple[PersonEstimate, ...]
+    divergences: int
+    warmup: int
+    incomplete: bool
+    loo: Loo | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Posterior) and self.to_json() == other.to_json()
+
+    @property
+    def converged(self) -> bool:
+        """Whether every coefficient reached the ESS and R-hat targets."""
+        return all(coefficient.converged for coefficient in self.coefficients.values())
+
+    def columns(self) -> dict[str, Stored]:
+        """The (chain, draw) array of each coefficient and each natural-scale estimate."""
+        both = [*np.moveaxis(self.draws, 2, 0), *np.moveaxis(self.estimate_draws, 2, 0)]
+        return dict(zip([*self.coefficients, *self.estimates], both, strict=True))
+
+    def spaced(self, count: int) -> Floats:
+        """At most `count` draws of the coefficients, evenly spread over all chains."""
+        pooled = self.draws.reshape(-1, self.draws.shape[2])
+        rows = np.linspace(0, len(pooled) - 1, min(count, len(pooled))).astype(np.intp)
+        return pooled[rows].astype(np.float64)
+
+    def to_json(self) -> dict[str, Any]:
+        """The keys that a Bayesian fit adds to a saved fit."""
+        loo = self.loo and {
+            "elpd": _pack(self.loo.elpd),
+            "pareto_k": _pack(self.loo.pareto_k),
+            "p_loo": self.loo.p_loo,
+            "draws": self.loo.draws,
+        }
+        return {
+            "coefficients": {name: asdict(each) for name, each in self.coefficients.items()},
+            "posterior": {
+                "incomplete": self.incomplete,
+                "divergences": self.divergences,
+                "warmup": self.warmup,
+                "person_column": self.person_column,
+                "persons": [asdict(person) for person in self.persons],
+                "chains": len(self.draws),
+                # The order of a JSON object's keys may not survive other programs.
+                "coefficient_names": list(self.coefficients),
+                "coefficient_draws": _pack(self.draws),
+                "estimate_names": list(self.estimates),
+                "estimate_draws": _pack(self.estimate_draws),
+                "loo": loo,
+            },
+        }
+
+    @classmethod
+    def from_json(cls, fit: Mapping[str, Any]) -> "Posterior":
+        """Damaged input raises KeyError, TypeError or ValueError."""
+        saved = fit["posterior"]
+        names, estimates = saved["coefficient_names"], saved["estimate_names"]
+        draws = _unpack(saved["coefficient_draws"]).reshape(saved["chains"], -1, len(names))
+        loo = saved["loo"]
+        return cls(
+            coefficients={str(name): _coefficient(fit["coefficients"][name]) for name in names},
+            draws=draws,
+            estimates=tuple(map(str, estimates)),
+            estimate_draws=_unpack(saved["estimate_draws"]).reshape(
+                *draws.shape[:2], len(estimates)
+            ),
+            person_column=saved["person_column"] and str(saved["person_column"]),
+            persons=tuple(map(_person, saved["persons"])),
+            divergences=int(saved["divergences"]),
+            warmup=int(saved["warmup"]),
+            incomplete=bool(saved["incomplete"]),
+            loo=_loo(loo) if loo else None,
+        )
+
+
+def _coefficient(saved: Mapping[str, Any]) -> Coefficient:
+    numbers = {key: float(saved[key]) for key in ("mean", "sd", "lower", "upper", "ess", "rhat")}
+    return Coefficient(**numbers, prior=saved["prior"] and str(saved["prior"]))
+
+
+def _person(saved: Mapping[str, Any]) -> PersonEstimate:
+    numbers = (float(saved[key]) for key in ("estimate", "lower", "upper"))
+    return PersonEstimate(str(saved["person"]), str(saved["name"]), *numbers)
+
+
+def _loo(saved: Mapping[str, Any]) -> Loo:
+    elpd, pareto_k = np.stack([_unpack(saved["elpd"]), _unpack(saved["pareto_k"])])
+    return Loo(elpd, pareto_k, float(saved["p_loo"]), int(saved["draws"]))
+
+
+def _pack(values: Stored) -> str:
+    return base64.b64encode(values.astype("<f4").tobytes()).decode()
+
+
+def _unpack(text: str) -> Stored:
+    return np.frombuffer(base64.b64decode(text, validate=True), "<f4")
