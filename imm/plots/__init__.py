@@ -1,0 +1,1 @@
+"""matplotlib figures, shared by the page, the command line and notebooks."""

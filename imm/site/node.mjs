@@ -1,0 +1,12 @@
+// Usage: node.mjs FOLDER SCRIPT. Runs SCRIPT in the page's interpreter, with FOLDER at /work.
+import { readFileSync } from "node:fs";
+import { loadPyodide } from "pyodide";
+
+const python = await loadPyodide({ env: { PYTHONOPTIMIZE: "2", MPLCONFIGDIR: "/lib/matplotlib" } });
+python.mountNodeFS("/work", process.argv[2]);
+try {
+  python.runPython(readFileSync(process.argv[3], "utf8"));
+} catch (error) {
+  console.error(error.message);
+  process.exit(1);
+}

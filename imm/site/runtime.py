@@ -1,0 +1,91 @@
+"""The third-party half of the site: PyScript, Pyodide and the libraries, trimmed and compiled."""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from imm.site import interpreter, pins
+from imm.site.downloads import cached, digest, npm_package, pyodide_wheels, pypi_wheel
+from imm.site.notices import third_party_notices
+
+_UNUSED = re.compile(
+    r"""
+    \.(pyi|pyx|pxd|pxi|h|c|cpp|a|f90|md|rst|build|in|pc|ini|typed)$ | /tests/
+    | \.dist-info/(?!METADATA$)
+    | ^numpy/(f2py|distutils|_pyinstaller|random/_examples|_core/_multiarray_tests|_core/_simd)
+    | ^numpy/(linalg/lapack_lite|_core/_(umath|rational|struct_ufunc|operand_flag)_tests?)
+    | ^(mpl_toolkits/(axes_grid1|axisartist)|pylab)
+    | ^matplotlib/(testing|sphinxext|pyplot|pylab|animation|sankey|_qhull|_tri\.)
+    | ^matplotlib/backends/(?!__init__|registry|_?backend_agg|backend_svg|backend_mixed)
+    | ^matplotlib/mpl-data/(?!matplotlibrc|fonts/ttf/DejaVuSans\.ttf)
+    | ^PIL/(_webp|_imagingft|_imagingtk|_imagingmorph|_imagingmath|_imagingcms)
+    | ^PIL/(?!Png|Bmp|Gif|Jpeg|Ppm|Tiff)\w+ImagePlugin
+    | ^dateutil/zoneinfo/ | ^pytz/zoneinfo/(?!UTC)
+    | ^scipy/(io|odr|cluster|datasets|misc|fftpack)/
+    | ^(_pyrepl|xmlrpc|wsgiref|imaplib|smtplib|ftplib|poplib|mailbox|doctest|pdb)\b
+    """,
+    re.VERBOSE,
+)
+
+_MAKE_FONT_CACHE = """
+import pathlib, shutil, sys
+sys.dont_write_bytecode = True
+sys.path.insert(0, "/work/page")
+import matplotlib.font_manager
+shutil.copytree("/lib/matplotlib", "/work/page/matplotlib-cache")
+"""
+
+
+def runtime_folder() -> Path:
+    """The files to ship, in a cached folder that is named after what made them."""
+    recipe = ("runtime.py", "pins.py", "interpreter.py", "node.mjs", "notices.py")
+    name = digest(Path(__file__).with_name(file).read_bytes() for file in recipe)
+    return cached(f"runtime/{name}", _make_runtime)
+
+
+def _make_runtime(folder: Path) -> None:
+    print("Preparing the browser runtime. This happens once.", file=sys.stderr)
+    pyodide, wheels = npm_package(pins.PYODIDE), pyodide_wheels()
+    archives = {
+        "python_stdlib": [pyodide / "python_stdlib.zip"],
+        "page": [wheels[name] for name in pins.PAGE_WHEELS],
+        "worker": [*(wheels[n] for n in pins.WORKER_WHEELS), *map(pypi_wheel, pins.WORKER_PYPI)],
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        for name, sources in archives.items():
+            _extract_used(sources, work / name)
+        interpreter.compile_folders(work)
+        interpreter.run_in_pyodide(_MAKE_FONT_CACHE, work)
+        for name in archives:
+            interpreter.write_archive(work / name, folder / f"{name}.zip")
+    _copy_pyodide(pyodide, folder)
+    _copy_pyscript(folder)
+    notices = third_party_notices([*archives["page"], *archives["worker"]])
+    (folder / "notices.txt").write_text(notices, encoding="utf-8")
+
+
+def _extract_used(archives: Iterable[Path], folder: Path) -> None:
+    for path in archives:
+        with zipfile.ZipFile(path) as archive:
+            archive.extractall(folder, [n for n in archive.namelist() if not _UNUSED.search(n)])
+
+
+def _copy_pyodide(package: Path, folder: Path) -> None:
+    for name in ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"):
+        shutil.copy(package / name, folder)
+    # The libraries come in our own archives, so Pyodide has no package to look up.
+    lock = json.loads((package / "pyodide-lock.json").read_bytes()) | {"packages": {}}
+    (folder / "pyodide-lock.json").write_text(json.dumps(lock), encoding="utf-8")
+
+
+def _copy_pyscript(folder: Path) -> None:
+    dist = npm_package(pins.PYSCRIPT) / "dist"
+    for pattern in ("core.js", "core-*.js", "error-*.js"):
+        for path in dist.glob(pattern):
+            shutil.copy(path, folder)
