@@ -1,0 +1,111 @@
+"""Hamiltonian Monte Carlo (Neal 2011), with all chains advanced by the same numpy calls.
+
+The chains share each trajectory's number of steps and nothing else. Generators here yield after
+every gradient, so that a caller can report progress however slow a gradient is.
+"""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imm.circular import Floats
+
+T = TypeVar("T")
+Ticks: TypeAlias = Generator[None, None, T]
+LogDensity: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+
+_DIVERGENT_ENERGY = 1000.0  # Stan's threshold
+_MOST_STEPS = 128
+_QUARTER_TURN = np.pi / 2  # takes a standard normal to an independent draw
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A square root of the inverse mass matrix: a matrix, or its diagonal."""
+
+    root: Floats
+
+    def velocity(self, momentum: Floats) -> Floats:
+        return momentum @ self.root.T if self.root.ndim == 2 else momentum * self.root
+
+    def force(self, gradient: Floats) -> Floats:
+        return gradient @ self.root if self.root.ndim == 2 else gradient * self.root
+
+
+def fit_metric(positions: Floats, gradients: Floats, dense: bool) -> tuple[Metric, float]:
+    """The metric that balances the spread of draws against that of gradients, and the widest
+    SD that it leaves. It is exact for a normal target. Inputs are (draw, chain, dimension)."""
+    x, g = ((each - each.mean(0)).reshape(-1, each.shape[2]) for each in (positions, gradients))
+    # A little of the identity keeps a short or stuck window from giving a singular metric.
+    if not dense:
+        wide, steep = ((np.square(each).sum(0) + 1) / len(x) for each in (x, g))
+        return Metric((wide / steep) ** 0.25), float((wide * steep).max() ** 0.25)
+    wide, steep = ((each.T @ each + np.eye(x.shape[1])) / len(x) for each in (x, g))
+    root = np.linalg.cholesky(wide)
+    values, vectors = np.linalg.eigh(root.T @ steep @ root)
+    return Metric(root @ vectors * values**-0.25), float(values.max() ** 0.25)
+
+
+class Hmc:
+    """The chains' current positions, and the tuning that moves them."""
+
+    def __init__(
+        self, density: LogDensity, position: Floats, metric: Metric, rng: np.random.Generator
+    ) -> None:
+        self.place(density, position)
+        self.metric, self._rng = metric, rng
+        self.iterations = 0
+        self.step = np.full(len(position), position.shape[1] ** -0.25)
+        self.width = 1.0
+        self.divergent: NDArray[np.bool_] = np.zeros(len(position), dtype=bool)
+
+    def place(self, density: LogDensity, position: Floats) -> None:
+        """Carry on from here, perhaps in new coordinates."""
+        self._density, self.position = density, position
+        self._log_density, self.gradient = density(position)
+
+    def advance(self) -> Ticks[Floats]:
+        """One transition of each chain. Returns the acceptance probabilities."""
+        rng, metric = self._rng, self.metric
+        # Random lengths avoid resonance, and random step sizes get a chain out of tight corners.
+        length = _QUARTER_TURN * self.width * rng.uniform(0.6, 1.4)
+        count = min(int(length / self.step.max() + rng.random()), _MOST_STEPS) or 1
+        step = (self.step * rng.uniform(0.7, 1.2, len(self.step)))[:, None]
+        momentum = rng.standard_normal(self.position.shape)
+        start = np.vecdot(momentum, momentum) / 2 - self._log_density
+        position, gradient, kick = self.position, self.gradient, step / 2
+        for _ in range(count):
+            with np.errstate(all="ignore"):
+                momentum = momentum + kick * metric.force(gradient)
+                position = position + step * metric.velocity(momentum)
+                log_density, gradient = self._density(position)
+            kick = step
+            yield
+        with np.errstate(all="ignore"):
+            momentum = momentum + step / 2 * metric.force(gradient)
+            error = np.vecdot(momentum, momentum) / 2 - log_density - start
+            self.divergent = ~(error < _DIVERGENT_ENERGY) | np.isinf(error)
+            chance = np.where(self.divergent, 0.0, np.exp(-np.maximum(error, 0)))
+        moved = rng.random(len(chance)) < chance
+        self.position = np.where(moved[:, None], position, self.position)
+        self.gradient = np.where(moved[:, None], gradient, self.gradient)
+        self._log_density = np.where(moved, log_density, self._log_density)
+        self.iterations += 1
+        return chance
+
+    def tune(self, iterations: int, acceptance: float) -> Ticks[tuple[Floats, Floats]]:
+        """Move while steering the step size. Returns the positions and gradients on the way."""
+        positions, gradients, steps = [], [], []
+        for iteration in range(iterations):
+            chance = yield from self.advance()
+            # Each chain has its own step meanwhile, so one that starts on a cliff can leave it.
+            gain = 0.6 / (1 - acceptance) ** 0.5 / (iteration + 3) ** 0.6
+            self.step = self.step * np.exp(gain * (chance - acceptance))
+            positions.append(self.position)
+            gradients.append(self.gradient)
+            steps.append(self.step)
+        self.step = np.full_like(self.step, np.median(steps[iterations // 2 :]))
+        return np.array(positions), np.array(gradients)

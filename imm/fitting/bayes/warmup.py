@@ -1,0 +1,153 @@
+"""From a rough start to tuned chains: find the mode, measure the curvature, adapt the sampler."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from imm.circular import Floats
+from imm.errors import InputError
+from imm.fitting.bayes.coordinates import (
+    Coordinates,
+    FlatCoordinates,
+    HierarchicalCoordinates,
+    Point,
+    Quadratic,
+)
+from imm.fitting.bayes.hmc import Hmc, Metric, Ticks, fit_metric
+from imm.fitting.bayes.joint import Joint
+from imm.fitting.bayes.spread import Spread
+
+CHAINS = 4
+_ACCEPTANCE = (0.85, 0.95, 0.99)  # the next is tried whenever a draw diverges
+_SETTLE, _SHAPE, _SCALE, _STEP = 30, 40, 70, 40  # iterations of each stage
+_CURVATURE_POINTS = 10
+_LONGEST_MOVE = 1.0  # of a Newton step, on the link scale
+_DENSE_UP_TO = 60
+
+
+class HmcChains:
+    """Four chains on a posterior. `iterations` counts every transition, warm-up included."""
+
+    warmup = _SETTLE + _SHAPE + _SCALE + _STEP
+
+    def __init__(self, joint: Joint, spread: Spread, start: Point, rng: np.random.Generator):
+        self._joint, self._spread, self._start, self._rng = joint, spread, start, rng
+        self._unit = np.ones(spread.effects)
+        self._caution = 0
+        self._stretch = 1.0
+        self._hmc: Hmc
+
+    @property
+    def iterations(self) -> int:
+        return self._hmc.iterations if hasattr(self, "_hmc") else 0
+
+    def warm_up(self) -> Ticks[None]:
+        mode = yield from self._climb(self._start)
+        self._hmc = Hmc(self._coordinates, self._scatter(mode), self._first_metric(), self._rng)
+        yield from self._tune(_SETTLE)
+        yield from self._reshape()
+
+    def draw(self) -> Ticks[tuple[Point, int]]:
+        """The chains' next values, and how many of them diverged."""
+        yield from self._hmc.advance()
+        return self._coordinates.point(self._hmc.position), int(self._hmc.divergent.sum())
+
+    def take_more_care(self) -> Ticks[bool]:
+        """Warm up again for smaller steps, unless they are already the smallest."""
+        if self._caution + 1 == len(_ACCEPTANCE):
+            return False
+        self._caution += 1
+        yield from self._tune(2 * _STEP)
+        return True
+
+    def go_further(self) -> None:
+        """Lengthen the trajectories, for chains that mix slowly."""
+        if self._stretch < 4:
+            self._stretch *= 2
+            self._hmc.width *= 2
+
+    def _use(self, quadratic: Quadratic) -> Coordinates:
+        if self._spread.effects:
+            return HierarchicalCoordinates(self._joint, quadratic, self._spread, self._unit)
+        return FlatCoordinates(self._joint, quadratic)
+
+    def _climb(self, point: Point) -> Ticks[Point]:
+        """Newton's method on the coefficients and effects, with the SDs held."""
+        held = self._spread.size
+        for _ in range(60):
+            self._quadratic = yield from self._joint.quadratic([point])
+            self._coordinates = self._use(self._quadratic)
+            position = self._coordinates.position(point)
+            move = np.where(np.arange(position.size) < held, 0, -position)
+            if np.square(move).sum() < 0.1 * (1 + point.standard.size / 10):
+                break
+            if (better := self._line_search(position, move)) is None:
+                break
+            point = better
+        return point
+
+    def _line_search(self, position: Floats, move: Floats) -> Point | None:
+        coordinates = self._coordinates
+        ends = coordinates.point(np.vstack([position, position + move]))
+        reach = np.ptp(self._joint.predictors(ends.coefficients, ends.effects), axis=0).max()
+        here = coordinates(position)[0][0]
+        for length in min(1, _LONGEST_MOVE / reach) * 0.4 ** np.arange(10):
+            with np.errstate(all="ignore"):
+                if coordinates(position + length * move)[0][0] > here:
+                    return coordinates.point(position + length * move)
+        return None
+
+    def _scatter(self, mode: Point) -> Floats:
+        """Starts spread more widely than the posterior, so that R-hat can tell if they meet."""
+        if self._spread.effects:
+            mode = self._settle_spread(mode)
+        centre = self._coordinates.position(mode)
+        offset = self._first_metric().velocity(self._rng.normal(0, 1.5, (CHAINS, centre.size)))
+        floor = self._coordinates(centre)[0] - 2 * centre.size - 10
+        for _ in range(30):
+            with np.errstate(all="ignore"):
+                fallen = ~(self._coordinates(centre + offset)[0] > floor)
+            if not fallen.any():
+                return centre + offset
+            offset[fallen] /= 2
+        raise InputError(
+            "The sampler found no values at which these trials are possible. "
+            "Check the fixed parameters and the priors."
+        )
+
+    def _settle_spread(self, mode: Point) -> Point:
+        """Set each SD's unit from the curvature, and move the SDs to where the stand-in puts them."""
+        information = np.median(self._quadratic.uu.diagonal(0, 1, 2), axis=0)
+        self._unit = (information + np.minimum(self._spread.prior.scale, 1) ** -2.0) ** -0.5
+        self._coordinates = coordinates = self._use(self._quadratic)
+        k, held = self._spread.effects, self._spread.size
+        position = self._rng.standard_normal((CHAINS, coordinates.size))
+        position[:, :held] = 0
+        effects = mode.effects
+        for _ in range(10):
+            sd = np.sqrt(np.square(effects).mean((0, 1)))
+            position[:, :k] = np.arcsinh(np.maximum(sd / self._unit, 0.3))
+            effects = coordinates.point(position).effects
+        sd = self._unit * np.sinh(position[0, :k])
+        # People stay at their modes unless the SD is too small to hold them there.
+        standard = mode.effects / np.maximum(sd, np.sqrt(np.square(mode.effects).mean((0, 1))))
+        return replace(mode, standard=standard, factor=np.diag(sd)[None], free=position[:1, :held])
+
+    def _first_metric(self) -> Metric:
+        root = np.ones(self._coordinates.size)
+        root[: self._spread.size] = self._joint.predictors.people**-0.5
+        return Metric(root)
+
+    def _reshape(self) -> Ticks[None]:
+        """Replace the curvature at the mode by its average over the posterior, then rescale."""
+        positions, _ = yield from self._tune(_SHAPE)
+        points = [self._coordinates.point(p) for p in positions[:: -_SHAPE // _CURVATURE_POINTS]]
+        self._coordinates = self._use((yield from self._joint.quadratic(points)))
+        self._hmc.place(self._coordinates, self._coordinates.position(points[0]))
+        positions, gradients = yield from self._tune(_SCALE)
+        dense = not self._spread.effects and self._coordinates.size <= _DENSE_UP_TO
+        self._hmc.metric, self._hmc.width = fit_metric(positions, gradients, dense)
+        yield from self._tune(_STEP)
+
+    def _tune(self, iterations: int) -> Ticks[tuple[Floats, Floats]]:
+        return self._hmc.tune(iterations, _ACCEPTANCE[self._caution])
