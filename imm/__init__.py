@@ -8,6 +8,24 @@ __version__ = "0.1.0"
 # Names load on first use, so `import imm` does not wait for scipy, pandas or matplotlib.
 _HOMES = {
     "InputError": "imm.errors",
+    "read": "imm.data.reader",
+    "MODELS": "imm.models.registry",
+    "dimm": "imm.models.distributions",
+    "rimm": "imm.models.distributions",
+    "dimm_abc": "imm.models.distributions",
+    "rimm_abc": "imm.models.distributions",
+    "dimm_bsc": "imm.models.distributions",
+    "rimm_bsc": "imm.models.distributions",
+    "dmixture2p": "imm.models.distributions",
+    "rmixture2p": "imm.models.distributions",
+    "dmixture3p": "imm.models.distributions",
+    "rmixture3p": "imm.models.distributions",
+    "dsdm": "imm.models.distributions",
+    "rsdm": "imm.models.distributions",
+    "dslots": "imm.models.distributions",
+    "rslots": "imm.models.distributions",
+    "dslots_averaging": "imm.models.distributions",
+    "rslots_averaging": "imm.models.distributions",
 }
 
 __all__ = sorted(_HOMES)

@@ -1,7 +1,12 @@
 """What the reader understood, in a form that can be shown, saved and checked."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
+
+import pandas as pd
+
+MAX_CELLS = 2000
 
 
 @dataclass(frozen=True)
@@ -10,27 +15,55 @@ class LeftOut:
 
     reason: str
     count: int
-    where: list[str]  # the first few, as "line 12" or "p1.csv, line 12"
+    where: list[str]  # the first few, as "line 12" or "line 12 of p1.csv"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Report:
     """How a file became trials. `imm.read(files, **report.options)` reads it the same way again."""
 
-    trials: int
+    trials: int = 0
     files: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
     understood: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     participant: str | None = None  # the column that seems to tell people apart
-    cells: list[dict[str, Any]] = field(default_factory=list)  # {"cell": {column: level}, "n": 50}
+    cells: list[dict[str, Any]] = field(default_factory=list)
+
+    def settle(self, sentence: str, **options: Any) -> None:
+        """Record a conclusion, and the options that state it."""
+        self.understood.append(sentence)
+        self.options.update(options)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     def __str__(self) -> str:
         lines = [f"{self.trials:,} trials.", *self.understood]
+        if len(self.cells) > 1:
+            counts = [cell["n"] for cell in self.cells]
+            span = " to ".join(f"{n:,}" for n in sorted({min(counts), max(counts)}))
+            lines.append(f"{span} trials per cell of {' × '.join(self.cells[0]['cell'])}.")
         for rows in self.left_out:
             more = ", …" if rows.count > len(rows.where) else ""
             lines.append(f"Left out {rows.count:,}: {rows.reason} ({', '.join(rows.where)}{more}).")
-        return "\n".join(lines)
+        return "\n".join([*lines, *(f"Check: {warning}" for warning in self.warnings)])
+
+
+def count_cells(table: pd.DataFrame, columns: Sequence[str]) -> list[dict[str, Any]]:
+    """Trials per cell, as {"cell": {column: level}, "n": 50}. Too many cells lose a column."""
+    counts = table.groupby(list(columns), dropna=False, observed=True).size()
+    if len(counts) > MAX_CELLS and len(columns) > 1:
+        return count_cells(table, columns[1:])
+    cells = counts.index.to_frame().itertuples(index=False, name=None)
+    return [
+        {"cell": dict(zip(columns, map(_plain, cell), strict=True)), "n": int(n)}
+        for cell, n in zip(cells, counts, strict=True)
+    ]
+
+
+def _plain(level: Any) -> Any:
+    if pd.isna(level):
+        return None
+    return level if isinstance(level, int | float | str) else str(level)

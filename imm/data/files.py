@@ -1,0 +1,155 @@
+"""From paths or bytes to text, within the size limits."""
+
+import csv
+import io
+import os
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import charset_normalizer
+
+from imm.data.names import names_a_response
+from imm.data.options import Choice, Question
+from imm.errors import InputError
+
+MAX_TRIALS = 1_000_000
+MAX_BYTES = 200_000_000
+# Titles, headers and empty lines are not trials, so a file may have somewhat more lines.
+MAX_LINES = 1_100_000
+SAVE_AS = "Save the table as CSV or .xlsx, and read that."
+SPLIT = "Split the data, for example by participant, or drop the columns that you do not need."
+
+File: TypeAlias = str | os.PathLike[str] | tuple[str, bytes]
+
+
+@dataclass(frozen=True)
+class TextFile:
+    name: str
+    text: str  # every line ends in "\n" alone
+    sheet: str | None = None
+
+
+def too_large(what: str) -> InputError:
+    return InputError(f"{what}, and the limit is {MAX_TRIALS:,} trials or 200 MB. {SPLIT}")
+
+
+def load(files: Sequence[File], sheet: str | None) -> list[TextFile]:
+    """The text of each file. A workbook's sheet becomes CSV, with a line for each row."""
+    if not files:
+        raise InputError("No file was given. Name one or more files of trials.")
+    size = sum(_size(file) for file in files)
+    if size > MAX_BYTES:
+        raise too_large(f"The data take {size / 1e6:,.0f} MB")
+    loaded: dict[str, TextFile] = {}
+    room, lines = MAX_BYTES, 0
+    for name, file in zip(_names(files), files, strict=True):
+        one = _as_text(name, _content(file), sheet, room)
+        room, lines = room - len(one.text), lines + one.text.count("\n")
+        if lines > MAX_LINES:
+            raise too_large(f"The data have {lines:,} lines or more")
+        if loaded.setdefault(one.text, one) is not one:
+            raise InputError(f"{loaded[one.text].name} and {name} are the same. Leave one out.")
+    return list(loaded.values())
+
+
+def _size(file: File) -> int:
+    if isinstance(file, tuple):
+        return len(file[1])
+    if Path(file).is_dir():
+        raise InputError(f"{file} is a folder. Name the files in it.")
+    if not Path(file).exists():
+        raise InputError(f"There is no file {file}. Check its name and folder.")
+    return Path(file).stat().st_size
+
+
+def _content(file: File) -> bytes:
+    if isinstance(file, tuple):
+        return bytes(file[1])
+    try:
+        with open(file, "rb") as stream:
+            content = stream.read(MAX_BYTES + 1)  # a pipe has no size to check beforehand
+    except OSError as error:
+        raise InputError(f"{file} cannot be opened: {error.strerror}.") from error
+    if len(content) > MAX_BYTES:
+        raise too_large(f"{file} is over 200 MB")
+    return content
+
+
+def _names(files: Sequence[File]) -> list[str]:
+    """Names that tell the files apart, since they may stand for participants."""
+    paths = [file[0] if isinstance(file, tuple) else os.fspath(file) for file in files]
+    for names in ([Path(path).name for path in paths], paths):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{path} ({number})" for number, path in enumerate(paths, 1)]
+
+
+def _as_text(name: str, content: bytes, sheet: str | None, room: int) -> TextFile:
+    if content.startswith(b"PK\x03\x04"):
+        return _workbook(name, content, sheet, room)
+    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    text = "\0" if match is None else str(match)
+    if "\0" in text:
+        raise InputError(f"{name} is neither text nor an .xlsx workbook. {SAVE_AS}")
+    if not text or text.isspace():
+        raise InputError(f"{name} is empty. Choose a file with a row for each trial.")
+    return TextFile(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932"]
+
+
+def _workbook(name: str, content: bytes, sheet: str | None, room: int) -> TextFile:
+    import openpyxl
+
+    try:
+        # zipfile unpacks no more than these stated sizes.
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
+        if unpacked > room:
+            raise too_large(f"{name} unpacks to {unpacked / 1e6:,.0f} MB")
+        with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            chosen = _choose_sheet(name, {page.title: page for page in book.worksheets}, sheet)
+            return TextFile(name, _sheet_as_csv(name, chosen, room), chosen.title)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
+        raise InputError(f"{name} is damaged, or is not an .xlsx workbook. {SAVE_AS}") from error
+
+
+def _choose_sheet(name: str, sheets: dict[str, Any], wanted: str | None) -> Any:
+    if wanted in sheets:
+        return sheets[wanted]
+    tops = {title: list(islice(_rows(sheet), 50)) for title, sheet in sheets.items()}
+    filled = [title for title, rows in tops.items() if any(map(any, rows))]
+    likely = [title for title in filled if any(map(names_a_response, tops[title]))] or filled
+    if not likely:
+        raise InputError(f"{name} is empty. Choose a file with a row for each trial.")
+    if wanted is None and len(likely) == 1:
+        return sheets[likely[0]]
+    problem = "several sheets" if wanted is None else f"no sheet {wanted!r}"
+    choices = [Choice(f"the sheet {title}", {"sheet": title}) for title in filled]
+    raise Question(
+        f"{name} has {problem}. Which holds the trials?", choices, filled.index(likely[0])
+    )
+
+
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    sheet.reset_dimensions()  # the stated ones can be wrong, and would cut the table short
+    for row in sheet.iter_rows(values_only=True):
+        yield ["" if cell is None else " ".join(str(cell).splitlines()) for cell in row]
+
+
+def _sheet_as_csv(name: str, sheet: Any, room: int) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for number, row in enumerate(_rows(sheet)):
+        writer.writerow(row)
+        if number > MAX_LINES or text.tell() > room:
+            raise too_large(f"{name} holds too large a table")
+    return text.getvalue()

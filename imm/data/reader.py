@@ -1,0 +1,201 @@
+"""`read`: from files or a DataFrame to checked trials."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias, Unpack
+
+import numpy as np
+import pandas as pd
+
+from imm.circular import Ints
+from imm.data import names
+from imm.data.angles import read_angles
+from imm.data.cells import labels
+from imm.data.distances import read_distances
+from imm.data.files import File, load
+from imm.data.options import Question, ReadOptions, checked
+from imm.data.report import LeftOut, Report, count_cells
+from imm.data.roles import Roles, find_roles
+from imm.data.rows import blank_codes, keep_trials, set_sizes
+from imm.data.sheet import Part, Sheet, TextTables, frame_part
+from imm.data.times import keep_timed, read_times
+from imm.data.trials import Trials
+from imm.errors import InputError
+from imm.models.observations import Displays, Responses
+
+Source: TypeAlias = File | Iterable[File] | pd.DataFrame
+FIRST_ROWS = 8
+
+
+@dataclass
+class Reading:
+    """How far the reader got: to the trials, or to an error that may be a question."""
+
+    columns: list[str] = field(default_factory=list)
+    first_rows: list[list[str]] = field(default_factory=list)
+    report: Report = field(default_factory=Report)
+    trials: Trials | None = None
+    error: InputError | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        question = self.error if isinstance(self.error, Question) else None
+        return {
+            "columns": self.columns,
+            "first_rows": self.first_rows,
+            "options": self.report.options,
+            "question": question.to_dict() if question else None,
+            "error": str(self.error) if self.error and not question else None,
+            "report": None if self.trials is None else self.report.to_dict(),
+        }
+
+
+def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
+    """Read trials from a path, several paths, (name, bytes) pairs or a DataFrame.
+
+    Whatever the file does not settle raises a `Question`, which names the option to pass.
+    Print the result to see what was understood and which rows were left out.
+    """
+    return _read(source, checked(options), Reading())
+
+
+def inspect(source: Source, **options: Unpack[ReadOptions]) -> Reading:
+    """Like `read`, but keeps the columns and conclusions so far if it cannot finish."""
+    reading = Reading()
+    try:
+        reading.trials = _read(source, checked(options), reading)
+    except InputError as error:
+        reading.error = error.with_traceback(None)
+    return reading
+
+
+def _read(source: Source, given: dict[str, Any], reading: Reading) -> Trials:
+    report = reading.report
+    report.options.update(given)
+    roles, parts = _open(source, given, reading)
+    sheet = Sheet.join(parts, roles.columns, given.get("missing", []))
+    blank_codes(sheet, roles, given.get("missing", []))
+    sheet = keep_trials(sheet, roles, report)
+    roles = _without_empty_columns(sheet, roles, given, report)
+    if roles.rt:
+        sheet = keep_timed(sheet, roles.rt, given, report)
+    table = _table(sheet, reading.columns, isinstance(source, pd.DataFrame), report)
+    people = _people(table, report)
+    sizes = set_sizes(sheet, roles, report)
+    shown = np.arange(len(roles.non_targets)) < sizes[:, None] - 1
+    error, colours = read_angles(sheet, roles, shown, people, given, report)
+    distances = read_distances(sheet, roles, shown, given, report)
+    rt = read_times(sheet, roles.rt, people, given, report) if roles.rt else None
+    size_column = roles.set_size or _unused_name("set_size", table)
+    table[size_column] = sizes.astype(np.int64)
+    report.trials = len(table)
+    report.cells = count_cells(table, [*filter(None, [report.participant]), size_column])
+    return Trials(
+        Displays(sizes, colours, distances), Responses(error, rt), table, size_column, report
+    )
+
+
+def _open(source: Source, given: Mapping[str, Any], reading: Reading) -> tuple[Roles, list[Part]]:
+    report = reading.report
+    if isinstance(source, pd.DataFrame):
+        part = frame_part(source)
+        reading.columns = list(part.cells.columns)
+        reading.first_rows = part.cells.head(FIRST_ROWS).map(str).to_numpy().tolist()
+        return find_roles(reading.columns, given, report.options), [part]
+    tables = TextTables(load(_as_files(source), given.get("sheet")), given)
+    reading.columns, reading.first_rows = tables.columns, tables.first_rows(FIRST_ROWS)
+    _report_layout(tables, report)
+    roles = find_roles(tables.columns, given, report.options)
+    return roles, tables.parse(roles.columns, roles.per_item)
+
+
+def _as_files(source: Any) -> list[File]:
+    def is_file(item: Any) -> bool:
+        pair = isinstance(item, tuple) and len(item) == 2
+        return isinstance(item[1], bytes | bytearray | memoryview) if pair else is_path(item)
+
+    def is_path(item: Any) -> bool:
+        return isinstance(item, str | os.PathLike)
+
+    files = list(source) if isinstance(source, Iterable) and not is_file(source) else [source]
+    if hasattr(source, "read") or isinstance(source, Mapping) or not all(map(is_file, files)):
+        raise InputError("Give a path, a list of paths, (name, bytes) pairs or a DataFrame.")
+    return files
+
+
+def _report_layout(tables: TextTables, report: Report) -> None:
+    report.files = [file.name for file in tables.files]
+    several = len(tables.files) > 1
+    titles = [
+        f"line {line}" + f" of {file.name}" * several
+        for file, layout in zip(tables.files, tables.layouts, strict=True)
+        for line in layout.title_lines
+    ]
+    if titles:
+        report.left_out.append(LeftOut("above the table", len(titles), titles[:5]))
+    if sheets := sorted({file.sheet for file in tables.files if file.sheet}):
+        report.understood.append(f"Sheet: {', '.join(sheets)}.")
+    if not all(layout.has_header for layout in tables.layouts):
+        report.understood.append("There is no header, so columns are named by position.")
+    if any(layout.decimal == "," for layout in tables.layouts):
+        report.understood.append("Numbers have decimal commas.")
+
+
+def _without_empty_columns(
+    sheet: Sheet, roles: Roles, given: Mapping[str, Any], report: Report
+) -> Roles:
+    """A column that was recognised by name but holds no number is not in use."""
+    for role in ("rt", "distances", "positions", "x", "y"):
+        columns = [roles.rt] if role == "rt" else getattr(roles, role)
+        if any(columns) and role not in given and not np.isfinite(sheet.block(columns)).any():
+            unused: dict[str, Any] = {role: "" if role == "rt" else []}
+            if role in "xy":
+                unused = {"x": [], "y": []}
+            if role == "rt" or np.isfinite(sheet.block(roles.non_targets)).any():
+                report.settle(f"Not used, for lack of numbers: {', '.join(columns)}.", **unused)
+                roles = replace(roles, **unused)
+    return roles
+
+
+def _table(sheet: Sheet, columns: list[str], is_typed: bool, report: Report) -> pd.DataFrame:
+    """The file's own columns, less an unnamed index and unnamed empty ones."""
+    kept: dict[str, Any] = {}
+    dropped = []
+    for name in columns:
+        if name in sheet.values:
+            kept[name] = np.where(np.isinf(sheet.values[name]), np.nan, sheet.values[name])
+            continue
+        column = sheet.others[name]
+        column = column if is_typed else labels(column, sheet.parts[0].decimal)
+        unnamed = name == f"column_{columns.index(name) + 1}" or name.startswith("Unnamed: ")
+        is_index = name == columns[0] and column.dtype.kind == "i" and len(sheet.parts) == 1
+        if unnamed and (column.isna().all() or (is_index and column.is_unique)):
+            dropped.append(str(columns.index(name) + 1))
+        else:
+            kept[name] = column
+    if dropped:
+        which = f"column{'s' * (len(dropped) > 1)} {', '.join(dropped)}"
+        report.understood.append(f"Left out {which}: unnamed, and an index or empty.")
+    if len(sheet.parts) > 1:
+        report.participant = _unused_name("file", kept)
+        kept[report.participant] = np.array(report.files, dtype=object)[sheet.part_of_row]
+        report.understood.append(f"The column {report.participant} holds each trial's file name.")
+    return pd.DataFrame(kept)
+
+
+def _unused_name(name: str, columns: Iterable[Any]) -> str:
+    taken = list(columns)
+    return name if name not in taken else _unused_name(f"{name}_", taken)
+
+
+def _people(table: pd.DataFrame, report: Report) -> Ints:
+    """Each row's participant or file. Units can differ between them, and must be caught."""
+    candidates = names.matching(names.PARTICIPANT, table.columns)
+    for name in candidates:
+        # An `id` that differs on every row numbers the trials.
+        if table[name].notna().all() and len(report.files) <= table[name].nunique() < len(table):
+            report.participant = name
+            break
+    if report.participant is None:
+        return np.zeros(len(table), np.intp)
+    return pd.factorize(table[report.participant])[0]

@@ -1,0 +1,167 @@
+"""Which rows are trials, and how many items each one showed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imm.circular import TAU, Floats, Ints
+from imm.data.cells import is_number, number
+from imm.data.files import MAX_TRIALS, too_large
+from imm.data.options import Choice, Question
+from imm.data.report import LeftOut, Report
+from imm.data.roles import Roles
+from imm.data.sheet import Mask, Sheet
+from imm.errors import InputError
+
+MAX_SET_SIZE = 100
+NOT_A_NUMBER = "which is not a number. Correct it, or name it as a code in the option `missing`."
+_USUAL_CODES = (-999, 999, -9999, 9999, -99999, 99999, -99, 99, -9, -1, 888, -888, 777, 666, 0)
+_SUMMARY = r"(?i)\s*(grand )?(totals?|sum|mean|average|summe|gesamt|mittelwert)\s*:?\s*"
+
+
+def blank_codes(sheet: Sheet, roles: Roles, missing: list[str]) -> None:
+    """Empty the cells that hold a numeric code for "no value"."""
+    for code in (number(code.replace(",", ".")) for code in missing if is_number(code)):
+        # Zero is an ordinary response, and a small code an ordinary time or position.
+        angles = [roles.error, roles.response, roles.target, *roles.non_targets]
+        columns = roles.columns if abs(code) > 360 else angles
+        for name in filter(None, roles.non_targets if code == 0 else columns):
+            if name != roles.rt or code < 0:
+                sheet.values[name][sheet.values[name] == code] = np.nan
+
+
+def leave_out(sheet: Sheet, rows: Mask, reason: str, report: Report) -> Sheet:
+    if rows.any():
+        places = [sheet.where(row) for row in np.flatnonzero(rows)[:5].tolist()]
+        report.left_out.append(LeftOut(reason, int(rows.sum()), places))
+    return sheet.take(~rows)
+
+
+def keep_trials(sheet: Sheet, roles: Roles, report: Report) -> Sheet:
+    """Leave out, and count, every row that is not an answered trial."""
+    answer = roles.response or roles.error
+    shown = [name for name in (roles.target, roles.set_size, *roles.non_targets) if name]
+    headers = np.concatenate([_repeats_name(part.cells[answer]) for part in sheet.parts])
+    sheet = leave_out(sheet, headers, "the header again", report)
+    sheet = leave_out(sheet, _summary_rows(sheet), "a total or mean under the table", report)
+    has_display = np.isfinite(sheet.block(shown)).any(axis=1)
+    if roles.response:
+        blank = ~np.isfinite(sheet.block([roles.target, *roles.non_targets])).any(axis=1)
+        no_trial = blank & (~has_display | ~np.isfinite(sheet.values[answer]))
+    else:
+        no_trial = ~has_display & ~np.isfinite(sheet.values[answer]) & bool(shown)
+    sheet = leave_out(sheet, no_trial, "not a trial, such as instructions or an empty row", report)
+    sheet = leave_out(sheet, np.isnan(sheet.values[answer]), "no response", report)
+    sheet.refuse(np.isinf(sheet.values[answer]), [answer], NOT_A_NUMBER)
+    require_trials(sheet, answer)
+    return sheet
+
+
+def _repeats_name(column: "pd.Series[Any]") -> Mask:
+    if column.dtype.kind in "iuf":
+        return np.zeros(len(column), bool)
+    text = column.astype("str").str.strip().str.lower()
+    return (text == str(column.name).lower()).to_numpy(bool)
+
+
+def require_trials(sheet: Sheet, column: str) -> None:
+    if len(sheet) > MAX_TRIALS:
+        raise too_large(f"The data have {len(sheet):,} trials")
+    if not len(sheet):
+        raise InputError(
+            f"No row is a trial with a number in the column {column}. "
+            "Check that this is the right file, and the right column."
+        )
+
+
+def _summary_rows(sheet: Sheet) -> Mask:
+    """Rows at the foot of a file whose first cell says Total or Mean, and no row above does."""
+    found = []
+    for index, part in enumerate(sheet.parts):
+        foot = part.cells.iloc[-12:, 0].astype("str").str.fullmatch(_SUMMARY).fillna(False)
+        rows = foot.index[foot.to_numpy(bool)] if foot.sum() <= 3 else foot.index[:0]
+        found += [(index, row) for row in rows]
+    summary = np.zeros(len(sheet), bool)
+    for index, row in found:
+        summary |= (sheet.part_of_row == index) & (sheet.row_in_part == row)
+    return summary
+
+
+def require_numbers(sheet: Sheet, names: list[str], needed: Mask | bool, if_blank: str) -> Floats:
+    """A block of columns with a number wherever one is needed, and NaN elsewhere."""
+    block = sheet.block(names)
+    sheet.refuse(np.isinf(block) & needed, names, NOT_A_NUMBER)
+    sheet.refuse(np.isnan(block) & needed, names, if_blank)
+    return np.where(needed, block, np.nan)
+
+
+def set_sizes(sheet: Sheet, roles: Roles, report: Report) -> Ints:
+    width = len(roles.non_targets)
+    if not roles.set_size:
+        report.understood.append(
+            "Set size: counted from the non-targets."
+            if width
+            else "Set size: taken as 1, since no column gives it or the non-targets."
+        )
+        present = ~np.isnan(sheet.block(roles.non_targets))
+        return np.asarray(1 + (present * np.arange(1, width + 1)).max(axis=1, initial=0), np.intp)
+    column = [roles.set_size]
+    sizes = require_numbers(sheet, column, True, "but the row has a response. Fill it in.")[:, 0]
+    sheet.refuse(
+        (sizes < 1) | (sizes > MAX_SET_SIZE) | (sizes % 1 != 0),
+        column,
+        f"but a set size is a whole number from 1 to {MAX_SET_SIZE}. Correct it.",
+    )
+    sheet.refuse(
+        (sizes > width + 1) & (width > 0),
+        column,
+        f"but the non-target columns ({', '.join(roles.non_targets)}) allow only {width + 1} "
+        "items. Name all of them in the option `non_targets`, or leave it empty to use none.",
+    )
+    report.understood.append(f"Set size: {roles.set_size}.")
+    return sizes.astype(np.intp)
+
+
+def ask_about_codes(
+    sheet: Sheet, names: list[str], angles: Floats, roles: Roles, given: Mapping[str, Any]
+) -> None:
+    """A code such as -999 for "no value" would otherwise pass for an angle."""
+    if "missing" in given:
+        return
+    is_non_target = np.isin(names, roles.non_targets)
+    present = [code for code in _USUAL_CODES if (angles == code).any()]
+    ordinary = angles[np.isfinite(angles) & ~np.isin(angles, present)]
+    for code in present:
+        hits = (angles == code) & (is_non_target | (code != 0))
+        if _out_of_range(code, ordinary) or _too_common(code, hits, angles, is_non_target):
+            others = [other for other in present if _out_of_range(other, ordinary)]
+            codes = [str(value) for value in dict.fromkeys([code, *others])]
+            raise Question(
+                f'{sheet.describe(hits, names)}. Is that a code for "no value"?',
+                [
+                    Choice(f"{' or '.join(codes)} means no value", {"missing": codes}),
+                    Choice("it is a real angle", {"missing": []}),
+                ],
+            )
+
+
+def _out_of_range(code: int, ordinary: Floats) -> bool:
+    if abs(code) > 360:
+        return True
+    if len(ordinary) < 20:
+        return False
+    return bool(abs(code) > 7 > TAU * 1.01 >= np.abs(ordinary).max() or code < 0 <= ordinary.min())
+
+
+def _too_common(code: int, hits: Mask, angles: Floats, is_non_target: Mask) -> bool:
+    """Whether a column has the code far more often than any other value."""
+    for column in np.flatnonzero(hits.sum(axis=0) >= 8):
+        if abs(code) < 99 and not is_non_target[column]:
+            continue  # errors are meant to pile up near zero
+        values = angles[:, column]
+        counts = np.unique(values[np.isfinite(values) & (values != code)], return_counts=True)[1]
+        if hits[:, column].sum() > 4 * counts.max(initial=1):
+            return True
+    return False

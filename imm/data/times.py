@@ -1,0 +1,79 @@
+"""Response times, in seconds."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imm.circular import Floats, Ints
+from imm.data.options import Choice, Question
+from imm.data.report import Report
+from imm.data.rows import leave_out, require_trials
+from imm.data.sheet import Sheet
+
+# No task has a typical time above 20 s, or below 100 ms.
+_MOST_SECONDS, _FEWEST_MILLISECONDS = 20, 100
+
+
+def keep_timed(sheet: Sheet, column: str, given: Mapping[str, Any], report: Report) -> Sheet:
+    """Only the user can say whether trials without a usable time, or the times, should go."""
+    times = sheet.values[column]
+    bad = ~(np.isfinite(times) & (times > 0))
+    if bad.any() and not given.get("drop_bad_times"):
+        raise Question(
+            f"{sheet.describe(bad, [column])}, but a response time must be a number above zero.",
+            [
+                Choice("leave out these trials", {"drop_bad_times": True}),
+                Choice("keep them, and read no response times", {"rt": ""}),
+            ],
+            int(bad.mean() > 0.2),
+        )
+    sheet = leave_out(sheet, bad, "no response time above zero", report)
+    require_trials(sheet, column)
+    return sheet
+
+
+def read_times(
+    sheet: Sheet, column: str, people: Ints, given: Mapping[str, Any], report: Report
+) -> Floats:
+    times = sheet.values[column]
+    _refuse_mixed_units(sheet, column, people)
+    unit = given.get("rt_unit") or _likely_unit(column, float(np.median(times)))
+    seconds = times / 1000 if unit == "milliseconds" else times
+    converted = ", converted to seconds" * (unit == "milliseconds")
+    report.settle(
+        f"Response time: {column}, in {unit}{converted} "
+        f"({seconds.min():.3g} to {seconds.max():.4g} s).",
+        rt_unit=unit,
+    )
+    if seconds.max() > 30 * np.median(seconds):
+        longest = sheet.describe(times == times.max(), [column])
+        report.warnings.append(f"{longest}, far above the rest. Is it a break, or a code?")
+    return seconds
+
+
+def _likely_unit(column: str, median: float) -> str:
+    if _MOST_SECONDS < median < _FEWEST_MILLISECONDS:
+        raise Question(
+            f"The median of {column} is {median:.3g}, which is slow for seconds and fast for "
+            "milliseconds.",
+            [Choice(f"it is in {unit}", {"rt_unit": unit}) for unit in ("seconds", "milliseconds")],
+        )
+    return "seconds" if median <= _MOST_SECONDS else "milliseconds"
+
+
+def _refuse_mixed_units(sheet: Sheet, column: str, people: Ints) -> None:
+    times = sheet.values[column]
+    small, large = times < _MOST_SECONDS, times >= _FEWEST_MILLISECONDS
+    typical = pd.Series(times).groupby(people).transform("median").to_numpy()
+    by_person = typical.max() > 100 * typical.min() and small.any() and large.any()
+    # 1,234 ms among whole milliseconds reads as 1.234 if the comma is taken for a decimal mark.
+    grouped = large.mean() > 0.02 and (times[large] % 1 == 0).all() and (times[small] % 1).any()
+    if by_person or grouped or min(small.mean(), large.mean()) > 0.1:
+        sheet.refuse(
+            small,
+            [column],
+            f"while other times reach {times.max():g}. Write all times in one unit, "
+            "with no thousands separator.",
+        )
