@@ -1,0 +1,85 @@
+"""How the R package bmm names the models that it shares with this one, as pieces of R code."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class InBmm:
+    family: str  # the constructor, and the d* and r* functions
+    parameters: Mapping[str, str]  # our names to those of bmm's formulas
+    bias: str = "mu1"
+    version: str = ""
+    non_targets: bool = True
+    distances: bool = False
+
+
+def _same(*names: str) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+_TWO = {"p_mem": "thetat", "kappa": "kappa"}
+BMM = {
+    "imm": InBmm("imm", _same("c", "a", "s", "kappa"), version="full", distances=True),
+    "imm_abc": InBmm("imm", _same("c", "a", "kappa"), version="abc"),
+    "imm_bsc": InBmm("imm", _same("c", "s", "kappa"), version="bsc", distances=True),
+    "mixture2p": InBmm("mixture2p", _TWO, non_targets=False),
+    "mixture3p": InBmm("mixture3p", {**_TWO, "p_nt": "thetant"}),
+    "sdm": InBmm("sdm", _same("c", "kappa"), bias="mu", non_targets=False),
+}
+
+
+def r_string(text: str) -> str:
+    """An R string of plain ASCII that holds exactly this text, in any locale."""
+
+    def escaped(character: str) -> str:
+        if character in '"\\':
+            return "\\" + character
+        return character if " " <= character <= "~" else f"\\U{{{ord(character):x}}}"
+
+    # R has no string that holds a NUL or half a surrogate pair.
+    whole = text.replace("\0", "").encode(errors="replace").decode()
+    return '"' + "".join(map(escaped, whole)) + '"'
+
+
+def r_vector(items: Iterable[str]) -> str:
+    return f"c({', '.join(items)})"
+
+
+def constructor(
+    model: str, error: str, non_targets: Sequence[str], distances: Sequence[str], set_size: str
+) -> str:
+    """The call that makes bmm's model, given the names of the data's columns."""
+    there = BMM[model]
+    arguments = [f"resp_error = {r_string(error)}"]
+    if there.non_targets:
+        arguments.append(f"nt_features = {r_vector(map(r_string, non_targets))}")
+        if there.distances:
+            arguments.append(f"nt_distances = {r_vector(map(r_string, distances))}")
+        arguments.append(f"set_size = {r_string(set_size)}")
+    if there.version:
+        arguments.append(f"version = {r_string(there.version)}")
+    if len(arguments) == 1:
+        return f"{there.family}({arguments[0]})"
+    return f"{there.family}(\n  " + ",\n  ".join(arguments) + "\n)"
+
+
+def distribution_arguments(
+    model: str, values: Mapping[str, float], mu: Sequence[float], dist: Sequence[float]
+) -> str:
+    """What bmm's d* and r* functions take after x or n. `mu` and `dist` have the target first."""
+    there = BMM[model]
+    numbers = {name: values[name] for name in there.parameters}
+    if there.family == "imm":
+        # dimm() is the full model: bsc is a = 0, and abc is its limit for large s.
+        numbers = {"a": 0.0, "s": 1000.0} | numbers | {"b": values.get("b", 1.0)}
+        dist = dist if there.distances else [0, *[1] * (len(mu) - 1)]
+    if "p_nt" in numbers and len(mu) == 1:
+        numbers["p_nt"] = 0.0
+    vectors = {"mu": mu} if there.non_targets else {}
+    if there.family == "imm":
+        vectors["dist"] = dist
+    return ", ".join(
+        [f"{name} = {r_vector(f'{v:.4g}' for v in vector)}" for name, vector in vectors.items()]
+        + [f"{name} = {value:.4g}" for name, value in numbers.items()]
+    )
