@@ -42,6 +42,11 @@ class Point:
     factor: Floats
     free: Floats  # the unconstrained SDs and correlations
 
+    @classmethod
+    def flat(cls, coefficients: Floats) -> "Point":
+        none = np.empty((len(coefficients), 1, 0))
+        return cls(coefficients, none, none[:, :0], none[:, 0])
+
     @property
     def effects(self) -> Floats:
         return self.standard @ self.factor.mT
@@ -58,8 +63,7 @@ class FlatCoordinates:
         self.size = len(self._mean)
 
     def point(self, position: Floats) -> Point:
-        none = np.empty((len(position), 1, 0))
-        return Point(self._mean + position @ self._inverse, none, none[:, :0], position[:, :0])
+        return Point.flat(self._mean + position @ self._inverse)
 
     def position(self, point: Point) -> Floats:
         return np.asarray((point.coefficients - self._mean) @ self._root)
@@ -114,8 +118,8 @@ class _Conditional:
 class HierarchicalCoordinates:
     """A position is the free SDs and correlations, the coefficients' residuals, and people's."""
 
-    def __init__(self, joint: LogJoint, quadratic: Quadratic, spread: Spread, unit: Floats) -> None:
-        self._joint, self._quadratic, self._spread, self._unit = joint, quadratic, spread, unit
+    def __init__(self, joint: LogJoint, quadratic: Quadratic, spread: Spread) -> None:
+        self._joint, self._quadratic, self._spread = joint, quadratic, spread
         self.size = spread.size + quadratic.b.size + quadratic.u.size
 
     def _split(self, position: Floats) -> tuple[Floats, Floats, Floats]:
@@ -125,7 +129,7 @@ class HierarchicalCoordinates:
 
     def point(self, position: Floats) -> Point:
         free, z_b, z_u = self._split(position)
-        factor = self._spread.factor(free, self._unit)[0]
+        factor = self._spread.factor(free)[0]
         coefficients, standard, _ = _Conditional(self._quadratic, factor).values(z_b, z_u)
         return Point(coefficients[..., 0], standard[..., 0], factor, free)
 
@@ -149,7 +153,7 @@ class HierarchicalCoordinates:
     def _density(self, position: Floats) -> tuple[Floats, Floats]:
         quadratic = self._quadratic
         free, z_b, z_u = self._split(position)
-        factor, log_prior, free_gradient = self._spread.factor(free, self._unit)
+        factor, log_prior, free_gradient = self._spread.factor(free)
         given = _Conditional(quadratic, factor)
         coefficients, standard, shift = given.values(z_b, z_u)
         rows = standard[..., 0]
@@ -179,3 +183,9 @@ class HierarchicalCoordinates:
 
 
 Coordinates: TypeAlias = FlatCoordinates | HierarchicalCoordinates
+
+
+def coordinates_for(joint: LogJoint, quadratic: Quadratic, spread: Spread) -> Coordinates:
+    if spread.effects:
+        return HierarchicalCoordinates(joint, quadratic, spread)
+    return FlatCoordinates(joint, quadratic)

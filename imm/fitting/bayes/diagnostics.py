@@ -9,25 +9,17 @@ from imm.fitting.bayes.posterior import TARGET_ESS, TARGET_RHAT, Coefficient, Po
 _STUCK_RHAT = 99.0  # stands for the infinite R-hat of chains that never moved
 
 
-def describe(draws: Stored, prior: str | None) -> Coefficient:
+def describe(draws: Stored) -> Coefficient:
     """Summarise one coefficient's (chain, draw) array."""
     from arviz_stats.base import array_stats
 
     values = draws.astype(np.float64)
-    lower, upper = np.quantile(values, [0.025, 0.975])
+    lower, upper = np.quantile(values, [0.025, 0.975]).tolist()
     with np.errstate(all="ignore"):
         ess, rhat = float(array_stats.ess(values)), float(array_stats.rhat(values))
     if not np.isfinite(ess + rhat):
         ess, rhat = 0.0, _STUCK_RHAT
-    return Coefficient(
-        float(values.mean()),
-        float(values.std(ddof=1)),
-        float(lower),
-        float(upper),
-        ess,
-        rhat,
-        prior,
-    )
+    return Coefficient(float(values.mean()), float(values.std(ddof=1)), lower, upper, ess, rhat)
 
 
 def problems(posterior: Posterior) -> list[str]:

@@ -42,7 +42,8 @@ def fit_metric(positions: Floats, gradients: Floats, dense: bool) -> tuple[Metri
     # A little of the identity keeps a short or stuck window from giving a singular metric.
     if not dense:
         wide, steep = ((np.square(each).sum(0) + 1) / len(x) for each in (x, g))
-        return Metric((wide / steep) ** 0.25), float((wide * steep).max() ** 0.25)
+        # Among many dimensions, the very widest is mostly noise.
+        return Metric((wide / steep) ** 0.25), float(np.quantile(wide * steep, 0.98) ** 0.25)
     wide, steep = ((each.T @ each + np.eye(x.shape[1])) / len(x) for each in (x, g))
     root = np.linalg.cholesky(wide)
     values, vectors = np.linalg.eigh(root.T @ steep @ root)

@@ -105,7 +105,7 @@ class Joint:
             with np.errstate(all="ignore"):
                 rows.append((slope - self.likelihood(values + nudge)[1]).mean(0) / _NUDGE)
             yield
-        return np.nan_to_num(np.array(rows), posinf=0, neginf=0)
+        return np.where(np.isfinite(rows), rows, 0)
 
 
 def _positive(matrices: Floats) -> Floats:

@@ -27,7 +27,8 @@ class Coefficient:
     upper: float
     ess: float
     rhat: float
-    prior: str | None
+    prior: str | None = None
+    block_size: int = 0  # for a correlation: how many effects its matrix covers
 
     @property
     def converged(self) -> bool:
@@ -140,7 +141,8 @@ class Posterior:
 
 def _coefficient(saved: Mapping[str, Any]) -> Coefficient:
     numbers = {key: float(saved[key]) for key in ("mean", "sd", "lower", "upper", "ess", "rhat")}
-    return Coefficient(**numbers, prior=saved["prior"] and str(saved["prior"]))
+    prior = saved["prior"] and str(saved["prior"])
+    return Coefficient(**numbers, prior=prior, block_size=int(saved["block_size"]))
 
 
 def _person(saved: Mapping[str, Any]) -> PersonEstimate:

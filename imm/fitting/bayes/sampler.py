@@ -1,6 +1,6 @@
 """Draw until every coefficient has converged, or until the cap."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -31,14 +31,8 @@ class Chains(Protocol):
 class Sampler:
     """A run. Its draws so far can be read at any tick."""
 
-    def __init__(
-        self,
-        chains: Chains,
-        report: Callable[[Point], Floats],
-        priors: Sequence[str | None],
-        cap: int,
-    ) -> None:
-        self._chains, self._report, self._priors, self._cap = chains, report, priors, cap
+    def __init__(self, chains: Chains, report: Callable[[Point], Floats], cap: int) -> None:
+        self._chains, self._report, self._cap = chains, report, cap
         self._goal = min(FIRST_CHECK, cap)
         self._rows: list[Stored] = []
         self._fresh = 0
@@ -71,9 +65,9 @@ class Sampler:
             self._goal = min(self._cap, int(self._goal * more))
 
     def summarise(self) -> Ticks[None]:
-        draws, self.summaries = self.draws(), []
-        for column, prior in enumerate(self._priors):
-            self.summaries.append(describe(draws[..., column], prior))
+        self.summaries = []
+        for column in np.moveaxis(self.draws(), 2, 0):
+            self.summaries.append(describe(column))
             yield
 
     def _draw(self) -> Ticks[None]:

@@ -32,6 +32,7 @@ class Spread:
     def __init__(self, prior: JointPrior, blocks: Sequence[Block]) -> None:
         self.prior = prior
         self.effects = len(prior.priors)
+        self.unit = np.ones(self.effects)
         pairs = [
             (block.start + row, block.start + column)
             for block in blocks
@@ -44,11 +45,13 @@ class Spread:
         for block in blocks:
             self._power[block.start : block.start + block.size] = block.size + 2 * block.eta - 1
 
-    def factor(
-        self, free: Floats, unit: Floats
-    ) -> tuple[Floats, Floats, Callable[[Floats], Floats]]:
+    @classmethod
+    def none(cls) -> "Spread":
+        return cls(JointPrior([]), [])
+
+    def factor(self, free: Floats) -> tuple[Floats, Floats, Callable[[Floats], Floats]]:
         """The covariance's factor L, the log prior, and the map from dL to the whole gradient."""
-        k = self.effects
+        k, unit = self.effects, self.unit
         sinh, cosh = np.sinh(free), np.cosh(free)
         sd = unit * sinh[:, :k]
         directions, lengths = self._directions(sinh[:, k:])

@@ -6,22 +6,16 @@ import numpy as np
 
 from imm.circular import Floats
 from imm.errors import InputError
-from imm.fitting.bayes.coordinates import (
-    Coordinates,
-    FlatCoordinates,
-    HierarchicalCoordinates,
-    Point,
-    Quadratic,
-)
+from imm.fitting.bayes.coordinates import Point, Quadratic, coordinates_for
 from imm.fitting.bayes.hmc import Hmc, Metric, Ticks, fit_metric
 from imm.fitting.bayes.joint import Joint
+from imm.fitting.bayes.mode import climb
 from imm.fitting.bayes.spread import Spread
 
 CHAINS = 4
 _ACCEPTANCE = (0.85, 0.95, 0.99)  # the next is tried whenever a draw diverges
 _SETTLE, _SHAPE, _SCALE, _STEP = 30, 40, 70, 40  # iterations of each stage
 _CURVATURE_POINTS = 10
-_LONGEST_MOVE = 1.0  # of a Newton step, on the link scale
 _DENSE_UP_TO = 60
 
 
@@ -32,7 +26,6 @@ class HmcChains:
 
     def __init__(self, joint: Joint, spread: Spread, start: Point, rng: np.random.Generator):
         self._joint, self._spread, self._start, self._rng = joint, spread, start, rng
-        self._unit = np.ones(spread.effects)
         self._caution = 0
         self._stretch = 1.0
         self._hmc: Hmc
@@ -42,7 +35,10 @@ class HmcChains:
         return self._hmc.iterations if hasattr(self, "_hmc") else 0
 
     def warm_up(self) -> Ticks[None]:
-        mode = yield from self._climb(self._start)
+        mode, quadratic = yield from climb(self._joint, self._spread, self._start)
+        if self._spread.effects:
+            mode = self._settle_spread(mode, quadratic)
+        self._use(quadratic)
         self._hmc = Hmc(self._coordinates, self._scatter(mode), self._first_metric(), self._rng)
         yield from self._tune(_SETTLE)
         yield from self._reshape()
@@ -66,41 +62,11 @@ class HmcChains:
             self._stretch *= 2
             self._hmc.width *= 2
 
-    def _use(self, quadratic: Quadratic) -> Coordinates:
-        if self._spread.effects:
-            return HierarchicalCoordinates(self._joint, quadratic, self._spread, self._unit)
-        return FlatCoordinates(self._joint, quadratic)
-
-    def _climb(self, point: Point) -> Ticks[Point]:
-        """Newton's method on the coefficients and effects, with the SDs held."""
-        held = self._spread.size
-        for _ in range(60):
-            self._quadratic = yield from self._joint.quadratic([point])
-            self._coordinates = self._use(self._quadratic)
-            position = self._coordinates.position(point)
-            move = np.where(np.arange(position.size) < held, 0, -position)
-            if np.square(move).sum() < 0.1 * (1 + point.standard.size / 10):
-                break
-            if (better := self._line_search(position, move)) is None:
-                break
-            point = better
-        return point
-
-    def _line_search(self, position: Floats, move: Floats) -> Point | None:
-        coordinates = self._coordinates
-        ends = coordinates.point(np.vstack([position, position + move]))
-        reach = np.ptp(self._joint.predictors(ends.coefficients, ends.effects), axis=0).max()
-        here = coordinates(position)[0][0]
-        for length in min(1, _LONGEST_MOVE / reach) * 0.4 ** np.arange(10):
-            with np.errstate(all="ignore"):
-                if coordinates(position + length * move)[0][0] > here:
-                    return coordinates.point(position + length * move)
-        return None
+    def _use(self, quadratic: Quadratic) -> None:
+        self._coordinates = coordinates_for(self._joint, quadratic, self._spread)
 
     def _scatter(self, mode: Point) -> Floats:
         """Starts spread more widely than the posterior, so that R-hat can tell if they meet."""
-        if self._spread.effects:
-            mode = self._settle_spread(mode)
         centre = self._coordinates.position(mode)
         offset = self._first_metric().velocity(self._rng.normal(0, 1.5, (CHAINS, centre.size)))
         floor = self._coordinates(centre)[0] - 2 * centre.size - 10
@@ -115,20 +81,21 @@ class HmcChains:
             "Check the fixed parameters and the priors."
         )
 
-    def _settle_spread(self, mode: Point) -> Point:
-        """Set each SD's unit from the curvature, and move the SDs to where the stand-in puts them."""
-        information = np.median(self._quadratic.uu.diagonal(0, 1, 2), axis=0)
-        self._unit = (information + np.minimum(self._spread.prior.scale, 1) ** -2.0) ** -0.5
-        self._coordinates = coordinates = self._use(self._quadratic)
+    def _settle_spread(self, mode: Point, quadratic: Quadratic) -> Point:
+        """Take each SD's unit from the curvature, and its start from the stand-in."""
+        information = np.median(quadratic.uu.diagonal(0, 1, 2), axis=0)
+        unit = (information + np.minimum(self._spread.prior.scale, 1) ** -2.0) ** -0.5
+        self._spread.unit = unit
+        coordinates = coordinates_for(self._joint, quadratic, self._spread)
         k, held = self._spread.effects, self._spread.size
         position = self._rng.standard_normal((CHAINS, coordinates.size))
         position[:, :held] = 0
         effects = mode.effects
         for _ in range(10):
             sd = np.sqrt(np.square(effects).mean((0, 1)))
-            position[:, :k] = np.arcsinh(np.maximum(sd / self._unit, 0.3))
+            position[:, :k] = np.arcsinh(np.maximum(sd / unit, 0.3))
             effects = coordinates.point(position).effects
-        sd = self._unit * np.sinh(position[0, :k])
+        sd = unit * np.sinh(position[0, :k])
         # People stay at their modes unless the SD is too small to hold them there.
         standard = mode.effects / np.maximum(sd, np.sqrt(np.square(mode.effects).mean((0, 1))))
         return replace(mode, standard=standard, factor=np.diag(sd)[None], free=position[:1, :held])
@@ -142,7 +109,7 @@ class HmcChains:
         """Replace the curvature at the mode by its average over the posterior, then rescale."""
         positions, _ = yield from self._tune(_SHAPE)
         points = [self._coordinates.point(p) for p in positions[:: -_SHAPE // _CURVATURE_POINTS]]
-        self._coordinates = self._use((yield from self._joint.quadratic(points)))
+        self._use((yield from self._joint.quadratic(points)))
         self._hmc.place(self._coordinates, self._coordinates.position(points[0]))
         positions, gradients = yield from self._tune(_SCALE)
         dense = not self._spread.effects and self._coordinates.size <= _DENSE_UP_TO
