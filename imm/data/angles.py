@@ -39,7 +39,7 @@ def read_angles(
     source = f"{roles.response} minus {roles.target}" if roles.response else roles.error
     report.understood.append(f"Error: {source}.")
     varied_target = needs_target and np.ptp(first[:, 1]) > 0
-    factor = find_period(first[:, 1] if varied_target else angles, error, unit, given, report)
+    factor = find_period(first[:, 1:] if varied_target else angles, error, unit, given, report)
     error = wrap(error * factor)
     _check_errors(sheet, error, own[0], report)
     if roles.response:

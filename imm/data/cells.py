@@ -1,6 +1,7 @@
 """From the text of cells to numbers and labels."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,23 +19,24 @@ _BLANKS = {word.lower() for word in BLANKS}
 UNREADABLE = np.inf
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '\u00a0\u202f]\d{3})+(\.\d*)?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?", re.ASCII)
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
 def number(cell: str, decimal: str = ".") -> float:
     """The cell's value: NaN if it is blank, UNREADABLE if it is other text."""
-    text = cell.strip()
+    text = unicodedata.normalize("NFKC", cell).strip()
     if text.lower() in _BLANKS:
         return np.nan
     if text.startswith("[") and text.endswith("]"):  # PsychoPy's list of one click
         text = text[1:-1]
     text = text.replace("−", "-").removesuffix("°")
-    if decimal == ",":
-        text = text.translate(_SWAP_MARKS)
-    if _GROUPED.fullmatch(text):
-        text = re.sub(r"[^\d.+-]", "", text)
-    return float(text) if _PLAIN.fullmatch(text) else UNREADABLE
+    # The file's decimal mark comes first, as it decides what 1,234 means.
+    spellings = [text, text.translate(_SWAP_MARKS)]
+    for spelling in reversed(spellings) if decimal == "," else spellings:
+        if _PLAIN.fullmatch(spelling) or _GROUPED.fullmatch(spelling):
+            return float(re.sub(r"[, ']", "", spelling))
+    return UNREADABLE
 
 
 def is_number(cell: str) -> bool:

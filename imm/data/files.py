@@ -21,7 +21,9 @@ MAX_TRIALS = 1_000_000
 MAX_BYTES = 200_000_000
 # Titles, headers and empty lines are not trials, so a file may have somewhat more lines.
 MAX_LINES = 1_100_000
-SAVE_AS = "Save the table as CSV or .xlsx, and read that."
+# A table has too few words to tell more encodings apart.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+SAVE_AS = "Save the table as CSV (UTF-8) or .xlsx, and read that."
 SPLIT = "Split the data, for example by participant, or drop the columns that you do not need."
 
 File: TypeAlias = str | os.PathLike[str] | tuple[str, bytes]
@@ -62,7 +64,7 @@ def _size(file: File) -> int:
         return len(file[1])
     if Path(file).is_dir():
         raise InputError(f"{file} is a folder. Name the files in it.")
-    if not Path(file).exists():
+    if not Path(file).is_file():
         raise InputError(f"There is no file {file}. Check its name and folder.")
     return Path(file).stat().st_size
 
@@ -71,13 +73,9 @@ def _content(file: File) -> bytes:
     if isinstance(file, tuple):
         return bytes(file[1])
     try:
-        with open(file, "rb") as stream:
-            content = stream.read(MAX_BYTES + 1)  # a pipe has no size to check beforehand
+        return Path(file).read_bytes()
     except OSError as error:
         raise InputError(f"{file} cannot be opened: {error.strerror}.") from error
-    if len(content) > MAX_BYTES:
-        raise too_large(f"{file} is over 200 MB")
-    return content
 
 
 def _names(files: Sequence[File]) -> list[str]:
@@ -99,9 +97,6 @@ def _as_text(name: str, content: bytes, sheet: str | None, room: int) -> TextFil
     if not text or text.isspace():
         raise InputError(f"{name} is empty. Choose a file with a row for each trial.")
     return TextFile(name, text.replace("\r\n", "\n").replace("\r", "\n"))
-
-
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932"]
 
 
 def _workbook(name: str, content: bytes, sheet: str | None, room: int) -> TextFile:

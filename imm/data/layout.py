@@ -127,7 +127,7 @@ def _header(name: str, rows: list[Row], line: int | None) -> Row | None:
 
 def _names(header: Row, data: list[Row]) -> list[str]:
     names = [" ".join(cell.split()) for cell in header.cells]
-    if names[0] == "#" and all(len(row.cells) < len(names) for row in data):
+    if names[0] == "#" and names[1:] and all(len(row.cells) < len(names) for row in data):
         del names[0]  # numpy.savetxt writes the header as a comment
     names[0] = names[0].removeprefix("# ")
     one_more = all(len(row.cells) == len(names) + 1 for row in data)

@@ -106,10 +106,25 @@ def _likely_period(stimuli_in_degrees: Floats, error: Floats) -> int:
     size = np.degrees(np.abs(wrap(error)))
     if size.max() <= 90 * ROUNDING and np.sum(size > 65) >= 5:
         raise Question("The errors stop at ±90°, as happens when the period is 180°.", _PERIODS)
-    # Orientations subtracted without wrapping leave a second peak, half a turn from the first.
-    opposite, between = int(np.sum(size > 150)), int(np.sum((size > 105) & (size <= 135)))
-    if opposite > 2 * between and opposite - between > 3.3 * np.sqrt(opposite + between):
+    if _has_second_peak(size) or (low < 0 and _thins_out(np.abs(stimuli_in_degrees[:, 1:]))):
         raise Question(
-            f"{opposite:,} errors are close to 180°, as happens when the period is 180°.", _PERIODS
+            "The angles look like differences between orientations, whose period is 180°.", _PERIODS
         )
     return 360
+
+
+def _has_second_peak(size: Floats) -> bool:
+    """Orientations subtracted without wrapping leave a second peak of errors at 180°."""
+    band = np.sum((size > 100) & (size <= 150))
+    for width in (10, 20, 30):
+        peak, share = np.sum(size > 180 - width), width / (width + 50)
+        excess, spread = peak - share * (peak + band), np.sqrt(share * (1 - share) * (peak + band))
+        if peak / width > 2 * band / 50 and excess > 3.5 * spread + 1:
+            return True
+    return False
+
+
+def _thins_out(non_targets: Floats) -> bool:
+    """They also leave 6% of the non-targets beyond 135°, where a full circle has 25%."""
+    size = non_targets[np.isfinite(non_targets)]
+    return len(size) >= 100 and 150 < size.max() <= 181 and bool(np.mean(size > 135) < 0.11)

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ class Trials:
 
     def take(self, rows: Ints | NDArray[np.bool_] | slice) -> "Trials":
         """Some of the trials, by position or mask. The report still describes the whole file."""
-        rows = rows if isinstance(rows, slice) else np.asarray(rows)
+        rows = rows if isinstance(rows, slice) else cast(Ints, np.asarray(rows))
         return replace(
             self,
             displays=self.displays.take(rows),
