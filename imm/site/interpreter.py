@@ -8,6 +8,7 @@ from imm.site import pins
 from imm.site.downloads import cached, digest, npm_package, run
 
 _RUNNER = Path(__file__).with_name("node.mjs")
+WRAPPER = Path(__file__).with_name("interpreter.mjs")
 
 _COMPILE = """
 import pathlib, py_compile, warnings
@@ -29,8 +30,11 @@ def run_in_pyodide(code: str, work: Path) -> None:
         for pin in (pins.PYODIDE, pins.WS):
             shutil.copytree(npm_package(pin), folder / "node_modules" / pin.name)
         shutil.copy(_RUNNER, folder)
+        shutil.copy(WRAPPER, folder / "node_modules" / "pyodide")
 
-    name = digest([_RUNNER.read_bytes(), repr((pins.PYODIDE, pins.WS)).encode()])
+    name = digest(
+        [_RUNNER.read_bytes(), WRAPPER.read_bytes(), repr((pins.PYODIDE, pins.WS)).encode()]
+    )
     script = work / "step.txt"
     script.write_text(code, encoding="utf-8")
     run("node", cached(f"node/{name}", install) / _RUNNER.name, work, script)

@@ -1,8 +1,8 @@
 // Usage: node.mjs FOLDER SCRIPT. Runs SCRIPT in the page's interpreter, with FOLDER at /work.
 import { readFileSync } from "node:fs";
-import { loadPyodide } from "pyodide";
+import { loadPyodide } from "./node_modules/pyodide/interpreter.mjs";
 
-const python = await loadPyodide({ env: { PYTHONOPTIMIZE: "2", MPLCONFIGDIR: "/lib/matplotlib" } });
+const python = await loadPyodide();
 python.mountNodeFS("/work", process.argv[2]);
 try {
   python.runPython(readFileSync(process.argv[3], "utf8"));

@@ -15,6 +15,9 @@ PYSCRIPT = Pin("@pyscript/core", "0.7.31", "b2ca1a0c0956aebd990a7c8524cca1eb0614
 # Pyodide imports this under Node. It is not shipped.
 WS = Pin("ws", "8.23.4", "59990f8b4b3109a7ad3ce00796bf5bfc59a87e2897e9d104b799e0517339ac76")
 
+# Its wheel holds the example data.
+JEAM = Pin("jeam", "0.1.0", "1b1bda0831e7038ef8fc4f7a88817d942ef53e9f8b0dd64a1b21020bd38256eb")
+
 # Pure-Python libraries for the worker that Pyodide does not build.
 WORKER_PYPI = (
     Pin("arviz-stats", "0.8.0", "c80553f11c590219c6eabdee6d67fb100c31f8751790772bdc269a9970429913"),

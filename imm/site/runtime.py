@@ -1,6 +1,7 @@
 """The third-party half of the site: PyScript, Pyodide and the libraries, trimmed and compiled."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -17,33 +18,36 @@ _UNUSED = re.compile(
     r"""
     \.(pyi|pyx|pxd|pxi|h|c|cpp|a|f90|md|rst|build|in|pc|ini|typed)$ | /tests/
     | \.dist-info/(?!METADATA$)
-    | ^numpy/(f2py|distutils|_pyinstaller|random/_examples|_core/_multiarray_tests|_core/_simd)
+    | ^numpy/(distutils|_pyinstaller|random/_examples|_core/_multiarray_tests|_core/_simd)
     | ^numpy/(linalg/lapack_lite|_core/_(umath|rational|struct_ufunc|operand_flag)_tests?)
     | ^(mpl_toolkits/(axes_grid1|axisartist)|pylab)
     | ^matplotlib/(testing|sphinxext|pyplot|pylab|animation|sankey|_qhull|_tri\.)
     | ^matplotlib/backends/(?!__init__|registry|_?backend_agg|backend_svg|backend_mixed)
     | ^matplotlib/mpl-data/(?!matplotlibrc|fonts/ttf/DejaVuSans\.ttf)
     | ^PIL/(_webp|_imagingft|_imagingtk|_imagingmorph|_imagingmath|_imagingcms)
-    | ^PIL/(?!Png|Bmp|Gif|Jpeg|Ppm|Tiff)\w+ImagePlugin
-    | ^dateutil/zoneinfo/ | ^pytz/zoneinfo/(?!UTC)
-    | ^scipy/(io|odr|cluster|datasets|misc|fftpack)/
-    | ^(_pyrepl|xmlrpc|wsgiref|imaplib|smtplib|ftplib|poplib|mailbox|doctest|pdb)\b
+    | ^PIL/((?!Png)\w+ImagePlugin|PdfParser|Image(Cms|Font|Draw|Text|Show|Tk|Qt|Win)|\w*FontFile)
+    | ^(contourpy/util|pyparsing/diagram)/
+    | ^pytz/zoneinfo/(?!UTC)
+    | ^scipy/(io|odr|cluster|datasets|misc)/
+    | ^(xmlrpc|wsgiref|imaplib|smtplib|ftplib|poplib|mailbox|_pyio|_pydatetime|_pydecimal)\b
     """,
     re.VERBOSE,
 )
 
+# Parts of the page's libraries that only scipy and pandas import. They wait for the worker.
+_WORKER_ONLY = ("numpy/f2py", "numpy/testing", "numpy/ctypeslib", "dateutil/zoneinfo")
+
 _MAKE_FONT_CACHE = """
-import pathlib, shutil, sys
-sys.dont_write_bytecode = True
+import os, shutil, sys
 sys.path.insert(0, "/work/page")
 import matplotlib.font_manager
-shutil.copytree("/lib/matplotlib", "/work/page/matplotlib-cache")
+shutil.copytree(os.environ["MPLCONFIGDIR"], "/work/page/matplotlib-cache")
 """
 
 
 def runtime_folder() -> Path:
     """The files to ship, in a cached folder that is named after what made them."""
-    recipe = ("runtime.py", "pins.py", "interpreter.py", "node.mjs", "notices.py")
+    recipe = ("runtime.py", "pins.py", "interpreter.py", "interpreter.mjs", "notices.py")
     name = digest(Path(__file__).with_name(file).read_bytes() for file in recipe)
     return cached(f"runtime/{name}", _make_runtime)
 
@@ -60,6 +64,8 @@ def _make_runtime(folder: Path) -> None:
         work = Path(scratch)
         for name, sources in archives.items():
             _extract_used(sources, work / name)
+        for part in _WORKER_ONLY:
+            os.renames(work / "page" / part, work / "worker" / part)
         interpreter.compile_folders(work)
         interpreter.run_in_pyodide(_MAKE_FONT_CACHE, work)
         for name in archives:
@@ -79,6 +85,7 @@ def _extract_used(archives: Iterable[Path], folder: Path) -> None:
 def _copy_pyodide(package: Path, folder: Path) -> None:
     for name in ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"):
         shutil.copy(package / name, folder)
+    shutil.copy(interpreter.WRAPPER, folder)
     # The libraries come in our own archives, so Pyodide has no package to look up.
     lock = json.loads((package / "pyodide-lock.json").read_bytes()) | {"packages": {}}
     (folder / "pyodide-lock.json").write_text(json.dumps(lock), encoding="utf-8")

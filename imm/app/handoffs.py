@@ -1,0 +1,33 @@
+"""What one page can hand to another. It travels in memory, and never through the link."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from imm.models.observations import Displays, Responses
+
+
+@dataclass(frozen=True)
+class Observed:
+    """Someone's trials, to be drawn behind the explorer's curve."""
+
+    label: str
+    displays: Displays
+    responses: Responses
+
+
+@dataclass(frozen=True)
+class ModelSetting:
+    """For Explore or Plan: a model with natural-scale values. Missing ones take their start."""
+
+    model: str
+    values: Mapping[str, float]
+    set_size: int | None = None
+    observed: Observed | None = None
+
+
+@dataclass(frozen=True)
+class TrialFile:
+    """For Fit: a file to read, as if the user had dropped it."""
+
+    name: str
+    content: bytes

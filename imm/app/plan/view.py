@@ -1,0 +1,5 @@
+from imm.app.html import Node, h
+
+
+def start_view() -> Node:
+    return h("div", h("div.intro", h("h1", "Plan", tabindex=-1)))

@@ -1,0 +1,83 @@
+"""Pieces of view that every page uses.
+
+A button reaches `Page.act` with its action and value. A field reaches `Page.edit` with its name.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from imm.app.html import Attribute, Child, Node, h
+
+
+def button(label: Child, action: str, value: str = "", kind: str = "", **more: Attribute) -> Node:
+    """`kind` is "primary", "quiet" or nothing."""
+    tag = f"button.{kind}" if kind else "button"
+    return h(tag, label, type="button", data_action=action, value=value or None, **more)
+
+
+def field(label: Child, name: str, value: str, kind: str = "text", **more: Attribute) -> Node:
+    return h("label.field", h("span", label), h("input", type=kind, name=name, value=value, **more))
+
+
+def select(label: Child, name: str, options: Mapping[str, str], chosen: str) -> Node:
+    """A drop-down list. `options` maps each value to its label."""
+    control = f"select-{name}"
+    listed = (h("option", text, value=v, selected=v == chosen) for v, text in options.items())
+    return h(
+        "div.field", h("label", label, for_=control), h("select", listed, name=name, id=control)
+    )
+
+
+def checkbox(label: Child, name: str, checked: bool, **more: Attribute) -> Node:
+    """Its value in `Page.edit` is "on" or empty."""
+    return h("label.check", h("input", type="checkbox", name=name, checked=checked, **more), label)
+
+
+def switch(legend: str, name: str, options: Mapping[str, str], chosen: str) -> Node:
+    """Radio buttons, drawn side by side."""
+    radios = (
+        h("label", h("input", type="radio", name=name, value=v, checked=v == chosen), text)
+        for v, text in options.items()
+    )
+    return h("fieldset.switch", h("legend", legend), h("div", radios))
+
+
+def message(text: Child, kind: str = "error") -> Node:
+    """`kind` is "error", "warning" or "note"."""
+    return h(f"div.message.{kind}", text, role="alert" if kind == "error" else "status")
+
+
+def progress(fraction: float, text: str) -> Node:
+    bar = h("progress", value=f"{fraction:.3f}", max=1, aria_label="Progress")
+    return h("div.progress", bar, h("span", text), button("Cancel", "cancel"))
+
+
+def table(caption: str, header: Sequence[Child], rows: Iterable[Sequence[Child]]) -> Node:
+    """A table whose first column names the rows. It scrolls if it is too wide."""
+    body = (h("tr", h("th", row[0], scope="row"), (h("td", c) for c in row[1:])) for row in rows)
+    grid = h(
+        "table",
+        h("caption", caption),
+        h("thead", h("tr", (h("th", cell, scope="col") for cell in header))),
+        h("tbody", body),
+    )
+    return h("div.table", grid, tabindex=0, role="group", aria_label=caption)
+
+
+def figure(name: str, title: str, alternative: str, *below: Child) -> Node:
+    """A canvas with the id `name`. Its buttons send "download-figure" with `name`.png or .svg."""
+    downloads = (
+        button(kind, "download-figure", f"{name}.{kind.lower()}", "quiet", aria_label=label)
+        for kind, label in ((k, f"Download {title} as {k}") for k in ("PNG", "SVG"))
+    )
+    return h(
+        "figure",
+        h("figcaption", h("span", title), h("span.actions", downloads)),
+        h("canvas", id=name, role="img", aria_label=alternative),
+        below,
+    )
+
+
+def code_block(title: str, code: str) -> Node:
+    copy = button("Copy", "copy-code", kind="quiet", aria_label=f"Copy the code: {title}")
+    listing = h("pre", h("code", code), tabindex=0, role="group", aria_label=title)
+    return h("div.code", h("div.code-title", h("h3", title), copy), listing)

@@ -1,0 +1,51 @@
+// Starts every download at once, shows how far they are, and says so if one fails.
+(({ downloads, core }) => {
+  const root = document.documentElement;
+  const byId = (id) => document.getElementById(id);
+  root.dataset.page = /^#(fit|plan)$/.exec(location.hash)?.[1] ?? "explore";
+  root.toggleAttribute("data-embed", new URLSearchParams(location.search).has("embed"));
+
+  window.immFailed = (reason) => {
+    if (root.dataset.ready) return;
+    root.dataset.failed = "true";
+    byId("failure-reason").textContent = reason;
+  };
+  addEventListener("unhandledrejection", (event) => immFailed(String(event.reason)));
+
+  const total = Object.values(downloads).reduce((sum, size) => sum + size);
+  let received = 0;
+  let stall;
+  const expectMore = () => {
+    clearTimeout(stall);
+    if (received < total) stall = setTimeout(immFailed, 30000, "No data for 30 seconds.");
+  };
+  const count = async (response, size) => {
+    if (!response.ok) throw new Error(`${response.status} for ${response.url}`);
+    const reader = response.body.getReader();
+    for (let part; !(part = await reader.read()).done; size -= part.value.length) {
+      received += part.value.length;
+      byId("loading-bar").value = (0.85 * received) / total;
+      expectMore();
+    }
+    if (size) throw new Error(`${response.url} is incomplete`);
+  };
+
+  // PyScript and Pyodide ask for these files one after another; hand them the early responses.
+  const early = new Map();
+  const network = window.fetch;
+  window.fetch = (url, options) => {
+    const address = new URL(url.url ?? url, location.href).href;
+    const response = early.get(address) ?? network(url, options);
+    early.delete(address);
+    return response;
+  };
+
+  addEventListener("DOMContentLoaded", () => {
+    expectMore();
+    for (const [path, size] of Object.entries(downloads)) {
+      const pending = network(path).then((response) => (count(response.clone(), size), response));
+      early.set(new URL(path, location.href).href, pending);
+    }
+    import(core);
+  });
+})(LOADER_SETTINGS);

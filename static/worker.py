@@ -1,0 +1,33 @@
+"""The worker's entry point."""
+
+import asyncio
+import os
+
+import js
+from pyodide.ffi import JsException, create_once_callable, to_js
+
+from imm.app import tasks
+
+
+def answer(request):
+    return to_js(tasks.answer(request.to_bytes()))
+
+
+async def lifeline():
+    """Take a lock for life and give its name, or nothing where the browser refuses locks."""
+    name, held = f"imm-{os.urandom(8).hex()}", asyncio.Future()
+
+    def hold(_lock):
+        held.set_result(name)
+        return js.Promise.withResolvers().promise
+
+    try:
+        js.navigator.locks.request(name, create_once_callable(hold)).catch(
+            lambda _error: held.set_result("")
+        )
+    except (AttributeError, JsException):
+        return ""
+    return await held
+
+
+__export__ = ["answer", "lifeline"]
