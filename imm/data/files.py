@@ -13,18 +13,14 @@ from typing import Any, TypeAlias
 
 import charset_normalizer
 
+from imm.data.limits import MAX_BYTES, MAX_LINES, check_size, too_large
 from imm.data.names import names_a_response
 from imm.data.options import Choice, Question
 from imm.errors import InputError
 
-MAX_TRIALS = 1_000_000
-MAX_BYTES = 200_000_000
-# Titles, headers and empty lines are not trials, so a file may have somewhat more lines.
-MAX_LINES = 1_100_000
 # A table has too few words to tell more encodings apart.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 SAVE_AS = "Save the table as CSV (UTF-8) or .xlsx, and read that."
-SPLIT = "Split the data, for example by participant, or drop the columns that you do not need."
 
 File: TypeAlias = str | os.PathLike[str] | tuple[str, bytes]
 
@@ -36,17 +32,11 @@ class TextFile:
     sheet: str | None = None
 
 
-def too_large(what: str) -> InputError:
-    return InputError(f"{what}, and the limit is {MAX_TRIALS:,} trials or 200 MB. {SPLIT}")
-
-
 def load(files: Sequence[File], sheet: str | None) -> list[TextFile]:
     """The text of each file. A workbook's sheet becomes CSV, with a line for each row."""
     if not files:
         raise InputError("No file was given. Name one or more files of trials.")
-    size = sum(_size(file) for file in files)
-    if size > MAX_BYTES:
-        raise too_large(f"The data take {size / 1e6:,.0f} MB")
+    check_size(sum(map(_size, files)))
     loaded: dict[str, TextFile] = {}
     room, lines = MAX_BYTES, 0
     for name, file in zip(_names(files), files, strict=True):

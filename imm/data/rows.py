@@ -8,7 +8,7 @@ import pandas as pd
 
 from imm.circular import TAU, Floats, Ints
 from imm.data.cells import is_number, number
-from imm.data.files import MAX_TRIALS, too_large
+from imm.data.limits import MAX_TRIALS, too_large
 from imm.data.options import Choice, Question
 from imm.data.report import LeftOut, Report
 from imm.data.roles import Roles

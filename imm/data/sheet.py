@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from imm.circular import Floats, Ints
 from imm.data import cells
-from imm.data.files import MAX_LINES, TextFile, too_large
+from imm.data.files import TextFile
 from imm.data.layout import SEPARATORS, Layout, find_layout
+from imm.data.limits import MAX_LINES, MAX_TABLE_CELLS, too_large
 from imm.errors import InputError
 
 Mask: TypeAlias = NDArray[np.bool_]
-MAX_TABLE_CELLS = 100_000_000
 
 
 @dataclass(frozen=True)
