@@ -30,6 +30,7 @@ class TextFile:
     name: str
     text: str  # every line ends in "\n" alone
     sheet: str | None = None
+    encoding: str = "utf_8"
 
 
 def load(files: Sequence[File], sheet: str | None) -> list[TextFile]:
@@ -81,12 +82,12 @@ def _as_text(name: str, content: bytes, sheet: str | None, room: int) -> TextFil
     if content.startswith(b"PK\x03\x04"):
         return _workbook(name, content, sheet, room)
     match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    text = "\0" if match is None else str(match)
-    if "\0" in text:
+    text = str(match)
+    if match is None or "\0" in text:
         raise InputError(f"{name} is neither text nor an .xlsx workbook. {SAVE_AS}")
     if not text or text.isspace():
         raise InputError(f"{name} is empty. Choose a file with a row for each trial.")
-    return TextFile(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+    return TextFile(name, text.replace("\r\n", "\n").replace("\r", "\n"), None, match.encoding)
 
 
 def _workbook(name: str, content: bytes, sheet: str | None, room: int) -> TextFile:

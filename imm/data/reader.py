@@ -124,7 +124,7 @@ def _as_files(source: Any) -> list[File]:
 
 
 def _report_layout(tables: TextTables, report: Report) -> None:
-    report.files = [file.name for file in tables.files]
+    report.files, report.layouts = [file.name for file in tables.files], tables.described()
     several = len(tables.files) > 1
     titles = [
         f"line {line}" + f" of {file.name}" * several

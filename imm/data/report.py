@@ -25,6 +25,7 @@ class Report:
     trials: int = 0
     files: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
+    layouts: list[dict[str, Any]] = field(default_factory=list)  # where each file has its table
     understood: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)

@@ -127,6 +127,14 @@ class TextTables:
         if lines * len(self.columns) > MAX_TABLE_CELLS:
             raise too_large(f"The data have {lines:,} lines of {len(self.columns):,} columns")
 
+    def described(self) -> list[dict[str, Any]]:
+        """What another program needs to know to find the same tables."""
+        return [
+            {"sheet": file.sheet, "encoding": file.encoding, "columns": names}
+            | {key: getattr(layout, key) for key in ("separator", "decimal", "skipped")}
+            for file, layout, names in zip(self.files, self.layouts, self.names, strict=True)
+        ]
+
     def first_rows(self, count: int) -> list[list[str]]:
         rows = [dict(zip(self.names[0], row, strict=False)) for row in self.layouts[0].sample]
         return [[row.get(name, "")[:80] for name in self.columns] for row in rows[:count]]

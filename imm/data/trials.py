@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -48,6 +48,19 @@ class Trials:
             responses=self.responses.take(rows),
             table=self.table.iloc[rows].reset_index(drop=True),
         )
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """Plain data that a saved fit keeps, so that code can be written to read these again."""
+        report = self.report
+        return {
+            "files": report.files,
+            "options": report.options,
+            "layouts": report.layouts,
+            "set_size_column": self.set_size_column,
+            "largest_set_size": int(self.displays.set_size.max()),
+            "text_columns": list(self.table.select_dtypes(exclude="number").columns),
+        }
 
     @cached_property
     def fingerprint(self) -> str:
