@@ -1,15 +1,204 @@
+"""The explorer in the browser: events in, frames out."""
+
+import asyncio
+import math
+import time
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from pyscript import document, when, window
+from pyscript.ffi import is_none
+
+from imm.app.browser.files import download
 from imm.app.browser.page import Page
 from imm.app.browser.shell import Shell
+from imm.app.explore import drawings, game, link
+from imm.app.explore.canvases import Canvases
+from imm.app.explore.figures import figures_of
+from imm.app.explore.scene import Scene
+from imm.app.explore.state import State, edited, from_fit, pressed, with_display
+from imm.app.explore.view import view
+from imm.app.handoffs import ModelSetting
 from imm.app.html import Node
-from imm.app.explore.view import start_view
+from imm.display import Place, angle_of
+
+# Browsers limit how often the address may change.
+_ADDRESS_DELAY_SECONDS = 0.25
 
 
-class ExplorePage(Page[None]):
+class ExplorePage(Page[State]):
     name = "explore"
 
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, State())
+        self._rng = Random()
+        self._canvases = Canvases()
+        self._scene = Scene(self.state)
+        self._held: tuple[str, int, Place] | None = None  # surface, item, and where it was gripped
+        self._address_timer: asyncio.TimerHandle | None = None
+        self._game_timer: asyncio.TimerHandle | None = None
+        self._cued_at = 0.0
+        when("pointerdown", self.root)(self._grip)
+        when("pointermove", self.root)(self._move)
+        when("pointerup", self.root)(self._release)
+        when("pointercancel", self.root)(self._release)
+        when("keydown", self.root)(self._key)
+        when("touchstart", self.root, passive=False)(self._hold_scrolling)
+
     def view(self) -> Node:
-        return start_view()
+        if self._scene.state is not self.state:
+            self._scene = Scene(self.state)
+        return view(self._scene)
+
+    def paint(self) -> None:
+        self._canvases.paint(figures_of(self._scene), self.shell.theme)
+
+    def set(self, state: State) -> None:
+        super().set(state)
+        if self._address_timer is None:
+            loop = asyncio.get_event_loop()
+            self._address_timer = loop.call_later(_ADDRESS_DELAY_SECONDS, self._write_address)
+
+    def opened(self, gift: object) -> None:
+        if isinstance(gift, ModelSetting):
+            self.set(from_fit(gift))
+        elif isinstance(gift, str) and gift != link.encode(self.state):
+            self.set(link.decode(gift))
+        elif gift is None and self._scene.state.setting != State().setting:
+            self.set(self.state)
+
+    def edit(self, name: str, value: str) -> None:
+        self.set(edited(self.state, name, value))
+
+    def act(self, action: str, value: str) -> None:
+        state = self.state
+        if action == "download-figure":
+            download(f"imm-{value}", self._canvases.file(*value.split(".")))
+        elif action == "copy-link":
+            self.spawn(self.copy(self._full_page(), "link"))
+        elif action == "plan":
+            setting = state.setting
+            self.shell.open(
+                "plan", ModelSetting(setting.model_name, setting.values, setting.display.set_size)
+            )
+        elif action == "play":
+            self._play(game.next_trial(state.game, state.setting.display.set_size, self._rng))
+        elif action == "stop-playing" and state.game:
+            self._play(replace(state.game, playing=False))
+        elif action == "send-to-fit" and state.game:
+            self.shell.open("fit", game.as_file(state.game))
+        else:
+            self.set(pressed(state, action, self._rng))
+
+    def _full_page(self) -> str:
+        return f"{window.location.origin}{window.location.pathname}#{link.encode(self.state)}"
+
+    def _write_address(self) -> None:
+        self._address_timer = None
+        self.root.querySelector(".full-page").href = self._full_page()
+        if self.shell.current is self:
+            window.history.replaceState(None, "", f"#{link.encode(self.state)}")
+
+    def _hold_scrolling(self, event: Any) -> None:
+        if not is_none(event.target.closest(".handle, #stage")):
+            event.preventDefault()
+
+    def _grip(self, event: Any) -> None:
+        handle = event.target.closest(".handle")
+        if event.button or is_none(handle):
+            self._point(event)
+            return
+        surface, item = handle.ownerSVGElement.id, int(handle.dataset.item)
+        x, y = _place(event, surface)
+        display = self.state.setting.display
+        free = surface == "display" and display.layout == "square"
+        centre = display.places[item] if free else (x, y)
+        self._held = surface, item, (centre[0] - x, centre[1] - y)
+        handle.setPointerCapture(event.pointerId)
+
+    def _move(self, event: Any) -> None:
+        if self._held is None:
+            self._point(event)
+            return
+        surface, item, (dx, dy) = self._held
+        x, y = _place(event, surface)
+        display = drawings.dragged(self.state.setting.display, surface, item, (x + dx, y + dy))
+        self.set(with_display(self.state, display))
+
+    def _release(self, event: Any) -> None:
+        self._held = None
+        if event.type == "pointerup" and self._point(event):
+            self._answer()
+
+    def _key(self, event: Any) -> None:
+        if event.altKey or event.ctrlKey or event.metaKey:
+            return
+        target, playing = event.target, self.state.game
+        if target.classList.contains("handle"):
+            surface, item = target.ownerSVGElement.id, int(target.dataset.item)
+            display = drawings.keyed(
+                self.state.setting.display, surface, item, event.key, event.shiftKey
+            )
+            if display:
+                event.preventDefault()
+                self.set(with_display(self.state, display))
+        elif target.id == "stage" and playing:
+            if turn := drawings.key_turn(event.key, event.shiftKey):
+                event.preventDefault()
+                self.set(
+                    replace(self.state, game=game.pointed(playing, (playing.pointing or 0) + turn))
+                )
+            elif event.key == "Enter":
+                event.preventDefault()
+                self._answer()
+
+    def _point(self, event: Any) -> bool:
+        """Follow the pointer while it is near the answer wheel, and say whether it is."""
+        playing = self.state.game
+        if not playing or playing.phase != "respond" or is_none(event.target.closest("#stage")):
+            return False
+        place = _place(event, "stage")
+        if math.hypot(*place) < 0.5:
+            return False
+        self.set(replace(self.state, game=game.pointed(playing, angle_of(place))))
+        return True
+
+    def _answer(self) -> None:
+        if self.state.game:
+            self._play(game.answered(self.state.game, time.monotonic() - self._cued_at))
+
+    def _play(self, playing: game.Game) -> None:
+        if self._game_timer:
+            self._game_timer.cancel()
+        observed = game.as_observed(playing) if playing.answers else self.state.observed
+        kept = playing if playing.playing or playing.answers else None
+        self.state = replace(self.state, game=kept, observed=observed)
+        self.render()
+        if not playing.playing:
+            self.root.querySelector("[data-action=play]").focus()
+            return
+        document.getElementById("next-trial" if playing.phase == "feedback" else "stage").focus()
+        if playing.phase in game.TIMED:
+            seconds, following = game.TIMED[playing.phase]
+            self._game_timer = asyncio.get_event_loop().call_later(
+                seconds, self._advance, following
+            )
+
+    def _advance(self, phase: game.Phase) -> None:
+        if self.state.game:
+            self._cued_at = time.monotonic()
+            self._play(replace(self.state.game, phase=phase))
+
+
+def _place(event: Any, surface: str) -> Place:
+    """Where the pointer is, in radii from the drawing's centre."""
+    box = document.getElementById(surface).getBoundingClientRect()
+    scale = 2 * drawings.REACH / drawings.UNIT / box.width
+    return (event.clientX - box.x - box.width / 2) * scale, (
+        box.y + box.height / 2 - event.clientY
+    ) * scale
 
 
 def create(shell: Shell) -> ExplorePage:
-    return ExplorePage(shell, None)
+    return ExplorePage(shell)

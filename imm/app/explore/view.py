@@ -1,5 +1,80 @@
+"""The Explore page, from a scene."""
+
+from imm.app.explore import code, controls, sentences
+from imm.app.explore.scene import Scene
+from imm.app.explore.state import State
 from imm.app.html import Node, h
+from imm.app.widgets import button, code_block, figure, message
+
+_INTRO = h(
+    "div.intro",
+    h("h1", "What colour was there?", tabindex=-1),
+    h("p", "Drag an item or move a slider, and see the errors that a model of memory predicts."),
+    h("a.full-page", "Open the full explorer", href="./", target="_blank"),
+)
+_PIN = button("Pin this curve", "pin")
 
 
 def start_view() -> Node:
-    return h("div", h("div.intro", h("h1", "Explore", tabindex=-1)))
+    return view(Scene(State()))
+
+
+def view(scene: Scene) -> Node:
+    state = scene.state
+    notice = message([state.notice, " ", button("Dismiss", "dismiss")]) if state.notice else None
+    bench = h(
+        "div.bench",
+        h("div.side.left", controls.trial_card(scene), controls.data_card(scene)),
+        h("div.side.middle", _errors(scene), _times(scene), _across(scene)),
+        h("div.side.right", controls.model_card(scene), controls.simulation_card(scene)),
+    )
+    return h("div", _INTRO, notice, bench, _code(state))
+
+
+def _errors(scene: Scene) -> Node:
+    pinned = scene.state.pinned
+    pinning = h(
+        "div.row",
+        _PIN,
+        button("Unpin", "unpin") if pinned else None,
+        h("span.hint", f"Pinned: {sentences.describe(pinned)}") if pinned else None,
+    )
+    return h(
+        "div.card.errors",
+        figure("errors", "Error distribution", sentences.errors_alternative(scene)),
+        h("div.below", h("p.caption", sentences.errors_caption(scene)), pinning),
+    )
+
+
+def _times(scene: Scene) -> Node | None:
+    if not scene.state.setting.model.uses_times:
+        return None
+    caption = sentences.times_caption(scene)
+    return h(
+        "div.card.times",
+        h(
+            "div.panels",
+            figure("paths", "Evidence", f"Ten paths from the centre to the threshold. {caption}"),
+            figure("times", "Time", f"Density of the response time. {caption}"),
+            figure("joint", "Both", f"Joint density of error and time. {caption}"),
+        ),
+        h("p.caption", caption),
+    )
+
+
+def _across(scene: Scene) -> Node:
+    setting = scene.state.setting
+    return h(
+        "div.card.across",
+        figure("across", "Across set size", sentences.across_alternative(setting)),
+        h("p.caption", sentences.across_caption(setting)),
+    )
+
+
+def _code(state: State) -> Node:
+    r_code = code.r_code(state.setting, state.trials)
+    in_bmm = (
+        code_block("In bmm", r_code) if r_code else h("p.hint", "bmm does not have this model.")
+    )
+    in_python = code_block("In Python", code.python_code(state.setting, state.trials))
+    return h("section.card.columns.listings", in_bmm, in_python, aria_label="Code")

@@ -1,0 +1,86 @@
+"""R and Python code for the trial on show."""
+
+import inspect
+import textwrap
+from collections.abc import Iterable
+from functools import cache
+
+import imm
+from imm.app.explore.state import Setting
+from imm.models import bmm
+
+
+def r_code(setting: Setting, trials: int) -> str | None:
+    """None for a model that bmm does not have."""
+    there, display = bmm.BMM.get(setting.model_name), setting.display
+    if there is None:
+        return None
+    given = bmm.distribution_arguments(
+        setting.model_name, setting.values, display.colours, display.distances()
+    )
+    # bmm wants a non-target column even where every trial has set size 1; it then holds NA.
+    others = range(1, max(display.set_size, 2))
+    colours, distances = ([f"{kind}_nt{item}" for item in others] for kind in ("col", "dist"))
+    model = bmm.constructor(setting.model_name, "dev_rad", colours, distances, "set_size")
+    formulas = ", ".join(f"{name} ~ 1" for name in there.parameters.values())
+    arguments = given.replace("), ", "),\n  ")
+    return f"""library(bmm)
+
+# This trial, in radians, target first
+x <- seq(-pi, pi, length.out = 361)
+density <- d{there.family}(
+  x, {arguments}
+)
+errors <- r{there.family}(
+  {trials}, {arguments}
+)
+
+# Your own data, a row per trial
+model <- {model}
+formula <- bmf({formulas})
+fit <- bmm(formula, data = my_data, model = model)"""
+
+
+def python_code(setting: Setting, trials: int) -> str:
+    name, model, display = setting.model_name, setting.model, setting.display
+    offered = {
+        "mu": _listed(display.colours) if model.uses_colours else None,
+        "dist": _listed(display.distances()) if model.uses_distances else None,
+        "set_size": str(display.set_size),
+    }
+    listed = [f"{key}={text}," for key, text in offered.items() if text and key in _arguments(name)]
+    numbers = (
+        f"{p.name}={_exact(value)},"
+        for p, value in zip(model.parameters, setting.numbers, strict=True)
+        if p.name in _arguments(name) and (p.slider or value)
+    )
+    arguments = textwrap.indent("\n".join([*listed, " ".join(numbers)]), "    ")
+    at, drawn = ("1.0, x", "rt, errors") if model.uses_times else ("x", "errors")
+    return f"""import numpy as np
+import imm
+
+# This trial, in radians, target first
+trial = dict(
+{arguments}
+)
+x = np.linspace(-np.pi, np.pi, 361)
+density = imm.d{name}({at}, **trial)
+{drawn} = imm.r{name}({trials}, **trial, rng=1)
+
+# Your own data, a row per trial
+trials = imm.read("my_data.csv")
+result = imm.fit(trials, "{name}")"""
+
+
+@cache
+def _arguments(model_name: str) -> frozenset[str]:
+    return frozenset(inspect.signature(getattr(imm, f"d{model_name}")).parameters)
+
+
+def _exact(value: float) -> str:
+    # Enough digits that probabilities which add up to 1 still do.
+    return f"{value:.15g}" if 0 < value < 1 else f"{value:.6g}"
+
+
+def _listed(values: Iterable[float]) -> str:
+    return f"[{', '.join(f'{value:.4g}' for value in values)}]"

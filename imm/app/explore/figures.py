@@ -1,0 +1,116 @@
+"""Which panels a scene has, and what each is given to draw."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from imm.app.explore.scene import Scene, across_set_size
+from imm.circular import Floats
+from imm.plots.live.across import Across, AcrossPanel
+from imm.plots.live.errors import ErrorPanel, Errors
+from imm.plots.live.panel import Panel, nice_limit
+from imm.plots.live.times import JointPanel, Paths, PathsPanel, Times, TimesPanel
+
+_WALKS, _WALK_STEPS = 10, 200
+
+
+class Drawn(NamedTuple):
+    """`data` is called only if `depends_on` differs from that of the picture on show."""
+
+    kind: type[Panel[Any]]
+    series: tuple[str, ...]
+    depends_on: object
+    data: Callable[[], Any]
+
+
+def figures_of(scene: Scene) -> dict[str, Drawn]:
+    state, compared = scene.state, tuple(scene.outlooks)
+    everything = (
+        state.setting,
+        state.pinned,
+        state.simulate,
+        state.trials,
+        state.seed,
+        id(state.observed),
+    )
+    settings = [(o.setting.model_name, o.setting.numbers) for o in scene.outlooks.values()]
+    size = state.setting.display.set_size
+    fitted = ("model for data",) if _has_own_curve(scene) else ()
+    figures = {
+        "errors": Drawn(
+            ErrorPanel, (*compared, *scene.trials, *fitted), everything, lambda: _errors(scene)
+        ),
+        "across": Drawn(
+            AcrossPanel,
+            compared,
+            (settings, size),
+            lambda: Across(
+                size, {n: across_set_size(*s) for n, s in zip(compared, settings, strict=True)}
+            ),
+        ),
+    }
+    if state.setting.model.uses_times:
+        times = lru_cache(lambda: _times(scene))
+        figures["paths"] = Drawn(PathsPanel, (), (state.setting, state.seed), lambda: _paths(scene))
+        figures["times"] = Drawn(TimesPanel, (), everything, times)
+        figures["joint"] = Drawn(JointPanel, (), everything, times)
+    return figures
+
+
+def _has_own_curve(scene: Scene) -> bool:
+    """Someone's trials each had other colours, so the display's curve is not the one for them."""
+    data = scene.trials.get("data")
+    return (
+        data is not None
+        and data.expected is not scene.now
+        and scene.state.setting.model.uses_colours
+    )
+
+
+def _errors(scene: Scene) -> Errors:
+    curves = {name: outlook.curve for name, outlook in scene.outlooks.items()}
+    if _has_own_curve(scene):
+        curves["model for data"] = scene.trials["data"].expected.curve
+    return Errors(
+        scene.state.setting.display.colours,
+        curves,
+        {name: trials.responses.error for name, trials in scene.trials.items()},
+        {name: (o.weights, o.setting.display.colours) for name, o in scene.outlooks.items()},
+    )
+
+
+@lru_cache(maxsize=1)
+def _noise(seed: int) -> Floats:
+    return np.random.default_rng(seed).standard_normal((_WALKS, _WALK_STEPS, 2)).cumsum(axis=1)
+
+
+def _paths(scene: Scene) -> Paths:
+    walks = scene.now.timing.walks(_noise(scene.state.seed))
+    return Paths(scene.state.setting.display.colours, walks)
+
+
+def _times(scene: Scene) -> Times:
+    timing, pinned = scene.now.timing, scene.outlooks.get("pinned")
+    limit = nice_limit(timing.latest)
+    errors, total = scene.now.curve
+    flat = np.full(len(errors), 1 / (2 * np.pi))
+    guessing = timing.weights.get("guess", 0.0)
+    by_error = {"guess": flat}
+    if "memory" in timing.weights:
+        by_error["memory"] = np.maximum(total - guessing * flat, 0) / timing.weights["memory"]
+    return Times(
+        limit,
+        {source: (timing.times, density) for source, density in timing.densities.items()},
+        {source: (errors[::2], density[::2]) for source, density in by_error.items()},
+        (timing.times, timing.total),
+        (pinned.timing.times, pinned.timing.total)
+        if pinned and pinned.setting.model.uses_times
+        else None,
+        {
+            n: (t.responses.error, t.responses.rt)
+            for n, t in scene.trials.items()
+            if t.responses.rt is not None
+        },
+    )

@@ -1,0 +1,105 @@
+"""The numbers behind one state. They are cached, so a frame computes only what has changed."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from imm.app.explore.state import Setting, State, start_setting
+from imm.app.handoffs import Observed
+from imm.circular import Floats, Ints
+from imm.display import MAX_SET_SIZE, equidistant
+from imm.models.observations import Displays, Responses
+from imm.models.prediction import Prediction, stacked
+from imm.models.registry import MODELS
+from imm.models.timing import Timing
+from imm.plots.live.errors import BAND
+
+_EVERY_SET_SIZE = stacked([equidistant(size) for size in range(1, MAX_SET_SIZE + 1)])
+_MOST_DISPLAYS = 400  # of someone's trials, when averaging the model over them
+
+
+class Outlook:
+    """What a setting predicts, on its own display or on those of someone's trials."""
+
+    def __init__(self, setting: Setting, displays: Displays | None = None) -> None:
+        self.setting = setting
+        shown = stacked([setting.display]) if displays is None else displays
+        self.prediction = Prediction(setting.model, setting.values, shown)
+        self.weights = self.prediction.weights()
+
+    @cached_property
+    def curve(self) -> tuple[Floats, Floats]:
+        return self.prediction.curve()
+
+    @cached_property
+    def within(self) -> float:
+        return float(self.prediction.shares_within(BAND).mean())
+
+    @cached_property
+    def timing(self) -> Timing:
+        return Timing(self.prediction, self.setting.values)
+
+
+outlook = lru_cache(maxsize=8)(Outlook)
+
+
+@lru_cache(maxsize=8)
+def across_set_size(model_name: str, numbers: tuple[float, ...]) -> tuple[Floats, Floats]:
+    model = MODELS[model_name]
+    prediction = Prediction(model, dict(zip(model.names, numbers, strict=True)), _EVERY_SET_SIZE)
+    return prediction.target_weights(), prediction.shares_within(BAND)
+
+
+@lru_cache(maxsize=2)
+def _uniforms(seed: int, trials: int) -> Floats:
+    """Drawn trial by trial, so more trials add to the sample and leave the first ones alone."""
+    return np.random.default_rng(seed).random((trials, 3)).T.copy()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Some trials, and what the model expects of them."""
+
+    title: str
+    expected: Outlook
+    responses: Responses
+
+
+class Scene:
+    def __init__(self, state: State) -> None:
+        self.state, setting = state, state.setting
+        self.now = outlook(setting)
+        # The IMM's sliders start at the means of bmm's priors.
+        self.baseline = (
+            "prior" if setting.model.relative and not setting.model.uses_times else "start"
+        )
+        self.outlooks = {
+            "now": self.now,
+            self.baseline: outlook(start_setting(setting.model_name, setting.display)),
+        }
+        if state.pinned:
+            self.outlooks["pinned"] = outlook(state.pinned)
+        self.trials: dict[str, Comparison] = {}
+        if state.simulate:
+            self.trials["sample"] = Comparison("Sample", self.now, self._sample())
+        if state.observed and len(rows := self._observed_rows(state.observed)):
+            self.trials["data"] = self._observed(state.observed, rows)
+
+    def _sample(self) -> Responses:
+        uniforms = _uniforms(self.state.seed, self.state.trials)
+        picked, errors = self.now.prediction.sample(uniforms)
+        timed = self.state.setting.model.uses_times
+        return Responses(errors, self.now.timing.sample(picked, uniforms[2]) if timed else None)
+
+    def _observed_rows(self, observed: Observed) -> Ints:
+        return np.flatnonzero(observed.displays.set_size == self.state.setting.display.set_size)
+
+    def _observed(self, observed: Observed, rows: Ints) -> Comparison:
+        setting = self.state.setting
+        model, others = setting.model, setting.display.set_size - 1
+        shown = observed.displays.take(rows[:: -(-len(rows) // _MOST_DISPLAYS)])
+        lacks_colours = model.uses_colours and shown.colours.shape[1] < others
+        lacks_distances = model.uses_distances and shown.distances is None and others > 0
+        expected = self.now if lacks_colours or lacks_distances else Outlook(setting, shown)
+        return Comparison("Data", expected, observed.responses.take(rows))

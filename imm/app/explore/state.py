@@ -1,0 +1,212 @@
+"""What the explorer shows, and how each control changes it."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from random import Random
+
+from imm.app.explore.game import Game
+from imm.app.handoffs import ModelSetting, Observed
+from imm.display import MAX_SET_SIZE, Display, equidistant, widest_spacing
+from imm.errors import InputError
+from imm.models.model import Model
+from imm.models.parameter import Parameter
+from imm.models.registry import MODELS
+
+TRIALS = (50, 10_000)
+SEEDS = 1_000_000
+SHOWN_DIGITS = 4
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that one curve depends on."""
+
+    model_name: str
+    numbers: tuple[float, ...]  # one for each of the model's parameters
+    display: Display
+
+    @property
+    def model(self) -> Model:
+        return MODELS[self.model_name]
+
+    @property
+    def values(self) -> dict[str, float]:
+        return dict(zip(self.model.names, self.numbers, strict=True))
+
+    def with_values(self, changes: Mapping[str, float]) -> "Setting":
+        values = self.values | dict(changes)
+        self.model.check(values)
+        return replace(self, numbers=tuple(values.values()))
+
+
+def resting_value(parameter: Parameter) -> float:
+    """The start of a slider. A parameter without one is switched off."""
+    return parameter.start if parameter.slider else parameter.fixed or 0.0
+
+
+def start_setting(model_name: str, display: Display) -> Setting:
+    return Setting(model_name, tuple(map(resting_value, MODELS[model_name].parameters)), display)
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A field's text as the user left it, and what is wrong with it."""
+
+    text: str
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class State:
+    setting: Setting = field(default_factory=lambda: start_setting("imm", equidistant(4)))
+    pinned: Setting | None = None
+    simulate: bool = False
+    trials: int = 200
+    seed: int = 1
+    # The rest stays out of the link.
+    typed: Mapping[str, Typed] = field(default_factory=dict)
+    set_aside: Mapping[object, float] = field(default_factory=dict)  # of other models
+    notice: str = ""
+    observed: Observed | None = None
+    game: Game | None = None
+
+
+def with_display(state: State, display: Display) -> State:
+    typed = {
+        name: text for name, text in state.typed.items() if name not in ("set size", "spacing")
+    }
+    return replace(state, setting=replace(state.setting, display=display), typed=typed)
+
+
+def _kind(parameter: Parameter) -> object:
+    """Models share a value where they declare a parameter alike."""
+    return parameter.name, parameter.start, parameter.slider
+
+
+def with_model(state: State, model_name: str) -> State:
+    old, fresh = state.setting, start_setting(model_name, state.setting.display)
+    known = {
+        **state.set_aside,
+        **dict(zip(map(_kind, old.model.parameters), old.numbers, strict=True)),
+    }
+    kept = {p.name: known[_kind(p)] for p in fresh.model.parameters if _kind(p) in known}
+    try:
+        fresh = fresh.with_values(kept)
+    except InputError:  # such as c = b = 0, which only a made valid
+        return replace(state, setting=fresh, typed={})
+    return replace(state, setting=fresh, set_aside=known, typed={})
+
+
+def with_number(state: State, name: str, number: float) -> State:
+    """Set one of the numeric controls. Raises `InputError` for a value that has no meaning."""
+    display = state.setting.display
+    if name == "set size":
+        size = _whole(name, number, 1, MAX_SET_SIZE)
+        return state if size == display.set_size else with_display(state, equidistant(size))
+    if name == "trials":
+        return replace(state, trials=_whole(name, number, *TRIALS))
+    if name == "spacing":
+        widest = widest_spacing(display.set_size)
+        shown = rounded(widest)
+        if not 0 <= number <= max(widest, shown):
+            raise InputError(f"spacing must be a number from 0 to {shown:g} radians.")
+        spacing = widest if number >= min(widest, shown) else number
+        return with_display(state, display.with_spacing(spacing))
+    return replace(state, setting=state.setting.with_values({name: number}))
+
+
+def _whole(name: str, number: float, low: int, high: int) -> int:
+    if not (low <= number <= high and number == int(number)):
+        raise InputError(f"{name} must be a whole number from {low} to {high:,}.")
+    return int(number)
+
+
+def rounded(number: float) -> float:
+    return float(f"{number:.{SHOWN_DIGITS}g}")
+
+
+def typed_in(state: State, name: str, text: str) -> State:
+    """Use a typed number. If it cannot be used, say why and keep the last good picture."""
+    try:
+        number = float(text) + 0.0  # so that -0 is 0
+    except ValueError:
+        number = math.nan
+    try:
+        changed, typed = with_number(state, name, number), Typed(text)
+    except InputError as error:
+        changed, typed = state, Typed(text, str(error))
+    return replace(changed, typed={**changed.typed, name: typed})
+
+
+def slid_to(state: State, name: str, position: float) -> State:
+    model, number = state.setting.model, position
+    if name in model.names:
+        parameter = model.parameter(name)
+        number = rounded(math.exp(position) if parameter.log_slider else position)
+        if parameter.link == "share":
+            state = _make_room(state, name, number)
+    changed = typed_in(state, name, str(number))
+    if changed.typed[name].problem:
+        return changed
+    return replace(changed, typed={key: text for key, text in changed.typed.items() if key != name})
+
+
+def _make_room(state: State, name: str, share: float) -> State:
+    """A sliding probability pushes the others down, so that they add up to at most 1."""
+    setting = state.setting
+    others = {
+        p.name: setting.values[p.name]
+        for p in setting.model.parameters
+        if p.link == "share" and p.name != name
+    }
+    total = sum(others.values())
+    if total + share <= 1:
+        return state
+    shrunk = {other: value * (1 - share) / total for other, value in others.items()}
+    typed = {key: text for key, text in state.typed.items() if key not in others}
+    return replace(state, setting=setting.with_values(shrunk), typed=typed)
+
+
+def edited(state: State, name: str, value: str) -> State:
+    if name in ("model", "version"):
+        return with_model(state, value)
+    if name == "layout":
+        layout = state.setting.display.with_layout("square" if value == "square" else "circle")
+        return with_display(state, layout)
+    if name == "simulate":
+        return replace(state, simulate=bool(value))
+    if name.endswith(" slider"):
+        return slid_to(state, name.removesuffix(" slider"), float(value))
+    return typed_in(state, name, value)
+
+
+def pressed(state: State, action: str, rng: Random) -> State:
+    display = state.setting.display
+    even = display.with_spacing(widest_spacing(display.set_size))
+    outcomes: dict[str, Callable[[], State]] = {
+        "scatter": lambda: with_display(state, display.scattered(rng)),
+        "equidistant": lambda: with_display(state, even),
+        "even-colours": lambda: with_display(state, display.with_even_colours()),
+        "reset": State,
+        "new-sample": lambda: replace(state, seed=(state.seed + rng.randrange(1, SEEDS)) % SEEDS),
+        "pin": lambda: replace(state, pinned=state.setting),
+        "unpin": lambda: replace(state, pinned=None),
+        "hide-data": lambda: replace(state, observed=None, game=None),
+        "dismiss": lambda: replace(state, notice=""),
+    }
+    return outcomes[action]()
+
+
+def from_fit(gift: ModelSetting) -> State:
+    size = min(gift.set_size or _commonest_set_size(gift.observed), MAX_SET_SIZE)
+    setting = start_setting(gift.model, equidistant(size))
+    values = {
+        n: float(v) for n, v in gift.values.items() if n in setting.model.names and math.isfinite(v)
+    }
+    return State(setting.with_values(values), observed=gift.observed)
+
+
+def _commonest_set_size(observed: Observed | None) -> int:
+    sizes = observed.displays.set_size.tolist() if observed else [4]
+    return int(max(sorted(set(sizes), reverse=True), key=sizes.count))

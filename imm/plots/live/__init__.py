@@ -1,0 +1,1 @@
+"""The explorer's figures, which redraw sixty times a second."""

@@ -1,0 +1,116 @@
+"""The error distribution, with a stacked bar of the weights beneath it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.path import Path
+
+from imm.circular import TAU, Floats
+from imm.plots.hues import INK_ON_HUES, hue
+from imm.plots.live.marks import Mark, Pen, bars, box, labels, line
+from imm.plots.live.panel import DIVISIONS, Area, Panel, nice_limit, pens
+
+BAND = np.radians(20)
+
+_BINS = 36
+_ROW = 21  # the height of a stacked bar, with its gap
+_LEGEND_ROW = 16
+_STACKED = ("now", "prior", "start", "pinned")
+
+
+@dataclass(frozen=True)
+class Errors:
+    colours: tuple[float, ...]
+    curves: Mapping[str, tuple[Floats, Floats]]
+    samples: Mapping[str, Floats]
+    weights: Mapping[str, tuple[Floats, tuple[float, ...]]]  # with the colours of their items
+
+
+def _legend_columns(width: float) -> int:
+    return 6 if width > 600 else 3
+
+
+def _legend_height(width: float, series: tuple[str, ...]) -> int:
+    return _LEGEND_ROW * -(-len(series) // _legend_columns(width))
+
+
+class ErrorPanel(Panel[Errors]):
+    @staticmethod
+    def height_for(width: float, series: tuple[str, ...]) -> int:
+        stacked = sum(name in _STACKED for name in series)
+        return (250 if width > 440 else 180) + _ROW * stacked + _legend_height(width, series)
+
+    def build(self) -> None:
+        self._pens = pens(self.theme)
+        self._stacked = [name for name in _STACKED if name in self.series]
+        top = self.height - 30 - _legend_height(self.width, self.series)
+        self._area = Area(54, 44 + _ROW * len(self._stacked), self.width - 18, top)
+        axes = self.add_axes(self._area)
+        ticks = range(-180, 181, 45 if self.width > 520 else 90)
+        axes.set(xlim=(-180, 180), ylim=(0, DIVISIONS), xlabel="response error")
+        axes.set_xticks(ticks, [f"{tick}°".replace("-", "−") for tick in ticks])
+        axes.set_yticks(range(DIVISIONS + 1), [""] * (DIVISIONS + 1))
+        axes.set_ylabel("density per radian", labelpad=33)
+        axes.xaxis.labelpad = 2
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+        axes.grid(axis="y")
+        limit = float(np.degrees(BAND))
+        axes.axvspan(-limit, limit, color=self.theme.accent, alpha=0.09, linewidth=0)
+        for row, name in enumerate(self._stacked):
+            at = (self._area.left - 6) / self.width, self._row_middle(row) / self.height
+            self.figure.text(*at, name, ha="right", va="center", color=self.theme.muted)
+        entries = [(name, self._pens[name], "") for name in self.series]
+        self.add_legend(20, entries, _legend_columns(self.width))
+
+    def marks(self, data: Errors) -> list[Mark]:
+        area = self._area
+        heights = {name: _histogram(errors) for name, errors in data.samples.items()}
+        tops = [*heights.values(), *(density for _, density in data.curves.values())]
+        limit = nice_limit(max(float(top.max()) for top in tops))
+        edges = np.linspace(area.left, area.right, _BINS + 1)
+        marks = [area.y_numbers(limit, self.theme.muted)]
+        for name, pen in self._pens.items():
+            if name in heights:
+                marks.append(bars(edges, area.bottom, area.y(heights[name], 0, limit), pen))
+            elif name in data.curves:
+                errors, density = data.curves[name]
+                marks.append(line(area.x(errors, -np.pi, np.pi), area.y(density, 0, limit), pen))
+        return [*marks, *self._triangles(data.colours), *self._stacked_bars(data)]
+
+    def _triangles(self, colours: tuple[float, ...]) -> list[Mark]:
+        places, tip = self._area.x(colours, -np.pi, np.pi).tolist(), self._area.top + 2
+        shapes = [
+            Mark(Path([(x, tip), (x - 6, tip + 10), (x + 6, tip + 10)]), Pen(fill=hue(colour)))
+            for x, colour in zip(places, colours, strict=True)
+        ]
+        numbers = ((str(item), x, tip + 17) for item, x in enumerate(places, 1))
+        return [*shapes, labels(numbers, self.theme.ink)]
+
+    def _row_middle(self, row: int) -> float:
+        return _ROW * (len(self._stacked) - row - 0.5)
+
+    def _stacked_bars(self, data: Errors) -> list[Mark]:
+        marks, on_hues, on_grey = [], [], []
+        for row, name in enumerate(self._stacked):
+            weights, colours = data.weights[name]
+            middle, left = self._row_middle(row), self._area.left
+            for item, right in enumerate(self._area.x(weights.cumsum(), 0, 1).tolist()):
+                guessing = item == len(colours)
+                fill = self.theme.bars if guessing else hue(colours[item])
+                if right - left > 1:
+                    marks.append(box(left, middle - 9, right - 1, middle + 9, Pen(fill=fill)))
+                if right - left > 11:
+                    text = "G" if guessing else str(item + 1) if item else "T"
+                    (on_grey if guessing else on_hues).append(
+                        (text, (left + right - 1) / 2, middle)
+                    )
+                left = right
+        return [*marks, labels(on_hues, INK_ON_HUES), labels(on_grey, self.theme.ink)]
+
+
+def _histogram(errors: Floats) -> Floats:
+    """10° bars on the density's scale."""
+    bins = ((errors + np.pi) * (_BINS / TAU)).astype(np.intp) % _BINS
+    return np.bincount(bins, minlength=_BINS) * (_BINS / TAU / len(errors))
