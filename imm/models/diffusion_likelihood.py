@@ -1,50 +1,40 @@
-"""The joint likelihood of errors and times that the diffusion models share.
+"""The likelihood of a diffusion model, evaluated a block of trials at a time."""
 
-With threshold A, a guess arrives at time t with density g(t / A²) / A² / 2π. A drift of speed v and
-SD η, at an angle x from the response, multiplies that by
-
-    D exp(D (A v cos x - v² t / 2 + A² η² / 2)),    D = 1 / (1 + η² t).
-"""
-
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from imm.circular import TAU, Floats
-from imm.errors import InputError
+from imm.circular import Floats, Ints
+from imm.models.diffusion_density import Block, Evaluation
 from imm.models.diffusion_search import Search
-from imm.models.exit_time import log_g_and_slope
-from imm.models.likelihood import Cells, Likelihood, Strata
-from imm.models.mix import Mix, Term
-from imm.models.model import GUESS
+from imm.models.likelihood import Cells, Likelihood
 from imm.models.observations import Displays
-from imm.models.peaks import LARGEST_EXPONENT, NonTargets, Offsets, heights, turn_by
 
 if TYPE_CHECKING:
     from imm.models.diffusion import Diffusion
 
-_UNDERFLOW = 1e-280
-_INSTANT = 1e-30  # stands for a decision time of 0 or less: its density rounds to 0
-_NODES = 24  # of the integral over a variable ndt
+_BLOCK_TRIALS = 5_500  # a block's arrays stay in the processor's cache
 
 
 class DiffusionLikelihood(Likelihood):
     def __init__(
         self, model: "Diffusion", displays: Displays, error: Floats, rt: Floats, cells: Cells
     ) -> None:
-        self.model, self.displays, self.error, self.cells = model, displays, error, cells
-        self.strata = Strata(displays.set_size, cells)
-        self.rt, self.target = rt[self.strata.order], Offsets(error[self.strata.order])
         self._search = Search(model, displays, error, rt, cells)
-        self.outlier_height = 1 / self._search.time_ranges[self.strata.cell]
-
-    @cached_property
-    def others(self) -> NonTargets:
-        if self.displays.colours.shape[1] < self.displays.set_size.max() - 1:
-            raise InputError("Swaps need the colours of the non-targets. Add them, or fix p_nt=0.")
-        return NonTargets(self.displays, self.error, self.strata.order, self.model.uses_distances)
+        self._trials = len(rt)
+        self._blocks: list[tuple[Ints, slice, Block]] = []
+        order = np.argsort(cells.of_trial, kind="stable")
+        for rows in np.array_split(order, -(-len(rt) // _BLOCK_TRIALS)):
+            cell = cells.of_trial[rows]
+            span = slice(cell[0], cell[-1] + 1)
+            own = replace(
+                cells, of_trial=cell - span.start, count=span.stop - span.start, group=None
+            )
+            ranges = self._search.time_ranges[span]
+            block = Block(model, displays.take(rows), error[rows], rt[rows], own, ranges)
+            self._blocks.append((rows, span, block))
 
     def starts(self) -> list[dict[str, Floats | float]]:
         return self._search.starts()
@@ -52,197 +42,24 @@ class DiffusionLikelihood(Likelihood):
     def restarts(self, best: Floats) -> list[Floats]:
         return self._search.restarts(best, self)
 
-    @np.errstate(all="ignore")
     def pointwise(self, values: Floats) -> Floats:
-        return self.strata.unsort(_Evaluation(self, values, gradient=False).log_density)
+        return self._per_trial(values, lambda state: state.log_density)
 
-    @np.errstate(all="ignore")
     def outliers(self, values: Floats) -> Floats:
-        state = _Evaluation(self, values, gradient=False)
-        return self.strata.unsort(np.nan_to_num(1 - state.genuine / state.density).clip(0, 1))
+        return self._per_trial(values, lambda state: 1 - state.genuine / state.density)
 
     @np.errstate(all="ignore")
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
-        state = _Evaluation(self, values, gradient=True)
-        slopes = state.slopes()
-        rows = np.empty((len(values) + 1, len(self.strata.cell)))
-        for row, name in enumerate(self.model.names):
-            rows[row] = slopes.get(name, 0.0)
-        rows[-1] = self.strata.total(state.log_density)
-        totals = self.strata.by_cell(rows)
+        totals = np.zeros((len(values) + 1, values.shape[1]))
+        for _, span, block in self._blocks:
+            totals[:, span] += Evaluation(block, values[:, span], gradient=True).by_cell()
         return totals[-1], totals[:-1]
 
-
-class _Evaluation:
-    """One set of values. `v` and `mix` run over strata, and all other arrays over sorted trials.
-
-    Densities are kept times 2π and, where they would underflow, divided by exp(shift).
-    """
-
-    def __init__(self, data: DiffusionLikelihood, values: Floats, gradient: bool) -> None:
-        self._data, self._gradient = data, gradient
-        model, strata = data.model, data.strata
-        self._v = v = dict(zip(model.names, values.take(strata.cell, axis=1), strict=True))
-        self._mix = model.mix(v, strata.set_size)
-        self._swaps = model.swaps(v)
-        self._threshold, self._drift = self._spread(v["threshold"]), self._spread(v["drift"])
-        self._variance = self._spread(v["drift_sd"] ** 2) if v["drift_sd"].any() else None
-        self._turn = strata.spread(turn_by(v["drift_angle"]))
-        self._drop, self._sine = data.target.turned(self._turn)
-        self._latest = data.rt - self._spread(v["ndt"])
-        self._sums = np.empty((1 + 2 * model.uses_distances, 3, len(data.rt)))
-        self._stray = v["p_outlier"] * data.outlier_height + TAU * (data.cells.outlier_density or 0)
-        self._shift: Floats | None = None
-        self._integrate()
-        if self.density.min() < _UNDERFLOW:
-            self._choose_shift(values)
-            self._integrate()
-        self.log_density = np.log(self.density * (1 / TAU))
-        if self._shift is not None:
-            self.log_density += self._shift
-
-    def _spread(self, term: Term) -> Floats:
-        strata = self._data.strata
-        return strata.spread(term + np.zeros(len(strata.cell)))
-
-    def _integrate(self) -> None:
-        """Sum the mass and its derivatives over the non-decision times, and add the outliers."""
-        mix, n = self._mix, self._data.strata.set_size
-        self._parts: dict[str, Floats] = {}
-        for time, weight, lateness in self._decision_times():
-            parts = self._at(time, weight)
-            if self._gradient and self._data.cells.needs("ndt_range"):
-                parts["ndt_range"] = parts["ndt"] * lateness
-            self._parts = (
-                {k: self._parts[k] + p for k, p in parts.items()} if self._parts else parts
+    @np.errstate(all="ignore")
+    def _per_trial(self, values: Floats, read: Callable[[Evaluation], Floats]) -> Floats:
+        found = np.empty(self._trials)
+        for rows, span, block in self._blocks:
+            found[rows] = block.strata.unsort(
+                read(Evaluation(block, values[:, span], gradient=False))
             )
-        total = mix.target + mix.guess + (n - 1) * mix.non_target
-        self._total = self._spread(total)
-        if self._data.model.uses_distances:
-            self._total += self._spread(mix.cued) * self._sums[2, 0]
-        self._kept = self._spread(1 - self._v["p_outlier"]) / self._total
-        self.genuine = self._parts["mass"] * self._kept
-        stray = self._spread(self._stray)
-        if self._shift is not None:
-            stray = np.exp(np.log(stray) - self._shift)
-        self.density = self.genuine + stray
-
-    def _decision_times(self) -> Iterator[tuple[Floats, Floats | None, Term]]:
-        """The nodes of the integral over ndt: times, weights, and places in the range of ndt."""
-        latest = np.maximum(self._latest, _INSTANT)
-        if not self._v["ndt_range"].any():
-            yield latest, None, 0.5
-            return
-        # Gauss-Legendre in log time, from where the density is e^-24 of its height or more.
-        width = self._spread(np.maximum(self._v["ndt_range"], _INSTANT))
-        reach = 60 + self._threshold * self._spread(2 * self._v["drift"])
-        reach += self._spread((self._v["threshold"] * self._v["drift_sd"]) ** 2)
-        span = np.minimum(
-            -np.log1p(-np.minimum(width / latest, 1)), np.log1p(reach * latest / self._threshold**2)
-        )
-        for node, weight in zip(*np.polynomial.legendre.leggauss(_NODES), strict=True):
-            earlier = -latest * np.expm1(-span * (node + 1) / 2)
-            time = latest - earlier
-            yield time, weight / 2 * span * time / width, earlier / width
-
-    def _exponents(self, time: Floats) -> tuple[Floats, Floats, Floats, Term, Floats]:
-        """log g, its slope, the log of a drift's gain at its own angle, D, and the peaks' kappa."""
-        log_g, slope = log_g_and_slope(time / self._threshold**2)
-        kappa = self._threshold * self._drift
-        gain = kappa - 0.5 * self._drift**2 * time
-        if self._variance is None:
-            return log_g, slope, gain, 1.0, kappa
-        shrink = 1 / (1 + self._variance * time)
-        gain = np.log(shrink) + shrink * (gain + self._threshold**2 * self._variance / 2)
-        return log_g, slope, gain, shrink, kappa * shrink
-
-    def _choose_shift(self, values: Floats) -> None:
-        """Take the exponent of each trial's highest component that has any weight."""
-        data = self._data
-        per_trial = dict(zip(data.model.names, values[:, data.cells.of_trial], strict=True))
-        parts = data.model.components(per_trial, data.displays)
-        drifts = (parts.weights > 0) & (parts.items != GUESS)
-        drops = np.where(drifts, Offsets(data.error[:, None] - parts.centres).drop, -2)
-        self._nearest = drops.max(axis=1)[data.strata.order]
-        remembers, guesses = drifts.any(axis=1)[data.strata.order], self._spread(self._mix.guess)
-        shift = np.log(self._spread(self._stray))
-        for time, _, _ in self._decision_times():
-            log_g, _, gain, _, kappa = self._exponents(time)
-            shift = np.maximum(
-                shift, log_g + gain + kappa * self._nearest + np.log(1.0 * remembers)
-            )
-            shift = np.maximum(shift, log_g + np.log(np.sign(guesses)))
-        self._shift = shift
-
-    def _at(self, time: Floats, weight: Floats | None) -> dict[str, Floats]:
-        """The mass at one decision time, and its derivatives by parameter or by term of the mix."""
-        log_g, slope, gain, shrink, kappa = self._exponents(time)
-        exponents = np.array([log_g + gain, log_g])
-        peak_shift = None
-        if self._shift is not None:
-            peak_shift = kappa * self._nearest
-            exponents -= self._shift
-            exponents[0] += peak_shift
-            exponents = np.where(self._latest > 0, np.minimum(exponents, LARGEST_EXPONENT), -np.inf)
-        scale = 1 / self._threshold**2
-        drifting, wandering = np.exp(exponents) * (scale if weight is None else scale * weight)
-        parts, (memory, by_drop, by_sine) = self._peaks(drifting, kappa, peak_shift)
-        parts["mass"] = mass = memory + wandering * self._spread(self._mix.guess)
-        if not self._gradient:
-            return parts
-        threshold, drift, by_cosine = self._threshold, self._drift, memory + by_drop
-        by_time, travelled = mass * slope * scale, memory * drift
-        parts["guess"], parts["drift_angle"] = wandering, kappa * by_sine
-        parts["drift"] = shrink * (threshold * by_cosine - travelled * time)
-        parts["ndt"] = shrink * 0.5 * drift * travelled - by_time
-        parts["threshold"] = shrink * drift * by_cosine - 2 * (by_time * time + mass) / threshold
-        if self._variance is not None:
-            bend = shrink * (memory * (1 + gain - np.log(shrink)) + kappa * by_drop)
-            parts["threshold"] += shrink * threshold * self._variance * memory
-            parts["ndt"] += self._variance * bend
-            by_variance = shrink * memory * threshold**2 / 2 - time * bend
-            parts["drift_sd"] = 2 * np.sqrt(self._variance) * by_variance
-        return parts
-
-    def _peaks(
-        self, drifting: Floats, kappa: Floats, shift: Floats | None
-    ) -> tuple[dict[str, Floats], list[Floats]]:
-        """The mass per unit of each weight, and memory's mass times 1, the drop and the sine."""
-        mix, sums = self._mix, self._sums
-        parts = {"target": drifting * heights(self._drop, kappa, shift, np.empty_like(kappa))}
-        target = parts["target"] * self._spread(mix.target)
-        moments = [target, target * self._drop, target * self._sine]
-        if not self._swaps:
-            return parts, moments
-        decay = self._spread(mix.decay) if self._data.model.uses_distances else None
-        self._data.others.sum_into(sums, kappa, decay, self._turn, shift)
-        parts["non_target"] = drifting * sums[0, 0]
-        others = self._spread(mix.non_target) * sums[0]
-        if decay is not None:
-            cued = self._spread(mix.cued)
-            others += cued * sums[1]
-            parts["cued"], parts["decay"] = drifting * sums[1, 0], -cued * drifting * sums[2, 2]
-        return parts, [own + drifting * other for own, other in zip(moments, others, strict=True)]
-
-    def slopes(self) -> dict[str, Term]:
-        """The gradient of each stratum's log-likelihood."""
-        strata, model = self._data.strata, self._data.model
-        over = 1 / self.density
-        scale = over * self._kept
-        slopes = {name: strata.total(part * scale) for name, part in self._parts.items()}
-        share = self.genuine * over
-        dilution = share / self._total
-        diluted = strata.total(dilution)
-        by_term = Mix(kappa=0.0, target=slopes["target"] - diluted, guess=slopes["guess"] - diluted)
-        if self._swaps:
-            by_term.non_target = slopes["non_target"] - diluted * (strata.set_size - 1)
-        if model.uses_distances:
-            cue, far_cue = strata.total(self._sums[2, :2] * dilution)
-            by_term.cued = slopes["cued"] - cue
-            by_term.decay = slopes["decay"] + self._mix.cued * far_cue
-        if self._shift is not None:
-            over *= np.exp(np.minimum(-self._shift, LARGEST_EXPONENT))
-        by_outliers = self._data.outlier_height * strata.total(over)
-        by_outliers -= slopes["mass"] / (1 - self._v["p_outlier"])
-        by_weights = model.pull_back(self._v, strata.set_size, by_term)
-        return {**slopes, **by_weights, "p_outlier": by_outliers}
+        return found

@@ -31,14 +31,14 @@ class Search:
         self.time_ranges = np.maximum(ranges, _NARROWEST_RANGE)[self._of_cell]
 
     def _quantile(self, level: float) -> Floats:
-        return self._sorted[self._first + (level * (self._sizes - 1)).astype(np.intp)]
+        return self._sorted.take(self._first + (level * (self._sizes - 1)).astype(np.intp))
 
     def _mean(self, per_trial: Floats) -> Floats:
         return np.bincount(self._of_trial, per_trial) / self._sizes
 
     def starts(self) -> list[dict[str, Floats | float]]:
         early, median = self._quantile(0.05), self._quantile(0.5)
-        ndt = np.maximum(early - 0.6 * (median - early), early / 3)
+        ndt = np.maximum(2 * early - median, early / 3)
         if not (self._cells.needs("p_outlier") or self._cells.outlier_density):
             ndt = np.minimum(ndt, 0.9 * self._quantile(0))
         x, y = self._mean(np.cos(self._error)), self._mean(np.sin(self._error))
