@@ -40,12 +40,10 @@
     return response;
   };
 
-  addEventListener("DOMContentLoaded", () => {
-    expectMore();
-    for (const [path, size] of Object.entries(downloads)) {
-      const pending = network(path).then((response) => (count(response.clone(), size), response));
-      early.set(new URL(path, location.href).href, pending);
-    }
-    import(core);
-  });
+  for (const [path, size] of Object.entries(downloads)) {
+    const pending = network(path).then((response) => (count(response.clone(), size), response));
+    early.set(new URL(path, location.href).href, pending);
+  }
+  expectMore();
+  import(core);
 })(LOADER_SETTINGS);

@@ -1,11 +1,23 @@
 """The page's entry point."""
 
+import gc
+
 from pyscript import window
 
 try:
+    # Imports make many objects and no garbage, so collecting would only slow them.
+    gc.disable()
+    from matplotlib.artist import Artist
+
+    # Each artist class would otherwise write its own help text: a tenth of the start-up time.
+    Artist._update_set_signature_and_docstring = classmethod(lambda _cls: None)
+
     from imm.app.browser.shell import Shell
 
-    Shell().start()
+    shell = Shell()
+    shell.start()
+    gc.freeze()
+    gc.enable()
 except Exception as error:
     window.immFailed(str(error))
     raise

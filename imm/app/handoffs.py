@@ -1,7 +1,7 @@
 """What one page can hand to another. It travels in memory, and never through the link."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from imm.models.observations import Displays, Responses
 
@@ -27,7 +27,8 @@ class ModelSetting:
 
 @dataclass(frozen=True)
 class TrialFile:
-    """For Fit: a file to read, as if the user had dropped it."""
+    """For Fit: a file to read, as if the user had dropped it and chosen these options."""
 
     name: str
     content: bytes
+    options: Mapping[str, object] = field(default_factory=dict)

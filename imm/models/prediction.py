@@ -62,12 +62,13 @@ class Peak:
 
     def _between_knots(self, values: Floats, falls: Floats, at: Floats) -> Floats:
         """Cubic interpolation of a function whose rate of fall is known too."""
-        left = np.searchsorted(self._knots[1:-1], at, side="right")
-        step = self._knots[left + 1] - self._knots[left]
-        t = (at - self._knots[left]) / step
-        rise = values[left + 1] - values[left]
-        bend = t * (rise + step * falls[left + 1]) - (1 - t) * (rise + step * falls[left])
-        return np.asarray(values[left] + t * (rise + (1 - t) * bend))
+        left = self._knots[1:-1].searchsorted(at, side="right")
+        table = np.array([self._knots, values, falls])
+        (start, value, fall), (end, next_value, next_fall) = table[:, left], table[:, left + 1]
+        step, rise = end - start, next_value - value
+        t = (at - start) / step
+        bend = t * (rise + step * next_fall) - (1 - t) * (rise + step * fall)
+        return np.asarray(value + t * (rise + (1 - t) * bend))
 
 
 def _sums_from_the_right(parts: Floats) -> Floats:
@@ -131,7 +132,7 @@ class Prediction:
                 bins = np.round((centres - centres[0]) / TAU * _POOLED_BINS).astype(np.intp)
                 centres, weights = grid, np.bincount(bins % _POOLED_BINS, weights, _POOLED_BINS)
             total += (peak.density(errors[:, None] - centres) * weights).sum(axis=1)
-        return total / len(self._displays)
+        return np.asarray(total / len(self._displays))
 
     def curve(self, points: int = 241) -> tuple[Floats, Floats]:
         """Errors from -π to π and their density, with further points on each narrow peak."""

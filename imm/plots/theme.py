@@ -7,6 +7,7 @@ from io import BytesIO
 from typing import Any, Literal
 
 import matplotlib
+from cycler import cycler
 from matplotlib.figure import Figure
 
 POINTS_PER_INCH = 72
@@ -66,7 +67,7 @@ def _style(theme: Theme) -> dict[Any, Any]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.axisbelow": True,
-        "axes.prop_cycle": matplotlib.rcsetup.cycler("color", theme.series),
+        "axes.prop_cycle": cycler("color", theme.series),
         "grid.color": theme.grid,
         "xtick.color": theme.muted,
         "ytick.color": theme.muted,

@@ -118,7 +118,7 @@ def _page(site: Path, folders: dict[str, str], fragments: dict[str, str]) -> str
         "downloads": {path: (site / path).stat().st_size for path in early},
         "core": f"./{runtime}/core.js",
     }
-    modules = sorted([*(site / runtime).glob("*.mjs"), *(site / runtime).glob("core*.js")])
+    modules = sorted((site / runtime).glob("*js"))
     texts = {f"text_{p.stem}": _read(f"static/text/{p.name}") for p in _WEB.glob("static/text/*")}
     # Styles and the loader are inline, so one response is enough for a page that explains itself.
     return Template(_read("index.html")).substitute(

@@ -81,10 +81,10 @@ def pypi_wheel(pin: pins.Pin) -> Path:
     return next(cached(f"pypi/{pin.name}-{pin.version}", fetch).iterdir())
 
 
-def pyodide_wheels() -> dict[str, Path]:
+def pyodide_wheels(names: Iterable[str]) -> dict[str, Path]:
     """Pyodide's builds of the libraries, each accepted only with the hash in Pyodide's lock."""
     lock = json.loads((npm_package(pins.PYODIDE) / "pyodide-lock.json").read_bytes())["packages"]
-    wanted = {name: lock[name] for name in (*pins.PAGE_WHEELS, *pins.WORKER_WHEELS)}
+    wanted = {name: lock[name] for name in names}
     hashes = {entry["file_name"]: entry["sha256"] for entry in wanted.values()}
 
     def fetch(folder: Path) -> None:

@@ -54,7 +54,8 @@ def runtime_folder() -> Path:
 
 def _make_runtime(folder: Path) -> None:
     print("Preparing the browser runtime. This happens once.", file=sys.stderr)
-    pyodide, wheels = npm_package(pins.PYODIDE), pyodide_wheels()
+    pyodide = npm_package(pins.PYODIDE)
+    wheels = pyodide_wheels((*pins.PAGE_WHEELS, *pins.WORKER_WHEELS))
     archives = {
         "python_stdlib": [pyodide / "python_stdlib.zip"],
         "page": [wheels[name] for name in pins.PAGE_WHEELS],

@@ -39,7 +39,7 @@ class Canvases:
             if self._widths[name]:  # the embedded view hides some
                 canvas = self._canvas(name, drawn, theme, ratio)
                 if canvas.showing != drawn.depends_on:
-                    _put(canvas.panel.show(drawn.data()), canvas.context)
+                    put_pixels(canvas.panel.show(drawn.data()), canvas.context)
                     canvas.showing = drawn.depends_on
 
     def file(self, name: str, kind: str) -> bytes:
@@ -56,7 +56,7 @@ class Canvases:
         return self._canvases[name]
 
 
-def _put(pixels: memoryview, context: Any) -> None:
+def put_pixels(pixels: memoryview, context: Any) -> None:
     proxy = create_proxy(pixels)
     buffer = proxy.getBuffer("u8clamped")
     try:

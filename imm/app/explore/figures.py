@@ -77,7 +77,10 @@ def _errors(scene: Scene) -> Errors:
         scene.state.setting.display.colours,
         curves,
         {name: trials.responses.error for name, trials in scene.trials.items()},
-        {name: (o.weights, o.setting.display.colours) for name, o in scene.outlooks.items()},
+        {
+            name: (o.weights.tolist(), o.setting.display.colours)
+            for name, o in scene.outlooks.items()
+        },
     )
 
 

@@ -91,4 +91,6 @@ def as_file(game: Game) -> TrialFile:
         for values in (display.colours, display.distances()):
             cells += [f"{value:.6f}" for value in values[1:]] + absent
         lines.append(",".join(cells))
-    return TrialFile("my-trials.csv", "\n".join([*lines, ""]).encode())
+    # A few trials are too few for the reader to settle these by itself.
+    known = {"unit": "radians", "period": 360, "frame": "target", "rt_unit": "seconds"}
+    return TrialFile("my-trials.csv", "\n".join([*lines, ""]).encode(), known)

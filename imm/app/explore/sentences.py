@@ -104,7 +104,8 @@ def times_caption(scene: Scene) -> str:
     timing = scene.now.timing
     doing = {"memory": "come from memory", "guess": "are guesses"}
     return " ".join(
-        f"{percent(weight)} of responses {doing[source]}, taking {number(timing.mean(source))} s on average."
+        f"{percent(weight)} of responses {doing[source]}, "
+        f"taking {number(timing.mean(source))} s on average."
         for source, weight in timing.weights.items()
     )
 

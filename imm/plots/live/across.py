@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.path import Path
@@ -40,6 +41,7 @@ class AcrossPanel(Panel[Across]):
         self._pens = pens(self.theme)
         wide = self.width > 600
         self._area = Area(54, 38, self.width - 18, 168)
+        self._x = self._area.x(_SIZES, *_X_LIMITS)
         axes = self.add_axes(self._area)
         axes.set(xlim=_X_LIMITS, ylim=_Y_LIMITS, xticks=_SIZES, yticks=(0, 0.25, 0.5, 0.75, 1))
         axes.set_yticklabels(["0", "0.25", "0.5", "0.75", "1"])
@@ -55,17 +57,28 @@ class AcrossPanel(Panel[Across]):
         ]
         self.add_legend(20, entries, 4 if wide else 2)
 
+    def steady_inputs(self, data: Across) -> tuple[Any, ...]:
+        return tuple([values.tolist() for values in data.lines[name]] for name in self.series[1:])
+
+    def steady_marks(self, *inputs: Any) -> list[Mark]:
+        return [
+            mark
+            for name, measures in zip(self.series[1:], inputs, strict=True)
+            for values, shape in zip(measures, _SMALL, strict=True)
+            for mark in self._dotted_line(values, shape, self._pens[name])
+        ]
+
     def marks(self, data: Across) -> list[Mark]:
-        x, marks = self._area.x(_SIZES, *_X_LIMITS), []
-        here = slice(data.set_size - 1, data.set_size)
-        for name in reversed(self.series):
-            for measure, values in enumerate(data.lines[name]):
-                y, pen = self._area.y(values, *_Y_LIMITS), self._pens[name]
-                if name == "now":
-                    pen = pen._replace(stroke=self.theme.series[2 * measure])
-                shape = (_PLAIN if name == "now" else _SMALL)[measure]
-                marks += [line(x, y, pen), stamps(shape, x, y, Pen(fill=pen.stroke))]
-                if name == "now":
-                    hollow = Pen(pen.stroke, 2, fill=self.theme.background)
-                    marks.append(stamps(_OPEN[measure], x[here], y[here], hollow))
+        marks, here = [], data.set_size - 1
+        for measure, values in enumerate(data.lines["now"]):
+            pen = self._pens["now"]._replace(stroke=self.theme.series[2 * measure])
+            marks += self._dotted_line(values, _PLAIN[measure], pen)
+            x, y = self._x[here, None], self._area.y(values[here, None], *_Y_LIMITS)
+            marks.append(
+                stamps(_OPEN[measure], x, y, Pen(pen.stroke, 2, fill=self.theme.background))
+            )
         return marks
+
+    def _dotted_line(self, values: Floats, shape: Path, pen: Pen) -> list[Mark]:
+        y = self._area.y(values, *_Y_LIMITS)
+        return [line(self._x, y, pen), stamps(shape, self._x, y, Pen(fill=pen.stroke))]

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from matplotlib.path import Path
@@ -24,7 +26,7 @@ class Errors:
     colours: tuple[float, ...]
     curves: Mapping[str, tuple[Floats, Floats]]
     samples: Mapping[str, Floats]
-    weights: Mapping[str, tuple[Floats, tuple[float, ...]]]  # with the colours of their items
+    weights: Mapping[str, tuple[list[float], tuple[float, ...]]]  # with the colours of their items
 
 
 def _legend_columns(width: float) -> int:
@@ -77,7 +79,15 @@ class ErrorPanel(Panel[Errors]):
             elif name in data.curves:
                 errors, density = data.curves[name]
                 marks.append(line(area.x(errors, -np.pi, np.pi), area.y(density, 0, limit), pen))
-        return [*marks, *self._triangles(data.colours), *self._stacked_bars(data)]
+        return marks + self._stacked_bar(0, *data.weights["now"])
+
+    def steady_inputs(self, data: Errors) -> tuple[Any, ...]:
+        return data.colours, [data.weights[name] for name in self._stacked[1:]]
+
+    def steady_marks(self, *inputs: Any) -> list[Mark]:
+        colours, others = inputs
+        rows = (self._stacked_bar(row, *other) for row, other in enumerate(others, 1))
+        return [*self._triangles(colours), *chain.from_iterable(rows)]
 
     def _triangles(self, colours: tuple[float, ...]) -> list[Mark]:
         places, tip = self._area.x(colours, -np.pi, np.pi).tolist(), self._area.top + 2
@@ -91,26 +101,25 @@ class ErrorPanel(Panel[Errors]):
     def _row_middle(self, row: int) -> float:
         return _ROW * (len(self._stacked) - row - 0.5)
 
-    def _stacked_bars(self, data: Errors) -> list[Mark]:
-        marks, on_hues, on_grey = [], [], []
-        for row, name in enumerate(self._stacked):
-            weights, colours = data.weights[name]
-            middle, left = self._row_middle(row), self._area.left
-            for item, right in enumerate(self._area.x(weights.cumsum(), 0, 1).tolist()):
-                guessing = item == len(colours)
-                fill = self.theme.bars if guessing else hue(colours[item])
-                if right - left > 1:
-                    marks.append(box(left, middle - 9, right - 1, middle + 9, Pen(fill=fill)))
-                if right - left > 11:
-                    text = "G" if guessing else str(item + 1) if item else "T"
-                    (on_grey if guessing else on_hues).append(
-                        (text, (left + right - 1) / 2, middle)
-                    )
-                left = right
-        return [*marks, labels(on_hues, INK_ON_HUES), labels(on_grey, self.theme.ink)]
+    def _stacked_bar(
+        self, row: int, weights: list[float], colours: tuple[float, ...]
+    ) -> list[Mark]:
+        fills = [*map(hue, colours), self.theme.bars]
+        names = ["T", *map(str, range(2, len(colours) + 1)), "G"]
+        middle, left = self._row_middle(row), self._area.left
+        marks, texts = [], []
+        for weight, fill, name in zip(weights, fills, names, strict=True):
+            right = left + weight * (self._area.right - self._area.left)
+            if right - left > 1:
+                marks.append(box(left, middle - 9, right - 1, middle + 9, Pen(fill=fill)))
+            if right - left > 11:
+                texts.append((name, (left + right - 1) / 2, middle))
+            left = right
+        marks.append(labels((text for text in texts if text[0] != "G"), INK_ON_HUES))
+        return [*marks, labels((text for text in texts if text[0] == "G"), self.theme.ink)]
 
 
 def _histogram(errors: Floats) -> Floats:
     """10° bars on the density's scale."""
     bins = ((errors + np.pi) * (_BINS / TAU)).astype(np.intp) % _BINS
-    return np.bincount(bins, minlength=_BINS) * (_BINS / TAU / len(errors))
+    return np.asarray(np.bincount(bins, minlength=_BINS) * (_BINS / TAU / len(errors)))

@@ -48,7 +48,7 @@ class Marks(Artist):
     def draw(self, renderer: RendererBase) -> None:
         if not self.get_visible():
             return
-        to_pixels = Affine2D().scale(float(renderer.points_to_pixels(1.0)))
+        to_pixels = Affine2D().scale(np.asarray(renderer.points_to_pixels(1.0)).item())
         context = renderer.new_gc()
         context.set_joinstyle("round")
         context.set_snap(False)
@@ -68,7 +68,7 @@ def line(x: Floats, y: Floats, pen: Pen) -> Mark:
 
 def stamps(shape: Path, x: Floats, y: Floats, pen: Pen) -> Mark:
     """A copy of a shape at each point."""
-    vertices = (np.array([x, y]).T[:, None] + shape.vertices).reshape(-1, 2)
+    vertices = (np.array([x, y]).T[:, None] + np.asarray(shape.vertices)).reshape(-1, 2)
     return Mark(Path(vertices, np.tile(np.asarray(shape.codes), len(x))), pen)
 
 

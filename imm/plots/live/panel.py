@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -54,11 +55,13 @@ class Area(NamedTuple):
     def y(self, value: ArrayLike, low: float, high: float) -> Floats:
         return _scaled(value, low, high, self.bottom, self.top)
 
+    @lru_cache(maxsize=64)  # noqa: B019
     def y_numbers(self, limit: float, colour: str) -> Mark:
         step = (self.top - self.bottom) / DIVISIONS
         placed = ((t, self.left - 6, self.bottom + i * step) for i, t in enumerate(_numbers(limit)))
         return labels(placed, colour, "right")
 
+    @lru_cache(maxsize=64)  # noqa: B019
     def x_numbers(self, limit: float, colour: str) -> Mark:
         step = (self.right - self.left) / DIVISIONS
         placed = (
@@ -79,12 +82,16 @@ class Panel(ABC, Generic[Data]):
     def __init__(self, theme: Theme, width: float, ratio: float, series: tuple[str, ...]) -> None:
         self.theme, self.width, self.series = theme, width, series
         self.height = self.height_for(width, series)
-        self._marks = Marks()
+        self._steady, self._moving = Marks(), Marks()
+        self._steady_inputs: tuple[Any, ...] | None = None
+        self._steady_pixels: object = None
         with themed_figure(theme, width, self.height, layout=None) as self.figure:
             self.build()
-        self.figure.add_artist(self._marks).set_zorder(10)
+        for layer in (self._steady, self._moving):
+            self.figure.add_artist(layer).set_zorder(10)
         self.figure.set_dpi(POINTS_PER_INCH * ratio)
-        self._canvas: Any = FigureCanvasAgg(self.figure)
+        FigureCanvasAgg(self.figure)
+        self._canvas: Any = self.figure.canvas
         self._canvas.draw()
         self._background = self._canvas.copy_from_bbox(self.figure.bbox)
 
@@ -97,14 +104,32 @@ class Panel(ABC, Generic[Data]):
         """Add what never moves."""
 
     @abstractmethod
-    def marks(self, data: Data) -> list[Mark]: ...
+    def marks(self, data: Data) -> list[Mark]:
+        """What may change in any frame."""
+
+    def steady_inputs(self, data: Data) -> tuple[Any, ...]:
+        """The arguments of `steady_marks`, as values that compare with ==."""
+        return ()
+
+    def steady_marks(self, *inputs: Any) -> list[Mark]:
+        """What a slider leaves alone. It lies under the other marks, and its pixels are kept."""
+        return []
 
     def show(self, data: Data) -> memoryview:
         """Draw a frame, and give its RGBA pixels by row."""
-        self._marks.marks = self.marks(data)
-        self._canvas.restore_region(self._background)
-        self._marks.draw(self._canvas.renderer)
-        pixels: memoryview = self._canvas.buffer_rgba()
+        inputs, canvas = self.steady_inputs(data), self._canvas
+        unchanged = inputs == self._steady_inputs
+        if unchanged and self._steady_pixels is not None:
+            canvas.restore_region(self._steady_pixels)
+        else:
+            self._steady.marks, self._steady_inputs = self.steady_marks(*inputs), inputs
+            canvas.restore_region(self._background)
+            self._steady.draw(canvas.renderer)
+            # During a drag they change in every frame, and a copy would be wasted.
+            self._steady_pixels = canvas.copy_from_bbox(self.figure.bbox) if unchanged else None
+        self._moving.marks = self.marks(data)
+        self._moving.draw(canvas.renderer)
+        pixels: memoryview = canvas.buffer_rgba()
         return pixels
 
     def add_axes(self, area: Area) -> Axes:
@@ -120,8 +145,8 @@ class Panel(ABC, Generic[Data]):
         handles = [
             Line2D(
                 [], [],
-                label=_IN_FULL.get(label, label), color=pen.stroke or pen.fill, alpha=pen.alpha, marker=marker,
-                markersize=6, linewidth=pen.width or 8, solid_capstyle="butt",
+                label=_IN_FULL.get(label, label), color=pen.stroke or pen.fill, alpha=pen.alpha,
+                marker=marker, markersize=6, linewidth=pen.width or 8, solid_capstyle="butt",
                 linestyle=(0, tuple(d / pen.width for d in pen.dashes)) if pen.dashes else "-",
             )
             for label, pen, marker in entries

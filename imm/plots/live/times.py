@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -62,7 +63,7 @@ class PathsPanel(_SourcesPanel, Panel[Paths]):
         angles = np.radians(np.arange(0, 361, 5))
         rim = np.array([np.sin(angles), np.cos(angles)]).T
         arcs = LineCollection(
-            list(zip(rim[:-1], rim[1:], strict=True)),
+            list(pairwise(rim)),
             colors=[hue(angle) for angle in angles],
             linewidths=5,
             capstyle="projecting",
@@ -173,4 +174,4 @@ class JointPanel(_SourcesPanel, Panel[Times]):
 
 def _histogram(times: Floats, limit: float) -> Floats:
     bins = np.minimum(times * (_BINS / limit), _BINS).astype(np.intp)
-    return np.bincount(bins, minlength=_BINS + 1)[:-1] * (_BINS / limit / len(times))
+    return np.asarray(np.bincount(bins, minlength=_BINS + 1)[:-1] * (_BINS / limit / len(times)))

@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Set up a checkout and run it. Needs only Python 3.11 or later and Node 20 or later.
+
+python run.py app [--port N]     open the app
+python run.py test [PYTEST ARGS] run every test
+python run.py lint               ruff, mypy and the import rules
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+
+# What the tests drive, by program and by Debian package.
+SYSTEM_TOOLS = {"chromium": "chromium", "firefox-esr": "firefox-esr", "Rscript": "r-base-core"}
+ALSO_CALLED = {"chromium": ("chromium-browser", "google-chrome"), "firefox-esr": ("firefox",)}
+
+
+def run(*command):
+    if code := subprocess.run(command, cwd=ROOT).returncode:
+        sys.exit(code)
+
+
+def python(*arguments):
+    run(SCRIPTS / "python", "-m", *arguments)
+
+
+def install(requirement):
+    """Install the checkout into .venv, unless that was done for this pyproject.toml."""
+    recipe = hashlib.sha256(requirement.encode() + (ROOT / "pyproject.toml").read_bytes())
+    done = ENVIRONMENT / f"installed-{recipe.hexdigest()[:12]}"
+    if not done.exists():
+        print("Installing into .venv", flush=True)
+        venv.create(ENVIRONMENT, with_pip=True)
+        python("pip", "install", "--quiet", "--editable", requirement)
+        done.touch()
+
+
+def missing_tools():
+    return [
+        package
+        for program, package in SYSTEM_TOOLS.items()
+        if not any(map(shutil.which, (program, *ALSO_CALLED.get(program, ()))))
+    ]
+
+
+def install_tools():
+    if (missing := missing_tools()) and Path("/etc/debian_version").exists():
+        sudo = () if os.geteuid() == 0 else ("sudo",)
+        subprocess.run([*sudo, "apt-get", "update", "-qq"])
+        for package in missing:
+            subprocess.run(
+                [*sudo, "apt-get", "install", "-qqy", "--no-install-recommends", package]
+            )
+    missing = missing_tools()
+    if "chromium" in missing and not os.environ.get("IMM_CHROMIUM"):
+        python("playwright", "install", "chromium")
+    if others := [package for package in missing if package != "chromium"]:
+        print(f"Some tests will fail until you install {' and '.join(others)}.", flush=True)
+
+
+def main(command="", *arguments):
+    if command == "app":
+        install(".")
+        python("imm", "serve", "--open", *arguments)
+    elif command == "test":
+        install(".[dev]")
+        install_tools()
+        # Built once here, so that the test processes do not each build it.
+        run(SCRIPTS / "python", "-c", "from imm.site.build import built_site; built_site()")
+        python("pytest", "--numprocesses=2", "--dist=worksteal", *arguments)
+    elif command == "lint":
+        install(".[dev]")
+        python("ruff", "check")
+        python("ruff", "format", "--check")
+        python("mypy")
+        run(SCRIPTS / "lint-imports")
+    else:
+        sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
