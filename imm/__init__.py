@@ -26,6 +26,12 @@ _HOMES = {
     "rslots": "imm.models.distributions",
     "dslots_averaging": "imm.models.distributions",
     "rslots_averaging": "imm.models.distributions",
+    "dcdm": "imm.models.diffusion_distributions",
+    "rcdm": "imm.models.diffusion_distributions",
+    "dcdm_mixture": "imm.models.diffusion_distributions",
+    "rcdm_mixture": "imm.models.diffusion_distributions",
+    "dimm_cdm": "imm.models.diffusion_distributions",
+    "rimm_cdm": "imm.models.diffusion_distributions",
 }
 
 __all__ = sorted(_HOMES)

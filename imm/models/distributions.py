@@ -1,0 +1,355 @@
+"""Densities (d*) and random errors (r*), with bmm's argument names. Angles are in radians.
+
+`mu` and `dist` list one trial's items, target first, or have a row per trial with NaN past its
+set size. A parameter is a number or has a value per trial. `rng` is a seed or a Generator.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from imm.circular import Floats, wrap
+from imm.errors import InputError
+from imm.models.model import Values
+from imm.models.observations import Displays, Responses
+from imm.models.registry import MODELS
+
+Seed: TypeAlias = int | np.random.Generator | None
+
+_MU, _DIST = (0.0, 2.0, -1.5), (0.0, 0.5, 2.0)
+_VERSIONS = {"full": "imm", "abc": "imm_abc", "bsc": "imm_bsc"}
+
+
+def displays_of(
+    count: int, mu: ArrayLike, dist: ArrayLike | None = None
+) -> tuple[Displays, Floats]:
+    """`count` displays and their targets' colours, from items listed target first."""
+    colours = np.atleast_2d(np.asarray(mu, dtype=np.float64))
+    shown = ~np.isnan(colours)
+    if colours.ndim > 2 or len(colours) not in (1, count) or not colours.shape[1]:
+        raise InputError("mu must list one trial's colours, or have a row for each trial.")
+    if np.isinf(colours).any() or not shown[:, 0].all() or (shown[:, 1:] > shown[:, :-1]).any():
+        raise InputError("mu must hold finite colours, target first, with NaN only at the end.")
+    distances = None
+    if dist is not None:
+        distances = np.atleast_2d(np.asarray(dist, dtype=np.float64))
+        if distances.shape not in (colours.shape, (1, colours.shape[1])):
+            raise InputError("dist must have one distance for each colour in mu.")
+        distances = np.where(shown, distances, 0)
+        if not np.all(np.isfinite(distances) & (distances >= 0)) or distances[:, 0].any():
+            raise InputError("dist must start with the target's 0, and hold no negative value.")
+        distances = np.where(shown, distances, np.nan)[:, 1:]
+    rows = np.arange(count) % max(len(colours), 1)
+    displays = Displays(shown.sum(axis=1), colours[:, 1:] - colours[:, :1], distances)
+    return displays.take(rows), colours[rows, 0]
+
+
+def _scene(
+    name: str, count: int, values: Values, mu: ArrayLike, dist: ArrayLike | None, n: ArrayLike
+) -> tuple[Displays, Floats]:
+    MODELS[name].check(values)
+    for label, value in {**values, "set_size": n}.items():
+        if np.shape(value) not in ((), (1,), (count,)):
+            raise InputError(f"{label} must be one number, or one for each of {count} trials.")
+    displays, target = displays_of(count, mu, dist if MODELS[name].uses_distances else None)
+    if MODELS[name].uses_colours:
+        return displays, target
+    sizes = np.broadcast_to(np.asarray(n, dtype=np.float64), count)
+    if not np.all((sizes >= 1) & (sizes <= 1e6) & (sizes == np.floor(sizes))):
+        raise InputError("set_size must be a whole number from 1 up.")
+    return Displays(sizes.astype(np.intp), displays.colours), target
+
+
+def _density(
+    name: str,
+    x: ArrayLike,
+    log: bool,
+    values: Values,
+    mu: ArrayLike,
+    dist: ArrayLike | None = None,
+    n: ArrayLike = 1,
+) -> Floats:
+    x = np.asarray(x, dtype=np.float64)
+    if x.size == 1:
+        x = x + np.zeros(max((np.shape(value) for value in (n, *values.values())), key=np.prod))
+    displays, target = _scene(name, x.size, values, mu, dist, n)
+    if not x.size:
+        return x
+    known = np.isfinite(x.ravel())
+    responses = Responses(np.where(known, x.ravel(), 0) - target)
+    logs = np.where(known, MODELS[name].log_density(values, displays, responses), np.nan)
+    return (logs if log else np.exp(logs)).reshape(x.shape)[()]
+
+
+def _sample(
+    name: str,
+    count: int,
+    rng: Seed,
+    values: Values,
+    mu: ArrayLike,
+    dist: ArrayLike | None = None,
+    n: ArrayLike = 1,
+) -> Floats:
+    if not isinstance(count, int | np.integer) or count < 0:
+        raise InputError("n must be a whole number of trials, from 0 up.")
+    displays, target = _scene(name, count, values, mu, dist, n)
+    return wrap(MODELS[name].simulate(values, displays, np.random.default_rng(rng)).error + target)
+
+
+def _version(version: str, **values: ArrayLike) -> tuple[str, Values]:
+    if version not in _VERSIONS:
+        raise InputError(f"version must be one of {', '.join(_VERSIONS)}.")
+    name = _VERSIONS[version]
+    return name, {key: values[key] for key in MODELS[name].names}
+
+
+def _alone(mu: ArrayLike) -> Floats:
+    """The target's colour, as a list of one item for each trial."""
+    return np.asarray(mu, dtype=np.float64).reshape(-1, 1)
+
+
+def dimm(
+    x: ArrayLike,
+    mu: ArrayLike = _MU,
+    dist: ArrayLike = _DIST,
+    c: ArrayLike = 5,
+    a: ArrayLike = 2,
+    b: ArrayLike = 1,
+    s: ArrayLike = 2,
+    kappa: ArrayLike = 5,
+    log: bool = False,
+    *,
+    bias: ArrayLike = 0,
+    version: str = "full",
+) -> Floats:
+    """The density of the interference measurement model: full, abc or bsc."""
+    name, values = _version(version, c=c, a=a, b=b, s=s, kappa=kappa, bias=bias)
+    return _density(name, x, log, values, mu, dist)
+
+
+def rimm(
+    n: int,
+    mu: ArrayLike = _MU,
+    dist: ArrayLike = _DIST,
+    c: ArrayLike = 5,
+    a: ArrayLike = 2,
+    b: ArrayLike = 1,
+    s: ArrayLike = 2,
+    kappa: ArrayLike = 5,
+    *,
+    bias: ArrayLike = 0,
+    version: str = "full",
+    rng: Seed = None,
+) -> Floats:
+    """Random responses from the interference measurement model: full, abc or bsc."""
+    name, values = _version(version, c=c, a=a, b=b, s=s, kappa=kappa, bias=bias)
+    return _sample(name, n, rng, values, mu, dist)
+
+
+def dimm_abc(
+    x: ArrayLike,
+    mu: ArrayLike = _MU,
+    c: ArrayLike = 5,
+    a: ArrayLike = 2,
+    b: ArrayLike = 1,
+    kappa: ArrayLike = 5,
+    log: bool = False,
+    *,
+    bias: ArrayLike = 0,
+) -> Floats:
+    """The density of the IMM without distances."""
+    values = {"c": c, "a": a, "b": b, "kappa": kappa, "bias": bias}
+    return _density("imm_abc", x, log, values, mu)
+
+
+def rimm_abc(
+    n: int,
+    mu: ArrayLike = _MU,
+    c: ArrayLike = 5,
+    a: ArrayLike = 2,
+    b: ArrayLike = 1,
+    kappa: ArrayLike = 5,
+    *,
+    bias: ArrayLike = 0,
+    rng: Seed = None,
+) -> Floats:
+    """Random responses from the IMM without distances."""
+    values = {"c": c, "a": a, "b": b, "kappa": kappa, "bias": bias}
+    return _sample("imm_abc", n, rng, values, mu)
+
+
+def dimm_bsc(
+    x: ArrayLike,
+    mu: ArrayLike = _MU,
+    dist: ArrayLike = _DIST,
+    c: ArrayLike = 5,
+    b: ArrayLike = 1,
+    s: ArrayLike = 2,
+    kappa: ArrayLike = 5,
+    log: bool = False,
+    *,
+    bias: ArrayLike = 0,
+) -> Floats:
+    """The density of the IMM without general activation."""
+    values = {"c": c, "b": b, "s": s, "kappa": kappa, "bias": bias}
+    return _density("imm_bsc", x, log, values, mu, dist)
+
+
+def rimm_bsc(
+    n: int,
+    mu: ArrayLike = _MU,
+    dist: ArrayLike = _DIST,
+    c: ArrayLike = 5,
+    b: ArrayLike = 1,
+    s: ArrayLike = 2,
+    kappa: ArrayLike = 5,
+    *,
+    bias: ArrayLike = 0,
+    rng: Seed = None,
+) -> Floats:
+    """Random responses from the IMM without general activation."""
+    values = {"c": c, "b": b, "s": s, "kappa": kappa, "bias": bias}
+    return _sample("imm_bsc", n, rng, values, mu, dist)
+
+
+def dmixture2p(
+    x: ArrayLike,
+    mu: ArrayLike = 0,
+    kappa: ArrayLike = 5,
+    p_mem: ArrayLike = 0.6,
+    log: bool = False,
+    *,
+    bias: ArrayLike = 0,
+) -> Floats:
+    """The density of the two-parameter mixture."""
+    values = {"kappa": kappa, "p_mem": p_mem, "bias": bias}
+    return _density("mixture2p", x, log, values, _alone(mu))
+
+
+def rmixture2p(
+    n: int,
+    mu: ArrayLike = 0,
+    kappa: ArrayLike = 5,
+    p_mem: ArrayLike = 0.6,
+    *,
+    bias: ArrayLike = 0,
+    rng: Seed = None,
+) -> Floats:
+    """Random responses from the two-parameter mixture."""
+    values = {"kappa": kappa, "p_mem": p_mem, "bias": bias}
+    return _sample("mixture2p", n, rng, values, _alone(mu))
+
+
+def dmixture3p(
+    x: ArrayLike,
+    mu: ArrayLike = _MU,
+    kappa: ArrayLike = 5,
+    p_mem: ArrayLike = 0.6,
+    p_nt: ArrayLike = 0.2,
+    log: bool = False,
+    *,
+    bias: ArrayLike = 0,
+) -> Floats:
+    """The density of the three-parameter mixture."""
+    values = {"kappa": kappa, "p_mem": p_mem, "p_nt": p_nt, "bias": bias}
+    return _density("mixture3p", x, log, values, mu)
+
+
+def rmixture3p(
+    n: int,
+    mu: ArrayLike = _MU,
+    kappa: ArrayLike = 5,
+    p_mem: ArrayLike = 0.6,
+    p_nt: ArrayLike = 0.2,
+    *,
+    bias: ArrayLike = 0,
+    rng: Seed = None,
+) -> Floats:
+    """Random responses from the three-parameter mixture."""
+    values = {"kappa": kappa, "p_mem": p_mem, "p_nt": p_nt, "bias": bias}
+    return _sample("mixture3p", n, rng, values, mu)
+
+
+def dsdm(
+    x: ArrayLike,
+    mu: ArrayLike = 0,
+    c: ArrayLike = 3,
+    kappa: ArrayLike = 3.5,
+    log: bool = False,
+    *,
+    bias: ArrayLike = 0,
+) -> Floats:
+    """The density of the signal discrimination model."""
+    values = {"c": c, "kappa": kappa, "bias": bias}
+    return _density("sdm", x, log, values, _alone(mu))
+
+
+def rsdm(
+    n: int,
+    mu: ArrayLike = 0,
+    c: ArrayLike = 3,
+    kappa: ArrayLike = 3.5,
+    *,
+    bias: ArrayLike = 0,
+    rng: Seed = None,
+) -> Floats:
+    """Random responses from the signal discrimination model."""
+    values = {"c": c, "kappa": kappa, "bias": bias}
+    return _sample("sdm", n, rng, values, _alone(mu))
+
+
+def dslots(
+    x: ArrayLike,
+    set_size: ArrayLike = 4,
+    K: ArrayLike = 3,
+    kappa: ArrayLike = 5,
+    log: bool = False,
+    *,
+    bias: ArrayLike = 0,
+) -> Floats:
+    """The density of the slots model."""
+    values = {"K": K, "kappa": kappa, "bias": bias}
+    return _density("slots", x, log, values, 0, n=set_size)
+
+
+def rslots(
+    n: int,
+    set_size: ArrayLike = 4,
+    K: ArrayLike = 3,
+    kappa: ArrayLike = 5,
+    *,
+    bias: ArrayLike = 0,
+    rng: Seed = None,
+) -> Floats:
+    """Random responses from the slots model."""
+    values = {"K": K, "kappa": kappa, "bias": bias}
+    return _sample("slots", n, rng, values, 0, n=set_size)
+
+
+def dslots_averaging(
+    x: ArrayLike,
+    set_size: ArrayLike = 4,
+    K: ArrayLike = 3,
+    kappa: ArrayLike = 5,
+    log: bool = False,
+    *,
+    bias: ArrayLike = 0,
+) -> Floats:
+    """The density of the slots-plus-averaging model."""
+    values = {"K": K, "kappa": kappa, "bias": bias}
+    return _density("slots_averaging", x, log, values, 0, n=set_size)
+
+
+def rslots_averaging(
+    n: int,
+    set_size: ArrayLike = 4,
+    K: ArrayLike = 3,
+    kappa: ArrayLike = 5,
+    *,
+    bias: ArrayLike = 0,
+    rng: Seed = None,
+) -> Floats:
+    """Random responses from the slots-plus-averaging model."""
+    values = {"K": K, "kappa": kappa, "bias": bias}
+    return _sample("slots_averaging", n, rng, values, 0, n=set_size)

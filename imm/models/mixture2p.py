@@ -1,0 +1,23 @@
+"""The two-parameter mixture: the target, or a guess."""
+
+from imm.circular import Floats
+from imm.models.mix import Mix, Term
+from imm.models.mixture import Arrays, Mixture
+from imm.models.parameter import BIAS, KAPPA, share
+
+P_MEM = share("p_mem", "The probability of reporting the target.", 0.7)
+
+
+class Mixture2p(Mixture):
+    name = "mixture2p"
+    title = "Two-parameter mixture"
+    summary = "A response is a noisy report of the target, or a guess."
+    source = "Zhang & Luck (2008)"
+    parameters = (KAPPA, P_MEM, BIAS)
+    starts = ({"kappa": 3.0, "p_mem": 0.8}, {"kappa": 30.0, "p_mem": 0.4})
+
+    def mix(self, v: Arrays, n: Floats) -> Mix:
+        return Mix(kappa=v["kappa"], target=v["p_mem"], guess=1 - v["p_mem"])
+
+    def pull_back(self, v: Arrays, n: Floats, slope: Mix) -> dict[str, Term]:
+        return {"kappa": slope.kappa, "p_mem": slope.target - slope.guess}

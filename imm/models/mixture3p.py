@@ -1,0 +1,42 @@
+"""The three-parameter mixture: the target, a non-target, or a guess."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from imm.circular import Floats
+from imm.models.mix import Mix, Term
+from imm.models.mixture import Arrays, Mixture
+from imm.models.mixture2p import P_MEM
+from imm.models.parameter import BIAS, KAPPA, share
+
+P_NT = replace(
+    share("p_nt", "The probability of reporting a non-target, shared equally among them.", 0.15),
+    without_non_targets=0.0,
+)
+
+
+class Mixture3p(Mixture):
+    name = "mixture3p"
+    title = "Three-parameter mixture"
+    summary = "A response is a noisy report of the target or of a non-target, or a guess."
+    source = "Bays, Catalao & Husain (2009)"
+    parameters = (KAPPA, P_MEM, P_NT, BIAS)
+    uses_colours = uses_set_size = True
+    starts = ({"kappa": 3.0}, {"kappa": 30.0, "p_mem": 0.4})
+
+    def mix(self, v: Arrays, n: Floats) -> Mix:
+        swaps = v["p_nt"] * (n > 1)
+        return Mix(
+            kappa=v["kappa"],
+            target=v["p_mem"],
+            non_target=swaps / np.maximum(n - 1, 1),
+            guess=np.maximum(1 - v["p_mem"] - swaps, 0),
+        )
+
+    def pull_back(self, v: Arrays, n: Floats, slope: Mix) -> dict[str, Term]:
+        return {
+            "kappa": slope.kappa,
+            "p_mem": slope.target - slope.guess,
+            "p_nt": (slope.non_target / np.maximum(n - 1, 1) - slope.guess) * (n > 1),
+        }
