@@ -1,0 +1,194 @@
+"""Data against prediction. Without a prediction, the same figures show the data alone."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from imm.circular import Floats
+from imm.fitting.checks import (
+    CHANCE_OF_NEAR,
+    ERROR_SIZE_EDGES,
+    RT_QUANTILES,
+    Check,
+    Checks,
+    level_text,
+)
+from imm.plots.panels import grid_shape, label, legend, small_multiples, wrapped
+from imm.plots.theme import LIGHT, Theme, themed_figure
+
+
+def _percent(share: float, _: int) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def around_target(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
+    check = checks.around_target
+    centres, step = np.linspace(-180, 180, check.observed.shape[1], retstep=True)
+    edges = np.append(centres, 180 + step) - step / 2
+
+    def draw(axes: Axes, row: int) -> None:
+        axes.stairs(check.observed[row], edges, fill=True, color=theme.bars, label="Data")
+        _prediction(axes, centres, check, row, theme)
+        _angles_and_shares(axes)
+
+    words = ("Response minus target", f"Responses per {step:.0f}°")
+    return _by_condition(checks, check, draw, words, theme, width)
+
+
+def around_non_targets(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
+    check = checks.around_non_targets
+    centres, step = np.linspace(-180, 180, check.observed.shape[1], retstep=True)
+
+    def draw(axes: Axes, row: int) -> None:
+        _points(axes, centres, check, row, theme)
+        _chance(axes, float(step) / 360, theme)
+        _angles_and_shares(axes)
+
+    words = ("Response minus non-target", f"Responses per {step:.0f}°")
+    return _by_condition(checks, check, draw, words, theme, width)
+
+
+def _angles_and_shares(axes: Axes) -> None:
+    axes.set_xlim(-188, 188)
+    axes.set_xticks([-180, -90, 0, 90, 180], ["", "−90°", "0°", "90°", ""])
+    axes.yaxis.set_major_formatter(_percent)
+
+
+def swaps_by_distance(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
+    check, distances = checks.swaps_by_distance, checks.distance_bins[1]
+
+    def draw(axes: Axes, row: int) -> None:
+        _points(axes, distances, check, row, theme)
+        _chance(axes, CHANCE_OF_NEAR, theme)
+        axes.set_xlim(0, distances.max() * 1.08 or 1)
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(_percent)
+
+    words = ("The non-target's distance from the cue", "Within ±20° of it")
+    return _by_condition(checks, check, draw, words, theme, width)
+
+
+def rt_quantiles(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
+    def draw(axes: Axes, row: int) -> None:
+        _points(axes, np.array(RT_QUANTILES), checks.rt_quantiles, row, theme)
+        axes.set_xticks(RT_QUANTILES, [f"{q:.1f}"[1:] for q in RT_QUANTILES])
+        axes.set_xlim(0, 1)
+
+    words = ("Quantile" + ", averaged over people" * (checks.people > 1), "Response time (s)")
+    return _by_condition(checks, checks.rt_quantiles, draw, words, theme, width)
+
+
+def rt_by_error(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
+    centres = (ERROR_SIZE_EDGES[1:] + ERROR_SIZE_EDGES[:-1]) / 2
+
+    def draw(axes: Axes, row: int) -> None:
+        _points(axes, centres, checks.rt_by_error, row, theme)
+        axes.set_xticks([0, 60, 120, 180], ["0°", "60°", "120°", ""])
+        axes.set_xlim(-5, 180)
+
+    words = ("Absolute error", "Mean response time (s)")
+    return _by_condition(checks, checks.rt_by_error, draw, words, theme, width)
+
+
+def _by_condition(
+    checks: Checks,
+    check: Check,
+    draw: Callable[[Axes, int], None],
+    words: tuple[str, str],
+    theme: Theme,
+    width: float,
+) -> Figure:
+    shown = np.flatnonzero(np.isfinite(check.observed).any(axis=1)).tolist() or [0]
+    rows, columns = grid_shape(len(shown), width - 40, 145)
+    tall = np.clip(0.7 * width / columns, 125, 190) + 14 * (len(checks.columns) - 1)
+    with themed_figure(theme, width, max(rows * tall, 165) + 70) as figure:
+        panels = small_multiples(figure, [checks.labels[row] for row in shown], columns)
+        for axes, row in zip(panels, shown, strict=True):
+            draw(axes, row)
+            axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        label(figure, theme, *words)
+        if len(panels[0].get_legend_handles_labels()[0]) > 1:
+            legend(figure)
+    return figure
+
+
+def _prediction(axes: Axes, x: Floats, check: Check, row: int, theme: Theme) -> None:
+    if check.predicted is not None:
+        known = np.isfinite(check.predicted[row])
+        alone = "o" if known.sum() == 1 else ""
+        line = check.predicted[row, known]
+        axes.plot(x[known], line, color=theme.accent, lw=1.6, marker=alone, label="Model")
+        if check.band is not None:
+            low, high = check.band[:, row, known]
+            axes.fill_between(
+                x[known], low, high, color=theme.accent, alpha=0.22, lw=0, label="95% band"
+            )
+
+
+def _points(axes: Axes, x: Floats, check: Check, row: int, theme: Theme) -> None:
+    axes.plot(
+        x,
+        check.observed[row],
+        "o",
+        color=theme.ink,
+        ms=4.5 if len(x) < 10 else 3.2,
+        zorder=3,
+        label="Data",
+    )
+    _prediction(axes, x, check, row, theme)
+
+
+def _chance(axes: Axes, level: float, theme: Theme) -> None:
+    axes.axhline(level, color=theme.muted, lw=1, ls=(0, (3, 3)), label="Chance")
+
+
+def means(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
+    """Mean absolute error, and mean response time if there is one, with standard errors."""
+    panels = {"Mean absolute error (°)": checks.mean_error}
+    if checks.has_times:
+        panels = {"Mean response time (s)": checks.mean_rt, **panels}
+    rows, columns = grid_shape(len(panels), width, 280)
+    ticks = ["\n".join(wrapped(level_text(v), 90, 1) for v in cell) for cell in checks.levels]
+    crowded = max(len(line) for t in ticks for line in t.split("\n")) * 8 * len(ticks)
+    with themed_figure(theme, width, rows * (215 - 25 * (rows > 1)) + 75) as figure:
+        grid = figure.subplots(rows, columns, squeeze=False).ravel()
+        for axes, (title, check) in zip(grid, panels.items(), strict=True):
+            _mean_panel(axes, check, checks.levels, theme)
+            axes.set_title(title)
+            if crowded > width / columns - 50:
+                axes.set_xticks(range(len(ticks)), [t.replace("\n", ", ") for t in ticks])
+                axes.tick_params(axis="x", labelrotation=90)
+            else:
+                axes.set_xticks(range(len(ticks)), ticks)
+        over = f"{checks.people} people" if checks.people > 1 else "trials"
+        label(figure, theme, f"{', '.join(checks.names)}\nBars: ±1 standard error over {over}")
+        if checks.simulated:
+            legend(figure)
+    return figure
+
+
+def _mean_panel(axes: Axes, check: Check, levels: list[Any], theme: Theme) -> None:
+    x = np.arange(len(levels))
+    if check.predicted is None:
+        axes.errorbar(x, *check.observed.T, fmt="o", color=theme.ink, ms=5, lw=1.3)
+    else:
+        gap = 0.012 * len(levels) + 0.02
+        axes.errorbar(x - gap, *check.observed.T, fmt="o", color=theme.ink, lw=1.3, label="Data")
+        style = "s-" if len(levels[0]) == 1 else "s"
+        axes.errorbar(
+            x + gap,
+            *check.predicted.T,
+            fmt=style,
+            color=theme.accent,
+            mfc=theme.background,
+            mew=1.4,
+            lw=1.3,
+            label="Model",
+        )
+    axes.set_xlim(-0.5, len(levels) - 0.5)
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.grid(axis="y")
