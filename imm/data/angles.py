@@ -12,7 +12,7 @@ from imm.data.options import Choice, Question
 from imm.data.report import Report
 from imm.data.roles import Roles
 from imm.data.rows import ask_about_codes, require_numbers
-from imm.data.scale import TURN, find_period, find_unit
+from imm.data.scale import TURN, ask_about_mixed_periods, find_period, find_unit
 from imm.data.sheet import Mask, Sheet
 
 
@@ -39,11 +39,15 @@ def read_angles(
     source = f"{roles.response} minus {roles.target}" if roles.response else roles.error
     report.understood.append(f"Error: {source}.")
     varied_target = needs_target and np.ptp(first[:, 1]) > 0
+    if varied_target and "period" not in given:
+        ask_about_mixed_periods(sheet, roles.target, first[:, 1] / TURN[unit], people)
     factor = find_period(first[:, 1:] if varied_target else angles, error, unit, given, report)
     error = wrap(error * factor)
     _check_errors(sheet, error, own[0], report)
     if roles.response:
         report.options.update(replace(roles, error="").as_options())
+    if not roles.non_targets:
+        report.understood.append("Non-targets: none, so only models without swaps apply.")
     if not shown.any():
         return error, others
     return error, _colours(sheet, roles, others * factor, error, factor, given, report)

@@ -91,10 +91,16 @@ def _split(text: str, separator: str) -> list[Row]:
 
 def _tidiness(rows: list[Row]) -> tuple[bool, int, int]:
     """The right separator frees the header's names, and the most numbers in rows of one length."""
-    named = any(names_a_response(row.cells) for row in rows if _could_be_header(row))
+    named = any(names_a_response(row.cells) for row in _wide(rows) if _could_be_header(row))
     lengths = Counter(len(row.cells) for row in rows)
     usual, count = lengths.most_common(1)[0] if rows else (0, 0)
-    return named and usual > 1, sum(row.numbers for row in rows), count if usual > 1 else 0
+    return named, sum(row.numbers for row in rows), count if usual > 1 else 0
+
+
+def _wide(rows: list[Row]) -> list[Row]:
+    """Without titles and other rows that are half as wide as most, or less."""
+    widths = sorted(row.width for row in rows)
+    return [row for row in rows if 2 * row.width > widths[len(rows) // 2]]
 
 
 def _could_be_header(row: Row) -> bool:
@@ -113,8 +119,7 @@ def _header(name: str, rows: list[Row], line: int | None) -> Row | None:
             if row.first_line == line:
                 return row
         raise InputError(f"Line {line} of {name} is not a header. Correct header_line.")
-    usual = sorted(row.width for row in rows)[len(rows) // 2]
-    wide = [row for row in rows if 2 * row.width > usual]
+    wide = _wide(rows)
     numeric = sorted(row.numbers for row in rows)[len(rows) // 2]
     start = next((row.first_line for row in wide if row.numbers >= max(numeric, 1)), None)
     above = [row for row in wide if start is None or row.first_line < start]

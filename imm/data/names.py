@@ -6,7 +6,7 @@ from collections.abc import Iterable
 _FEATURE = "(?:ori|orientation|colou?r|col|hue|angle|direction|dir|feature|value|val)"
 _RESPONSE = "(?:response|resp|report|reported|answer|chosen|recalled|selected)"
 _TARGET = "(?:target|targ|tar|tgt)"
-_NON_TARGET = "(?:nontargets?|nontarg|nt|lures?|distract[eo]rs?)"
+_NON_TARGET = "(?:nontargets?|nontarg|nt|lures?|foils?|distract[eo]rs?)"
 _PLACE = "(?:location|loc|position|pos)"
 _UNIT = "(?:in)?(?:deg|degrees?|rad|radians?|ms|msec|milliseconds|s|sec|secs|seconds|px)?"
 

@@ -177,7 +177,7 @@ def _table(sheet: Sheet, columns: list[str], is_typed: bool, report: Report) -> 
         which = f"column{'s' * (len(dropped) > 1)} {', '.join(dropped)}"
         report.understood.append(f"Left out {which}: unnamed, and an index or empty.")
     if len(sheet.parts) > 1:
-        report.participant = _unused_name("file", kept)
+        report.participant = report.file_column = _unused_name("file", kept)
         kept[report.participant] = np.array(report.files, dtype=object)[sheet.part_of_row]
         report.understood.append(f"The column {report.participant} holds each trial's file name.")
     return pd.DataFrame(kept)

@@ -30,6 +30,7 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     participant: str | None = None  # the column that seems to tell people apart
+    file_column: str | None = None
     cells: list[dict[str, Any]] = field(default_factory=list)
 
     def settle(self, sentence: str, **options: Any) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from typing import Any
 
 from imm.data import names
@@ -105,7 +106,8 @@ def _ask_about(role: str, candidates: list[str]) -> None:
 
 def _non_targets(free: list[str]) -> list[str]:
     families = names.families("non_targets", free)
-    if len(families) > 1:
+    numbers = [names.item_number(name) for family in families for name in family]
+    if len(families) > 1 or any(later != one + 1 for one, later in pairwise(numbers)):
         choices = [Choice(", ".join(some), {"non_targets": some}) for some in families]
         raise Question(
             "Which columns hold the non-targets' colours or orientations?",

@@ -77,6 +77,20 @@ def _in_radian_range(angles: Floats, people: Ints) -> Any:
     return small.loc[people].to_numpy() & np.isfinite(angles)
 
 
+def ask_about_mixed_periods(sheet: Sheet, column: str, turns: Floats, people: Ints) -> None:
+    """One participant's orientations would hide among the others' colours."""
+    targets = pd.Series(turns).groupby(people)
+    half = targets.max() - targets.min() <= ROUNDING / 2
+    odd = (half & (targets.nunique() >= 25)).loc[people].to_numpy()
+    if odd.any() and not half.all():
+        raise Question(
+            f"{sheet.describe(odd, [column])}, and this participant's targets fill only half the "
+            "circle, unlike the others'. If their period differs, read them separately.",
+            _PERIODS,
+            1,
+        )
+
+
 def find_period(
     stimuli: Floats, error: Floats, unit: str, given: Mapping[str, Any], report: Report
 ) -> float:

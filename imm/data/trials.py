@@ -57,6 +57,7 @@ class Trials:
             "files": report.files,
             "options": report.options,
             "layouts": report.layouts,
+            "file_column": report.file_column,
             "set_size_column": self.set_size_column,
             "largest_set_size": int(self.displays.set_size.max()),
             "text_columns": list(self.table.select_dtypes(exclude="number").columns),

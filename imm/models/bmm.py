@@ -29,12 +29,15 @@ BMM = {
 }
 
 
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\t": "\\t"}
+
+
 def r_string(text: str) -> str:
     """An R string of plain ASCII that holds exactly this text, in any locale."""
 
     def escaped(character: str) -> str:
-        if character in '"\\':
-            return "\\" + character
+        if character in _ESCAPES:
+            return _ESCAPES[character]
         return character if " " <= character <= "~" else f"\\U{{{ord(character):x}}}"
 
     # R has no string that holds a NUL or half a surrogate pair.

@@ -94,6 +94,11 @@ def test_without_a_header_columns_are_chosen_by_position(read, clean, assert_cle
     assert_clean(read(text, set_size="1", error="column_2", non_targets="3,4,5"))
 
 
+def test_one_column_with_decimal_commas(read, clean):
+    trials = read(clean[["dev_rad"]].to_csv(index=False, sep=";", decimal=","))
+    np.testing.assert_allclose(np.sin(trials.responses.error), np.sin(clean.dev_rad), atol=1e-12)
+
+
 def test_spaces_cannot_show_an_empty_cell(read, clean, assert_clean):
     assert_clean(read(clean.to_string(index=False, na_rep="")))
     with pytest.raises(imm.InputError, match=r"Line 3 of trials.csv has only 4 of 6"):

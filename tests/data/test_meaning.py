@@ -64,6 +64,18 @@ def test_orientations_are_noticed_however_the_errors_were_wrapped(absolute, asse
         assert_clean(imm.read(unit(angles), period=180))
 
 
+def test_one_persons_orientations_do_not_hide_among_colours(absolute):
+    angles = absolute.iloc[:, 1:]
+    both = pd.concat([angles.assign(id=1), (angles / 2).assign(id=2)], ignore_index=True)
+    with pytest.raises(Question, match=r"row 240 .* only half the circle"):
+        imm.read(both)
+
+
+def test_a_misnamed_non_target_does_not_shrink_the_set_size(absolute):
+    with pytest.raises(Question, match="non_target_1, non_target_3"):
+        imm.read(absolute.drop(columns="set_size").rename(columns={"non_target_2": "nontraget2"}))
+
+
 def test_a_wheel_of_256_colours_is_not_taken_for_degrees(absolute):
     with pytest.raises(Question, match="stop at 25"):
         imm.read((absolute.iloc[:, 1:] * 256 / 360).round())

@@ -1,0 +1,74 @@
+"""The generated R, run in R, must prepare the same trials as the reader."""
+
+import io
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import imm
+from imm.fitting.r_data import RData
+
+INPUTS = Path(__file__).parents[1] / "data" / "inputs"
+HOSTILE = 'a"); stop("ran"); c("\\ `é{x}'
+
+
+def assert_same_in_r(folder, source, conditions=(), **options):
+    trials = imm.read(source, **options)
+    names = {trials.set_size_column: "n", **{column: "kept" for column in conditions}}
+    items = {"nt"} if trials.displays.distances is None else {"nt", "dist"}
+    lines = RData(trials.source).lines(names, len(trials), items)
+    script = folder / "prepare.R"
+    script.write_text("\n".join([*lines, "write.csv(data, row.names = FALSE)"]), encoding="ascii")
+    where = Path(source[0] if isinstance(source, list) else source).parent
+    run = subprocess.run(["Rscript", script], cwd=where, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    data = pd.read_csv(io.StringIO(run.stdout), dtype={"kept": str})
+    angles = data.filter(regex="^(error|nt)").to_numpy()
+    expected = np.column_stack([trials.responses.error, trials.displays.colours])
+    np.testing.assert_allclose(np.exp(1j * angles), np.exp(1j * expected), atol=1e-9)
+    assert np.nanmax(np.abs(angles)) <= np.pi + 1e-9
+    np.testing.assert_array_equal(data["n"], trials.displays.set_size)
+    if "dist" in items:
+        np.testing.assert_allclose(data.filter(like="dist"), trials.displays.distances, atol=1e-9)
+    for column in conditions:
+        assert data["kept"].tolist() == trials.table[column].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("clean", {"frame": "reversed"}),
+        ("no_set_size", {}),
+        ("leftover_non_targets", {}),
+        ("orientations", {"period": 180}),
+        ("errors_0_to_360", {}),
+        ("response_relative", {"frame": "response"}),
+        ("spreadsheet_export", {}),
+        ("experiment_log", {}),
+    ],
+)
+def test_each_form_of_file(tmp_path, name, options):
+    assert_same_in_r(tmp_path, INPUTS / f"{name}.csv", **options)
+
+
+@pytest.mark.parametrize("words", [["location"], ["x", "y"], ["distance"]])
+def test_places_codes_and_times(tmp_path, words):
+    rng = np.random.default_rng(1)
+    table = pd.read_csv(INPUTS / "no_set_size.csv").fillna(-999)
+    for item in list(table)[1:]:
+        table = table.assign(**{f"{item}_{word}": rng.integers(1, 180, 240) for word in words})
+    table["rt"] = np.arange(240) * 10
+    table.loc[5, "response"] = -999
+    table.to_csv(tmp_path / "t.txt", sep="\t", index=False, encoding="utf-16")
+    assert_same_in_r(tmp_path, tmp_path / "t.txt", missing=-999, drop_bad_times=True)
+
+
+def test_several_files_with_hostile_names(tmp_path):
+    table = pd.read_csv(INPUTS / "clean.csv").rename(columns={"dev_rad": HOSTILE})
+    files = [tmp_path / 'it\'s "1".csv', tmp_path / "2.csv"]
+    table[:100].to_csv(files[0], index=False)
+    table[100:].query("set_size == 2").iloc[:, :3].to_csv(files[1], sep=";")
+    assert_same_in_r(tmp_path, files, ["file"], error=HOSTILE)
