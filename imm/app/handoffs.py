@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from imm.models.observations import Displays, Responses
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Observed:
     """Someone's trials, to be drawn behind the explorer's curve."""
 

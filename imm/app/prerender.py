@@ -9,7 +9,7 @@ from imm.app.explore.state import State
 from imm.app.fit import view as fit
 from imm.app.html import Node, h, to_html
 from imm.app.plan import view as plan
-from imm.plots.theme import THEMES, figure_bytes
+from imm.plots.theme import THEMES
 
 # The panels' width on a laptop and on a phone.
 _WIDTHS = {"wide": 610, "narrow": 318}
@@ -34,9 +34,7 @@ def write_start_state(folder: Path) -> None:
 def _write_pictures(folder: Path, name: str, drawn: Drawn) -> None:
     for theme_name, theme in THEMES.items():
         for size, width in _WIDTHS.items():
-            panel = drawn.kind(theme, width, 1, drawn.series)
-            panel.show(drawn.data())
-            picture = figure_bytes(panel.figure, "png", pixel_ratio=2)
+            picture = drawn.file("png", theme, width, pixel_ratio=2)
             (folder / f"{name}-{size}-{theme_name}.png").write_bytes(picture)
 
 

@@ -6,15 +6,29 @@ from functools import lru_cache
 import numpy as np
 
 from imm.circular import Floats, Ints
+from imm.errors import InputError
 from imm.models.bessel import scaled_i0_and_ratio
 from imm.models.decision_time import decision_time_quantiles
+from imm.models.diffusion import NOISE
 from imm.models.exit_time import log_g
 from imm.models.model import GUESS
 from imm.models.prediction import Prediction
 
+NOT_DRAWN = tuple(parameter.name for parameter in NOISE)
+
+_LARGEST = 1000.0
 # Probabilities that are dense in both tails.
 _LEVELS = 1 / (1 + np.exp(-np.linspace(-12, 9, 127)))
 _LATE = int(np.searchsorted(_LEVELS, 0.98))
+
+
+def check_drawable(values: Mapping[str, float]) -> None:
+    """Refuse values for which the curves below would be wrong."""
+    for name, lowest in (("threshold", 1 / _LARGEST), ("drift", 0), ("ndt", 0)):
+        if not lowest <= values[name] <= _LARGEST:
+            raise InputError(f"{name} must be a number from {lowest:g} to {_LARGEST:g}.")
+    if any(values[name] for name in NOT_DRAWN):
+        raise InputError(f"{', '.join(NOT_DRAWN)} must be 0 here.")
 
 
 @lru_cache(maxsize=8)
@@ -34,13 +48,17 @@ class Timing:
         self.weights = {name: float(share.sum()) for name, share in shares.items() if share.any()}
         self._drifts = {"memory": values["drift"], "guess": 0.0}
         self._quantiles = {n: _quantiles(self._threshold, self._drifts[n]) for n in self.weights}
-        self.latest = self._ndt + max(float(times[_LATE]) for times in self._quantiles.values())
         decision = np.sort(np.concatenate(list(self._quantiles.values())))[::2]
         self.times = self._ndt + decision
         self.densities = {
             n: w * self._density(decision, self._drifts[n]) for n, w in self.weights.items()
         }
         self.total: Floats = np.sum(list(self.densities.values()), axis=0)
+
+    def late(self) -> float:
+        """The time by which nearly every response has come."""
+        below = np.cumsum(self.total[1:] * np.diff(self.times))
+        return float(np.interp(0.98 * below[-1], below, self.times[1:]))
 
     def mean(self, source: str) -> float:
         """ndt + A I1(Av) / (v I0(Av)), which tends to ndt + A² / 2 without drift."""

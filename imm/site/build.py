@@ -71,7 +71,7 @@ def _build(site: Path) -> None:
     page = _page(site, folders, fragments)
     release = digest([page.encode(), _read("static/sw.js").encode()])
     (site / "index.html").write_bytes(page.replace("RELEASE_NAME", release).encode())
-    _write_service_worker(site, release)
+    write_service_worker(site, release)
 
 
 def _read(name: str) -> str:
@@ -134,8 +134,10 @@ def _style_sheets() -> list[Path]:
     return sorted(_WEB.glob("static/styles/*.css"), key=lambda path: (path.stem != "base", path))
 
 
-def _write_service_worker(site: Path, release: str) -> None:
-    paths = sorted(p for p in site.rglob("*") if p.is_file() and p.name != ".nojekyll")
+def write_service_worker(site: Path, release: str) -> None:
+    paths = sorted(
+        p for p in site.rglob("*") if p.is_file() and p.name not in (".nojekyll", "sw.js")
+    )
     files = [
         (
             path.relative_to(site).as_posix().replace("index.html", "./"),

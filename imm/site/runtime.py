@@ -34,8 +34,14 @@ _UNUSED = re.compile(
     re.VERBOSE,
 )
 
-# Parts of the page's libraries that only scipy and pandas import. They wait for the worker.
-_WORKER_ONLY = ("numpy/f2py", "numpy/testing", "numpy/ctypeslib", "dateutil/zoneinfo")
+# What only the worker's libraries import. It waits in their archive, and the page starts sooner.
+_WORKER_ONLY = {
+    "page": ("numpy/f2py", "numpy/testing", "numpy/ctypeslib", "dateutil/zoneinfo", "contourpy"),
+    "python_stdlib": (
+        *("multiprocessing", "email", "_pyrepl", "http", "pdb.py", "bdb.py", "pydoc.py"),
+        *("doctest.py", "pickletools.py", "optparse.py", "configparser.py", "tomllib"),
+    ),
+}
 
 _MAKE_FONT_CACHE = """
 import os, shutil, sys
@@ -65,8 +71,9 @@ def _make_runtime(folder: Path) -> None:
         work = Path(scratch)
         for name, sources in archives.items():
             _extract_used(sources, work / name)
-        for part in _WORKER_ONLY:
-            os.renames(work / "page" / part, work / "worker" / part)
+        for name, parts in _WORKER_ONLY.items():
+            for part in parts:
+                os.renames(work / name / part, work / "worker" / part)
         interpreter.compile_folders(work)
         interpreter.run_in_pyodide(_MAKE_FONT_CACHE, work)
         for name in archives:

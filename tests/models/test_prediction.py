@@ -10,6 +10,7 @@ from imm.display import equidistant, spaced
 from imm.models.observations import Responses
 from imm.models.prediction import Prediction, stacked
 from imm.models.registry import MODELS
+from imm.models.timing import Timing
 
 BAND = math.radians(20)
 START = {"c": 1, "a": 1, "s": 1, "kappa": math.exp(2), "b": 1}
@@ -110,3 +111,18 @@ def test_over_many_displays_the_density_is_the_mean_of_theirs():
         exact = np.exp(model.log_density(START, displays, Responses(np.full(300, error)))).mean()
         pooled = Prediction(model, START, displays).density(np.array([error]))
         assert pooled == pytest.approx(exact, rel=2e-3)
+
+
+@pytest.mark.parametrize("name", [name for name, model in MODELS.items() if model.uses_times])
+def test_time_curves_samples_and_means_agree_with_the_models_own_simulator(name):
+    model = MODELS[name]
+    values = {p.name: p.start if p.slider else 0.0 for p in model.parameters}
+    displays, rng = stacked([equidistant(3)]), np.random.default_rng(5)
+    prediction = Prediction(model, values, displays)
+    timing = Timing(prediction, values)
+    simulated = model.simulate(values, displays.take(np.zeros(20_000, dtype=np.intp)), rng).rt
+    below = integrate.cumulative_trapezoid(timing.total, timing.times, initial=0)
+    assert stats.kstest(simulated, lambda t: np.interp(t, timing.times, below)).pvalue > 1e-3
+    picked, _ = prediction.sample(rng.random((2, 20_000)))
+    assert stats.ks_2samp(timing.sample(picked, rng.random(20_000)), simulated).pvalue > 1e-3
+    assert timing.overall_mean() == pytest.approx(simulated.mean(), abs=4 * stats.sem(simulated))

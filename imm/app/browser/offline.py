@@ -47,6 +47,7 @@ class _Offline:
         self._watch_install(None)
         if not is_none(self._container.controller):
             self._container.controller.postMessage(document.documentElement.dataset.release)
+            await self._look_for_release(None)
 
     def _watch_install(self, _event: Any) -> None:
         if not is_none(self._registration.installing):

@@ -8,7 +8,7 @@ from pyscript.ffi import create_proxy
 
 from imm.app.explore.figures import Drawn
 from imm.plots.live.panel import Panel
-from imm.plots.theme import THEMES, figure_bytes
+from imm.plots.theme import THEMES
 
 # Past this, more pixels cost frames and show nothing more.
 _SHARPEST = 3
@@ -41,10 +41,6 @@ class Canvases:
                 if canvas.showing != drawn.depends_on:
                     put_pixels(canvas.panel.show(drawn.data()), canvas.context)
                     canvas.showing = drawn.depends_on
-
-    def file(self, name: str, kind: str) -> bytes:
-        panel = self._canvases.pop(name).panel  # saving resizes its renderer: build another
-        return figure_bytes(panel.figure, kind)
 
     def _canvas(self, name: str, drawn: Drawn, theme: str, ratio: float) -> _Canvas:
         made_for = (theme, self._widths[name], ratio, drawn.series)

@@ -194,7 +194,7 @@ def data_card(scene: Scene) -> Node | None:
     return h(
         "section.card.data",
         h("div.card-title", h("h2", state.observed.label), button("Remove", "hide-data")),
-        h("p.hint", f"{count:,} at set size {size}, behind the curve. They are not in the link."),
+        h("p.hint", f"Trials at set size {size}: {count:,}. They stay out of the link."),
         _comparison(scene, "data", "Expected against data") if trials else None,
         button("Send to Fit", "send-to-fit", kind="primary") if state.game else None,
         aria_label="Data",

@@ -12,6 +12,7 @@ from imm.plots.live.across import Across, AcrossPanel
 from imm.plots.live.errors import ErrorPanel, Errors
 from imm.plots.live.panel import Panel, nice_limit
 from imm.plots.live.times import JointPanel, Paths, PathsPanel, Times, TimesPanel
+from imm.plots.theme import Theme, figure_bytes
 
 _WALKS, _WALK_STEPS = 10, 200
 
@@ -24,6 +25,11 @@ class Drawn(NamedTuple):
     depends_on: object
     data: Callable[[], Any]
 
+    def file(self, kind: str, theme: Theme, width: int, pixel_ratio: float = 3) -> bytes:
+        panel = self.kind(theme, width, 1, self.series)
+        panel.show(self.data())
+        return figure_bytes(panel.figure, kind, pixel_ratio)
+
 
 def figures_of(scene: Scene) -> dict[str, Drawn]:
     state, compared = scene.state, tuple(scene.outlooks)
@@ -33,7 +39,7 @@ def figures_of(scene: Scene) -> dict[str, Drawn]:
         state.simulate,
         state.trials,
         state.seed,
-        id(state.observed),
+        state.observed,
     )
     settings = [(o.setting.model_name, o.setting.numbers) for o in scene.outlooks.values()]
     size = state.setting.display.set_size
@@ -62,11 +68,9 @@ def figures_of(scene: Scene) -> dict[str, Drawn]:
 def _has_own_curve(scene: Scene) -> bool:
     """Someone's trials each had other colours, so the display's curve is not the one for them."""
     data = scene.trials.get("data")
-    return (
-        data is not None
-        and data.expected is not scene.now
-        and scene.state.setting.model.uses_colours
-    )
+    if data is None or data.expected is scene.now:
+        return False
+    return bool(data.expected.prediction.components.items.max() > 0)
 
 
 def _errors(scene: Scene) -> Errors:
@@ -96,7 +100,7 @@ def _paths(scene: Scene) -> Paths:
 
 def _times(scene: Scene) -> Times:
     timing, pinned = scene.now.timing, scene.outlooks.get("pinned")
-    limit = nice_limit(timing.latest)
+    limit = nice_limit(timing.late())
     errors, total = scene.now.curve
     flat = np.full(len(errors), 1 / (2 * np.pi))
     guessing = timing.weights.get("guess", 0.0)

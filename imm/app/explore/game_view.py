@@ -10,7 +10,7 @@ from imm.display import angle_of, on_circle
 from imm.plots.hues import hue
 
 _CROSS = h("path.cross", d="M-7 0H7M0-7V7")
-_INNER = 0.8  # the items' circle, inside the wheel
+_INNER = 0.84  # the items' circle, inside the wheel
 _PROMPTS = {
     "fixate": "Look at the cross.",
     "study": "Remember each colour.",
@@ -55,7 +55,7 @@ def _stage(game: Game) -> Node:
             fill = hue(game.pointing + trial.wheel_turn)
         x, y = on_circle(angle_of(place) + trial.place_turn)
         shape = disc(fill) if fill != "none" or not cued else h("circle.track", r=21)
-        where = f"{at((_INNER * x, _INNER * y))} scale(0.75)"
+        where = f"{at((_INNER * x, _INNER * y))} scale(0.62)"
         items.append(h("g", shape, CUE if cued and item == 0 else None, transform=where))
     value = round(math.degrees(game.pointing or 0))
     slider: dict[str, Attribute] = {

@@ -22,6 +22,7 @@ from imm.app.explore.view import view
 from imm.app.handoffs import ModelSetting
 from imm.app.html import Node
 from imm.display import Place, angle_of
+from imm.plots.theme import LIGHT
 
 # Browsers limit how often the address may change.
 _ADDRESS_DELAY_SECONDS = 0.25
@@ -65,7 +66,7 @@ class ExplorePage(Page[State]):
             self.set(from_fit(gift))
         elif isinstance(gift, str) and gift != link.encode(self.state):
             self.set(link.decode(gift))
-        elif gift is None and self._scene.state.setting != State().setting:
+        elif gift is None and self.state != State():
             self.set(self.state)
 
     def edit(self, name: str, value: str) -> None:
@@ -74,7 +75,9 @@ class ExplorePage(Page[State]):
     def act(self, action: str, value: str) -> None:
         state = self.state
         if action == "download-figure":
-            download(f"imm-{value}", self._canvases.file(*value.split(".")))
+            name, kind = value.split(".")
+            width = 640 if name in ("errors", "across") else 300
+            download(f"imm-{value}", figures_of(self._scene)[name].file(kind, LIGHT, width))
         elif action == "copy-link":
             self.spawn(self.copy(self._full_page(), "link"))
         elif action == "plan":

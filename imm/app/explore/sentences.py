@@ -61,9 +61,10 @@ def _time_help(scene: Scene, name: str) -> str:
     if name == "drift":
         return f"kappa = threshold × drift = {number(values['threshold'] * values['drift'])}."
     if name == "threshold":
-        memory, guess = number(timing.mean("memory")), number(timing.mean("guess"))
-        return f"Memory takes {memory} s on average, a guess {guess} s."
-    return f"Mean response time is {number(timing.overall_mean())} s."
+        return (
+            f"Mean time: memory {timing.mean('memory'):.2f} s, guess {timing.mean('guess'):.2f} s."
+        )
+    return f"Mean response time is {timing.overall_mean():.2f} s."
 
 
 def errors_caption(scene: Scene) -> str:
@@ -105,7 +106,7 @@ def times_caption(scene: Scene) -> str:
     doing = {"memory": "come from memory", "guess": "are guesses"}
     return " ".join(
         f"{percent(weight)} of responses {doing[source]}, "
-        f"taking {number(timing.mean(source))} s on average."
+        f"taking {timing.mean(source):.2f} s on average."
         for source, weight in timing.weights.items()
     )
 

@@ -12,10 +12,13 @@ from imm.errors import InputError
 from imm.models.model import Model
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
+from imm.models.timing import NOT_DRAWN, check_drawable
 
 TRIALS = (50, 10_000)
 SEEDS = 1_000_000
 SHOWN_DIGITS = 4
+
+_NEGLIGIBLE = 0.002
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Setting:
     def with_values(self, changes: Mapping[str, float]) -> "Setting":
         values = self.values | dict(changes)
         self.model.check(values)
+        if self.model.uses_times:
+            check_drawable(values)
         return replace(self, numbers=tuple(values.values()))
 
 
@@ -201,10 +206,13 @@ def pressed(state: State, action: str, rng: Random) -> State:
 def from_fit(gift: ModelSetting) -> State:
     size = min(gift.set_size or _commonest_set_size(gift.observed), MAX_SET_SIZE)
     setting = start_setting(gift.model, equidistant(size))
-    values = {
-        n: float(v) for n, v in gift.values.items() if n in setting.model.names and math.isfinite(v)
-    }
-    return State(setting.with_values(values), observed=gift.observed)
+    known = (name for name in setting.model.names if math.isfinite(gift.values.get(name, math.nan)))
+    values = {name: float(gift.values[name]) for name in known}
+    left_out = [name for name in NOT_DRAWN if values.pop(name, 0) > _NEGLIGIBLE]
+    notice = (
+        f"The explorer draws this fit without its {' and '.join(left_out)}." if left_out else ""
+    )
+    return State(setting.with_values(values), notice=notice, observed=gift.observed)
 
 
 def _commonest_set_size(observed: Observed | None) -> int:

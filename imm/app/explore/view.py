@@ -21,7 +21,8 @@ def start_view() -> Node:
 
 def view(scene: Scene) -> Node:
     state = scene.state
-    notice = message([state.notice, " ", button("Dismiss", "dismiss")]) if state.notice else None
+    told = [state.notice, " ", button("Dismiss", "dismiss")]
+    notice = message(told, "warning") if state.notice else None
     bench = h(
         "div.bench",
         h("div.side.left", controls.trial_card(scene), controls.data_card(scene)),
