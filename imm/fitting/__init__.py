@@ -1,0 +1,1 @@
+"""From trials and settings to estimates, checks and comparisons."""

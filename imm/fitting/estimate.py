@@ -1,0 +1,85 @@
+"""What one fit found."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from imm.fitting.bayes.posterior import Posterior
+from imm.fitting.conditions import Cell, Level, name_in
+
+Status: TypeAlias = Literal[
+    "ok", "fixed", "at_bound", "unlimited", "not_estimable", "not_converged"
+]
+
+WORDS: dict[Status, str] = {
+    "ok": "",
+    "fixed": "fixed",
+    "at_bound": "at a bound",
+    "unlimited": "not limited by the data",
+    "not_estimable": "not estimable",
+    "not_converged": "did not converge",
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval. NaN means that there is none; an open end is infinite."""
+
+    parameter: str
+    cell: Cell
+    estimate: float
+    lower: float = math.nan
+    upper: float = math.nan
+    status: Status = "ok"
+
+    @property
+    def name(self) -> str:
+        return name_in(self.parameter, self.cell)
+
+    def __str__(self) -> str:
+        interval = f"[{self.lower:.3g}, {self.upper:.3g}]".replace("inf", "∞")
+        return {
+            "ok": f"{self.estimate:.4g} {interval}",
+            "fixed": f"{self.estimate:.4g}, fixed",
+            "at_bound": f"{self.estimate:.4g} {interval}, at a bound",
+            "unlimited": f"{WORDS['unlimited']} {interval}",
+        }.get(self.status, WORDS[self.status])
+
+
+@dataclass(frozen=True)
+class CellValues:
+    """Every parameter's natural value in each cell: two tables, stored by column."""
+
+    levels: Mapping[str, list[Level]]
+    values: Mapping[str, list[float]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    """One group's fit."""
+
+    group: Cell
+    n: int
+    loglik: float
+    k: int  # how many coefficients were estimated
+    estimates: Mapping[str, Estimate]  # natural scale, by name
+    cells: CellValues
+    effects: Mapping[str, Estimate] = field(default_factory=dict)  # slopes and contrasts
+    converged: bool = True
+    outliers: int | None = None
+    warnings: tuple[str, ...] = ()
+    posterior: Posterior | None = None
+
+    @property
+    def aic(self) -> float:
+        return math.nan if self.posterior else 2 * self.k - 2 * self.loglik
+
+    @property
+    def aicc(self) -> float:
+        spare = self.n - self.k - 1
+        return self.aic + 2 * self.k * (self.k + 1) / spare if spare > 0 else math.nan
+
+    @property
+    def bic(self) -> float:
+        return self.aic + self.k * (math.log(self.n) - 2)

@@ -1,0 +1,72 @@
+"""The one way to fit, for the page, the command line and Python."""
+
+import operator
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+
+import pandas as pd
+
+from imm.data.reader import read
+from imm.data.trials import Trials
+from imm.errors import InputError
+from imm.fitting.result import Result
+from imm.fitting.settings import Settings
+from imm.progress import Steps, finish
+
+
+def fit_steps(
+    trials: Trials, settings: Settings, executor: Executor | None = None
+) -> Steps[Result]:
+    """`fit` in short steps."""
+    settings.check(trials)
+    if settings.method == "bayes":
+        # The sampler needs scipy, which maximum likelihood does without.
+        from imm.fitting.bayes.fit import bayes_steps
+
+        return (yield from bayes_steps(trials, settings, executor))
+    from imm.fitting.ml.fit import ml_steps
+
+    return (yield from ml_steps(trials, settings, executor))
+
+
+def fit(
+    trials: Trials | pd.DataFrame,
+    model: str,
+    formulas: str | Iterable[str] | None = None,
+    by: str | Iterable[str] | None = None,
+    fix: str | Iterable[str] | Mapping[str, float] | None = None,
+    method: str = "ml",
+    *,
+    seed: int | None = None,
+    executor: Executor | None = None,
+    outlier_density: float | None = None,
+    priors: Mapping[str, str] | None = None,
+    max_draws: int = Settings.max_draws,
+) -> Result:
+    """Fit a model, separately for each combination of the `by` columns.
+
+    `formulas` are such as "c ~ 0 + set_size"; `fix` is such as ["s=2"] or {"kappa[set_size=1]": 8}.
+    `method` is "ml" or "bayes". An `executor` shares out the groups, and changes no number.
+    """
+    if isinstance(fix, Mapping):
+        fix = [f"{name}={value}" for name, value in fix.items()]
+    settings = Settings(
+        model=model,
+        formulas=_texts(formulas, "formulas"),
+        by=_texts(by, "by"),
+        fix=_texts(fix, "fix"),
+        method=method,
+        seed=Settings.seed if seed is None else operator.index(seed),
+        outlier_density=None if outlier_density is None else float(outlier_density),
+        priors=dict(priors or {}),
+        max_draws=operator.index(max_draws),
+    )
+    checked = trials if isinstance(trials, Trials) else read(trials)
+    return finish(fit_steps(checked, settings, executor))
+
+
+def _texts(given: str | Iterable[str] | None, name: str) -> tuple[str, ...]:
+    texts = () if given is None else (given,) if isinstance(given, str) else tuple(given)
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"{name} must be text, or a list of texts.")
+    return texts

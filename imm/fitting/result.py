@@ -1,0 +1,153 @@
+"""The fits of one model, with the settings that gave them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imm.circular import Floats, Ints
+from imm.data.trials import Trials
+from imm.errors import InputError
+from imm.fitting import saved, tables
+from imm.fitting.conditions import combinations, label
+from imm.fitting.estimate import Fit
+from imm.fitting.settings import Settings
+from imm.models.model import Model
+
+_EXPLANATIONS = {
+    "at_bound": "{names} ended at a bound in {fits}. The interval is one-sided there.",
+    "unlimited": "The data do not limit {names} in {fits}. Report the interval, not the value.",
+    "not_estimable": "Set size 1 has no non-targets, so {names} cannot be estimated in {fits}.",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    settings: Settings
+    fits: tuple[Fit, ...]
+    fingerprint: str  # of the trials
+    source: Mapping[str, Any]  # how they were read
+    participant: str | None = None  # the column of `by` that summaries run over
+
+    @classmethod
+    def of(cls, trials: Trials, settings: Settings, fits: Sequence[Fit]) -> "Result":
+        people = [column for column in settings.by if column == trials.report.participant]
+        people += [column for column in settings.by if column != trials.set_size_column]
+        return cls(
+            settings, tuple(fits), trials.fingerprint, trials.source, next(iter(people), None)
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self.to_json() == other.to_json()
+
+    def __repr__(self) -> str:
+        table = self.summary if self.participant and len(self.fits) > 1 else self.estimates
+        size = f"{sum(fit.n for fit in self.fits):,} trials, log-likelihood {self.loglik:.2f}"
+        shown = table.to_string(index=False, na_rep="", float_format="{:.4g}".format, max_rows=60)
+        return "\n".join([f"{self.model.title}: {size}", *self.warnings, shown])
+
+    @property
+    def model(self) -> Model:
+        return self.settings.definition
+
+    @property
+    def loglik(self) -> float:
+        return sum(fit.loglik for fit in self.fits)
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """A row per group and estimate, on the natural scale."""
+        return tables.estimates(self.fits, self.model)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """A row per group and slope or contrast, on the link scale."""
+        return tables.effects(self.fits)
+
+    @property
+    def statistics(self) -> pd.DataFrame:
+        """A row per group: n, k, log-likelihood, AIC, AICc and BIC."""
+        return tables.statistics(self.fits)
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row per estimate, over participants."""
+        return tables.summary(self.fits, self.model, self.participant)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader must know before using the numbers, pooled over the groups."""
+        own = Counter(warning for fit in self.fits for warning in fit.warnings)
+        found = [
+            text if count == len(self.fits) else f"In {count} of {len(self.fits)} fits: {text}"
+            for text, count in own.items()
+        ]
+        if failed := [fit for fit in self.fits if not fit.converged and not fit.posterior]:
+            found.insert(0, f"The search did not converge in {self._which(failed)}.")
+        for status, sentence in _EXPLANATIONS.items():
+            flagged = [(fit, names) for fit in self.fits if (names := self._flagged(fit, status))]
+            if flagged:
+                listed = ", ".join(dict.fromkeys(name for _, names in flagged for name in names))
+                which = self._which([fit for fit, _ in flagged])
+                found.append(sentence.format(names=listed, fits=which))
+        return found
+
+    def _flagged(self, fit: Fit, status: str) -> list[str]:
+        return [
+            each.parameter
+            for each in fit.estimates.values()
+            if each.status == status
+            and not (each.estimate == 0 and self.model.parameter(each.parameter).nuisance)
+        ]
+
+    def _which(self, fits: Sequence[Fit]) -> str:
+        if len(self.fits) == 1:
+            return "this fit"
+        some = "; ".join(label(fit.group) for fit in fits[:3]) + ("; …" if len(fits) > 3 else "")
+        return f"{len(fits)} of {len(self.fits)} fits ({some})"
+
+    def fit_of(self, trials: Trials) -> Ints:
+        """Each trial's index into `fits`, or -1."""
+        index, groups = combinations(trials.table, self.settings.by)
+        known = {frozenset(fit.group.items()): i for i, fit in enumerate(self.fits)}
+        return np.array([known.get(frozenset(group.items()), -1) for group in groups])[index]
+
+    def values(self, trials: Trials) -> dict[str, Floats]:
+        """Every parameter's value in each trial; NaN where no converged fit covers the trial."""
+        columns = list(dict.fromkeys([*self.settings.by, *self.fits[0].cells.levels]))
+        index, cells = combinations(trials.table, columns)
+        known = {}
+        for fit in self.fits:
+            rows = zip(*(fit.cells.values[name] for name in self.model.names), strict=True)
+            for i, row in enumerate(rows if fit.converged or fit.posterior else ()):
+                cell = {**fit.group, **{c: levels[i] for c, levels in fit.cells.levels.items()}}
+                known[frozenset(cell.items())] = row
+        missing = [np.nan] * len(self.model.names)
+        table = np.array([known.get(frozenset(cell.items()), missing) for cell in cells])
+        return dict(zip(self.model.names, table[index].T, strict=True))
+
+    def to_json(self) -> str:
+        """The saved-fit format."""
+        return saved.write(
+            self.settings, self.fits, self.fingerprint, self.source, self.participant
+        )
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Result":
+        return cls(*saved.read(text))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_text(self.to_json(), encoding="utf-8")
+
+
+def load(path: str | PathLike[str]) -> Result:
+    """Reopen a saved fit."""
+    try:
+        return Result.from_json(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from None

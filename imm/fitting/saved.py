@@ -1,0 +1,169 @@
+"""The saved-fit format: strict JSON, with null for a number that is missing or infinite.
+
+Every later release must read format 1. Add keys if need be, but never change what one means.
+"""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+from imm import __version__
+from imm.errors import InputError
+from imm.fitting.bayes.posterior import Posterior
+from imm.fitting.conditions import Cell, Level
+from imm.fitting.estimate import WORDS, CellValues, Estimate, Fit
+from imm.fitting.settings import Settings
+
+FORMAT = 1
+
+T = TypeVar("T")
+
+
+def write(
+    settings: Settings,
+    fits: Sequence[Fit],
+    fingerprint: str,
+    source: Mapping[str, Any],
+    participant: str | None,
+) -> str:
+    document = {
+        "format": FORMAT,
+        "version": __version__,
+        "settings": asdict(settings),
+        "fits": [_write_fit(fit) for fit in fits],
+        "participant": participant,
+        "fingerprint": fingerprint,
+        "source": source,
+    }
+    return json.dumps(_finite(document), indent=1, allow_nan=False)
+
+
+def read(text: str | bytes) -> tuple[Settings, tuple[Fit, ...], str, dict[str, Any], str | None]:
+    try:
+        document = json.loads(text)
+        if _typed(document["format"], int) > FORMAT:
+            raise InputError(
+                f"This fit was saved in format {document['format']}, and this release reads "
+                f"format {FORMAT}. Update imm to open it."
+            )
+        settings = _read_settings(document["settings"])
+        fits = tuple(_read_fit(fit, settings) for fit in _typed(document["fits"], list))
+        _require(document["format"] == FORMAT and len(fits) > 0)
+        _require(all(fit.cells.levels.keys() == fits[0].cells.levels.keys() for fit in fits))
+        _require(document["participant"] in (None, *settings.by))
+        fingerprint, source = _typed(document["fingerprint"], str), _typed(document["source"], dict)
+        return settings, fits, fingerprint, source, document["participant"]
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        raise InputError(
+            "This is not a whole saved fit: it is cut short, damaged or another kind of file. "
+            "Save the fit again, or open another copy."
+        ) from None
+
+
+def _write_fit(fit: Fit) -> dict[str, Any]:
+    names = ("group", "n", "loglik", "k", "aic", "aicc", "bic", "converged", "outliers", "warnings")
+    return {
+        **{name: getattr(fit, name) for name in names},
+        "estimates": {name: vars(each) for name, each in fit.estimates.items()},
+        "effects": {name: vars(each) for name, each in fit.effects.items()},
+        "cells": vars(fit.cells),
+        **(fit.posterior.to_json() if fit.posterior else {}),
+    }
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _finite(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _read_settings(saved: Mapping[str, Any]) -> Settings:
+    density = saved["outlier_density"]
+    return Settings(
+        model=_typed(saved["model"], str),
+        formulas=_texts(saved["formulas"]),
+        by=_texts(saved["by"]),
+        fix=_texts(saved["fix"]),
+        method=_typed(saved["method"], str),
+        seed=_typed(saved["seed"], int),
+        outlier_density=None if density is None else _number(density),
+        priors={key: _typed(prior, str) for key, prior in saved["priors"].items()},
+        max_draws=_typed(saved["max_draws"], int),
+    )
+
+
+def _read_fit(saved: Mapping[str, Any], settings: Settings) -> Fit:
+    fit = Fit(
+        group={column: _level(saved["group"][column]) for column in settings.by},
+        n=_typed(saved["n"], int),
+        loglik=_number(saved["loglik"]),
+        k=_typed(saved["k"], int),
+        estimates=_read_estimates(saved["estimates"], settings),
+        effects=_read_estimates(saved["effects"], settings),
+        cells=_read_cells(saved["cells"], settings),
+        converged=_typed(saved["converged"], bool),
+        outliers=None if saved["outliers"] is None else _typed(saved["outliers"], int),
+        warnings=_texts(saved["warnings"]),
+        posterior=Posterior.from_json(saved) if settings.method == "bayes" else None,
+    )
+    _require(0 < fit.n < 2**53 and 0 <= fit.k < 2**53 and len(fit.estimates) > 0)
+    return fit
+
+
+def _read_estimates(saved: Mapping[str, Any], settings: Settings) -> dict[str, Estimate]:
+    estimates = {}
+    for name, each in saved.items():
+        _require(each["status"] in WORDS and each["parameter"] in settings.definition.names)
+        end = math.inf if each["status"] in ("unlimited", "at_bound") else math.nan
+        numbers = (
+            _number(each["estimate"]),
+            _number(each["lower"], -end),
+            _number(each["upper"], end),
+        )
+        estimates[name] = Estimate(each["parameter"], _cell(each["cell"]), *numbers, each["status"])
+    return estimates
+
+
+def _read_cells(saved: Mapping[str, Any], settings: Settings) -> CellValues:
+    levels = {name: list(map(_level, _typed(x, list))) for name, x in saved["levels"].items()}
+    # A parameter that a later release adds is absent here, and had its fixed default.
+    count = len(next(iter(saved["values"].values()), ()))
+    values = {}
+    for p in settings.definition.parameters:
+        absent = None if p.fixed is None else [p.fixed] * count
+        values[p.name] = list(map(_number, _typed(saved["values"].get(p.name, absent), list)))
+    _require(count > 0 and all(len(x) == count for x in (*levels.values(), *values.values())))
+    return CellValues(levels, values)
+
+
+def _cell(saved: Mapping[str, Any]) -> Cell:
+    return {column: _level(level) for column, level in saved.items()}
+
+
+def _level(value: Any) -> Level:
+    return value if type(value) in (str, int) else _typed(value, float)
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    return tuple(_typed(text, str) for text in _typed(value, list))
+
+
+def _number(value: Any, null: float = math.nan) -> float:
+    return null if value is None else float(value) if type(value) is int else _typed(value, float)
+
+
+def _typed(value: Any, kind: type[T]) -> T:
+    if type(value) is not kind:
+        raise TypeError(kind)
+    return value
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError
