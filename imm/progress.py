@@ -1,10 +1,12 @@
 """Long jobs run in short steps, so that a caller can show progress and cancel between them."""
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar, cast
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -28,3 +30,14 @@ def finish(steps: Steps[T], watch: Callable[[Progress], object] | None = None) -
             return cast(T, end.value)
         if watch:
             watch(progress)
+
+
+def restated(steps: Steps[T], change: Callable[[Progress], U]) -> Generator[U, None, T]:
+    """The same job, with each report of its progress changed."""
+    with closing(steps):
+        while True:
+            try:
+                progress = next(steps)
+            except StopIteration as end:
+                return cast(T, end.value)
+            yield change(progress)
