@@ -1,0 +1,17 @@
+"""The table of the diffusion tutorial."""
+
+import pandas as pd
+
+from imm.fitting.result import Result
+
+
+def per_person(result: Result) -> pd.DataFrame:
+    """A row per group: its estimates, negative log-likelihood, AIC and BIC."""
+    return pd.DataFrame(
+        {
+            **fit.group,
+            **{name: e.estimate for name, e in fit.estimates.items() if e.status != "fixed"},
+            "NLL": -fit.loglik, "AIC": fit.aic, "BIC": fit.bic, "outliers": fit.outliers,
+        }
+        for fit in result.fits
+    )
