@@ -9,6 +9,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "imm.errors",
     "read": "imm.data.reader",
+    "plan": "imm.fitting.planning.plan",
+    "fennell_2023": "imm.site.examples",
     "MODELS": "imm.models.registry",
     "dimm": "imm.models.distributions",
     "rimm": "imm.models.distributions",

@@ -2,7 +2,7 @@
 
 import typer
 
-from imm.cli import site
+from imm.cli import plan, site
 from imm.errors import InputError
 
 app = typer.Typer(
@@ -11,6 +11,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(plan.plan)
 app.command()(site.serve)
 app.command()(site.build)
 

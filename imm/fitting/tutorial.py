@@ -11,7 +11,10 @@ def per_person(result: Result) -> pd.DataFrame:
         {
             **fit.group,
             **{name: e.estimate for name, e in fit.estimates.items() if e.status != "fixed"},
-            "NLL": -fit.loglik, "AIC": fit.aic, "BIC": fit.bic, "outliers": fit.outliers,
+            "NLL": -fit.loglik,
+            "AIC": fit.aic,
+            "BIC": fit.bic,
+            "outliers": fit.outliers,
         }
         for fit in result.fits
     )

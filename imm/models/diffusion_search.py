@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from imm.circular import Floats
+from imm.circular import Floats, Ints
 from imm.models.likelihood import Cells, Likelihood
 from imm.models.observations import Displays
 
@@ -31,7 +31,8 @@ class Search:
         self.time_ranges = np.maximum(ranges, _NARROWEST_RANGE)[self._of_cell]
 
     def _quantile(self, level: float) -> Floats:
-        return self._sorted.take(self._first + (level * (self._sizes - 1)).astype(np.intp))
+        rows: Ints = self._first + (level * (self._sizes - 1)).astype(np.intp)
+        return self._sorted[rows]
 
     def _mean(self, per_trial: Floats) -> Floats:
         return np.bincount(self._of_trial, per_trial) / self._sizes

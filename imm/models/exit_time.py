@@ -51,7 +51,7 @@ def slowest_decay() -> float:
 @cache
 def _spline() -> Floats:
     """The four coefficients of each cubic piece of h, which matches h and h' at both ends."""
-    u = _STEP * np.arange(1, _PIECES + 2)
+    u = _STEP * np.arange(1, _PIECES + 2, dtype=np.float64)
     early = u < _SERIES_FROM
     log, slope = np.hstack([_by_contour(u[early]), _by_series(u[~early])])
     h = np.append(0, log + 0.5 / u + 2 * np.log(u))

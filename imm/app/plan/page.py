@@ -1,15 +1,122 @@
+"""The Plan page in the browser: events in, calls to the worker out."""
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import Any
+
+from pyscript import document, when, window
+
+from imm.app.browser.files import download, paint_png
 from imm.app.browser.page import Page
 from imm.app.browser.shell import Shell
+from imm.app.browser.worker import Watch, WorkerError
+from imm.app.handoffs import ModelSetting
 from imm.app.html import Node
-from imm.app.plan.view import start_view
+from imm.app.plan import state as change
+from imm.app.plan.state import PlanState, Report
+from imm.app.plan.view import figure_key, view
+from imm.errors import InputError
+
+_DOWNLOAD_LOOK = ("light", 760, 3)
+# Drawing takes the worker from its fits, so during a run it rests for this many times as long.
+_REST = 3
 
 
-class PlanPage(Page[None]):
+class PlanPage(Page[PlanState]):
     name = "plan"
 
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, PlanState())
+        self._watch: Watch | None = None
+        self._drawing = False
+        when("keydown", self.root)(self._key_pressed)
+        self.spawn(self._call("warm_up"))
+
     def view(self) -> Node:
-        return start_view()
+        return view(self.state)
+
+    def has_unsaved_work(self) -> bool:
+        return self.state.unsaved or self.state.progress is not None
+
+    def opened(self, gift: object) -> None:
+        if isinstance(gift, ModelSetting):
+            self.set(change.adopt(self.state, gift))
+
+    def edit(self, name: str, value: str) -> None:
+        self.set(change.edit(self.state, name.removeprefix("plan-"), value))
+
+    def act(self, action: str, value: str) -> None:
+        report = self.state.report
+        match action:
+            case "run" if not self.state.progress:
+                self.set(change.start(self.state))
+                if self.state.progress:
+                    self.spawn(self._run())
+            case "cancel" if self._watch:
+                self._watch.cancelled = True
+                document.getElementById("plan-run").focus()
+            case "download-csv" if report:
+                self.spawn(self._download("plan-estimates.csv", "csv", report.packed))
+            case "download-figure" if report:
+                name, kind = value.removeprefix("plan-").split(".")
+                key = figure_key(self.state, name)
+                self.spawn(self._download(value, "draw", report.packed, key, kind, *_DOWNLOAD_LOOK))
+
+    def _key_pressed(self, event: Any) -> None:
+        if event.key == "Enter" and event.target.matches("[type=text]"):
+            self.act("run", "")
+
+    async def _call(self, task: str, *arguments: object, watch: Watch | None = None) -> Any:
+        return await self.shell.worker.call(f"imm.app.plan.tasks:{task}", *arguments, watch=watch)
+
+    async def _run(self) -> None:
+        design, started, error = change.read_form(self.state)[0], time.monotonic(), ""
+
+        def show(report: Report | None) -> None:
+            self.set(change.receive(self.state, design, report, time.monotonic() - started))
+
+        self._watch = Watch(lambda *now: self.set(change.advance(self.state, *now)), show)
+        try:
+            show(await self._call("run", design, watch=self._watch))
+        except (InputError, WorkerError) as refusal:
+            error = str(refusal)
+        finally:
+            self.set(change.stop(self.state, error))
+
+    async def _download(self, name: str, task: str, *arguments: object) -> None:
+        download(name, await self._call(task, *arguments))
+        self.set(replace(self.state, unsaved=self.state.unsaved and task != "csv"))
+
+    def paint(self) -> None:
+        if not self._drawing:
+            self._drawing = True
+            self.spawn(self._draw_what_is_stale())
+
+    async def _draw_what_is_stale(self) -> None:
+        try:
+            while self.shell.current is self and (report := self.state.report):
+                started = time.monotonic()
+                drawn = [await self._draw(report, c) for c in self.root.querySelectorAll("canvas")]
+                if not any(drawn):
+                    break
+                until = time.monotonic() + _REST * (time.monotonic() - started)
+                while self.state.progress and time.monotonic() < until:
+                    await asyncio.sleep(0.1)
+        finally:
+            self._drawing = False
+
+    async def _draw(self, report: Report, canvas: Any) -> bool:
+        key = figure_key(self.state, canvas.id.removeprefix("plan-"))
+        look = self.shell.theme, canvas.clientWidth, window.devicePixelRatio
+        wanted = repr((hash(report.packed), key, look))
+        fresh = canvas.getAttribute("data-drawn") == wanted
+        if fresh or not canvas.clientWidth or key not in report.alternatives:
+            return False
+        await paint_png(canvas, await self._call("draw", report.packed, key, "png", *look))
+        canvas.setAttribute("data-drawn", wanted)
+        return True
 
 
 def create(shell: Shell) -> PlanPage:
-    return PlanPage(shell, None)
+    return PlanPage(shell)

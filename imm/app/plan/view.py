@@ -1,5 +1,235 @@
-from imm.app.html import Node, h
+"""The Plan page: a form for the design, and the results beside it."""
+
+from imm.app import widgets
+from imm.app.html import Child, Node, h
+from imm.app.plan.state import PlanState, Report, Table, read_form
+from imm.models.parameter import Parameter
+from imm.models.registry import MODELS
+
+_LAYOUTS = {
+    "random": "Circle, random among 13 places",
+    "even": "Circle, evenly spread",
+    "spaced": "Circle, a fixed step apart",
+    "square": "Scattered in a square",
+}
+_FIGURES = {
+    "recovered": "Recovered against true values",
+    "precision": "Precision against trials",
+    "tradeoffs": "Trade-offs between parameters",
+    "power": "Power against trials",
+    "confusion": "Model recovery",
+}
+_QUESTIONS = (
+    ("Can the parameters be recovered?", "Estimates against the truth, with bias and coverage."),
+    ("How many trials do they need?", "How the errors shrink, and which parameters trade off."),
+    ("Would a difference be found?", "Power for two conditions, if you name a difference."),
+    ("Can the models be told apart?", "How often the true model wins, if you tick rivals."),
+)
 
 
 def start_view() -> Node:
-    return h("div", h("div.intro", h("h1", "Plan", tabindex=-1)))
+    return view(PlanState())
+
+
+def view(state: PlanState) -> Node:
+    intro = h(
+        "div.intro",
+        h("h1", "Plan an experiment", tabindex=-1),
+        h("p", "Simulate it, fit the simulated people, and see what the design can tell you."),
+    )
+    return h("div", intro, h("div.plan", _Form(state).node(), _results(state)))
+
+
+class _Form:
+    def __init__(self, state: PlanState) -> None:
+        self._state, self._faults = state, read_form(state)[1]
+
+    def node(self) -> Node:
+        return h(
+            "div.card.stack.design", self._truth(), self._design(), self._questions(), self._run()
+        )
+
+    def _field(self, label: Child, name: str, hint: str = "", wide: bool = False) -> Node:
+        fault, key = self._faults.get(name), f"plan-{name.replace(':', '-')}"
+        note = fault or hint
+        field = widgets.field(
+            label,
+            name,
+            self._state.text(name),
+            autocomplete="off",
+            aria_invalid="true" if fault else None,
+            aria_describedby=f"{key}-note" if note else None,
+        )
+        below = h("p.hint.fault" if fault else "p.hint", note, id=f"{key}-note") if note else None
+        return h("div.wide" if wide else "div", field, below, id=key)
+
+    def _select(self, label: str, name: str, options: dict[str, str]) -> Node:
+        # The other pages have lists of these names too, and a list's name makes its id.
+        return h("div.wide", widgets.select(label, f"plan-{name}", options, self._state.text(name)))
+
+    def _value(self, parameter: Parameter) -> Node:
+        field = self._field(f"true {parameter.name}", f"true:{parameter.name}")
+        return field._replace(attributes=field.attributes | {"title": parameter.help})
+
+    def _truth(self) -> Node:
+        state = self._state
+        usual = [p for p in state.parameters if p.fixed is None]
+        rare = [p for p in state.parameters if p not in usual]
+        changed = [p.name for p in rare if p.name in read_form(state)[0]["truth"]]
+        return _section(
+            "The truth",
+            self._select(
+                "True model", "model", {name: f"{m.title} ({name})" for name, m in MODELS.items()}
+            ),
+            map(self._value, usual),
+            self._field(
+                "Spread between participants",
+                "spread",
+                "SD of log or log-odds: 0.3 is about ±30%.",
+                True,
+            ),
+            h(
+                "details.wide",
+                h("summary", "Usually fixed" + f" (changed: {', '.join(changed)})" * bool(changed)),
+                h("div.fields", map(self._value, rare)),
+                id="plan-rare",
+            ),
+        )
+
+    def _design(self) -> Node:
+        spaced = self._state.form["layout"] == "spaced"
+        return _section(
+            "The design",
+            self._field("Set sizes", "set_sizes"),
+            self._field("Participants", "participants"),
+            self._field(
+                "Trials to compare",
+                "trials",
+                "Per participant and condition, over all set sizes.",
+                True,
+            ),
+            self._select("Places of the items", "layout", _LAYOUTS),
+            self._field("Step between items (radians)", "spacing", wide=True) if spaced else None,
+        )
+
+    def _questions(self) -> Node:
+        state = self._state
+        names = {p.name: p.name for p in state.parameters if p.fixed is None}
+        rivals = (
+            widgets.checkbox(name, f"rival:{name}", bool(state.form.get(f"rival:{name}")))
+            for name in state.possible_rivals
+        )
+        difference = (
+            self._field(f"{state.differs} in condition B", "condition_b"),
+            self._field("Spread of the effect", "effect_spread"),
+        )
+        return _section(
+            "Further questions",
+            self._select("Power for a difference in", "differs", {"": "Nothing"} | names),
+            difference if state.differs else None,
+            h(
+                "fieldset.wide.rivals",
+                h("legend", "Rival models"),
+                h("div.fields", rivals),
+                id="plan-rivals",
+            ),
+        )
+
+    def _run(self) -> Node:
+        return _section(
+            "The simulation",
+            self._field("Experiments", "experiments"),
+            self._field("Seed", "seed"),
+        )
+
+
+def _section(title: str, *fields: Child) -> Node:
+    return h("fieldset", h("legend", h("h2", title)), h("div.fields", fields))
+
+
+def _results(state: PlanState) -> Node:
+    # The button stays enabled while a plan runs, so that the keyboard keeps its place.
+    run = widgets.button(
+        "Simulate and refit",
+        "run",
+        kind="primary",
+        id="plan-run",
+        aria_disabled="true" if state.progress else None,
+    )
+    status: Child = h("p.hint", "Nothing leaves this browser. Results build up as they come.")
+    if state.progress:
+        status = widgets.progress(*state.progress)
+    elif state.report:
+        text = "The form has changed. The results below are for the earlier design."
+        status = h("p.hint", text) if state.outdated else None
+    bar = h("div.card.run", run, status, widgets.message(state.error) if state.error else None)
+    return h("div.stack.results", bar, _report(state, state.report) if state.report else _outlook())
+
+
+def _outlook() -> Node:
+    items = (h("li", h("h3", question), h("p", answer)) for question, answer in _QUESTIONS)
+    return h(
+        "section.card.outlook", h("h2", "What you will learn"), h("ul", items), id="plan-outlook"
+    )
+
+
+def figure_key(state: PlanState, name: str) -> str:
+    """The figure with the choices that it depends on."""
+    choices: dict[str, list[object]] = {
+        "recovered": [state.shown_trials],
+        "tradeoffs": [state.shown_trials],
+        "confusion": [state.shown_trials, state.form["criterion"]],
+    }
+    return " ".join([name, *map(str, choices.get(name, []))])
+
+
+def _report(state: PlanState, report: Report) -> Child:
+    def card(name: str, *more: Child) -> Node | None:
+        key = figure_key(state, name)
+        if key not in report.alternatives:
+            return None
+        figure = widgets.figure(f"plan-{name}", _FIGURES[name], report.alternatives[key])
+        return h(
+            "section.card.stack",
+            figure,
+            more,
+            _table(report.tables.get(key)),
+            id=f"plan-card-{name}",
+        )
+
+    counts = {str(count): f"{count:,}" for count in report.trials}
+    head = h(
+        "section.card.stack",
+        h(
+            "div.row.heading",
+            h("h2", "Results"),
+            widgets.button("Download all estimates (CSV)", "download-csv"),
+        ),
+        h("p", report.summary)
+        if state.progress
+        else widgets.message(report.summary, "warning" if report.troubled else "note"),
+        widgets.switch("Trials shown", "shown", counts, str(state.shown_trials))
+        if len(counts) > 1
+        else None,
+        id="plan-results",
+    )
+    criteria = widgets.switch(
+        "Criterion", "criterion", {"aic": "AIC", "bic": "BIC"}, state.form["criterion"]
+    )
+    return (
+        head,
+        card("recovered"),
+        card("power"),
+        card("confusion", criteria),
+        card("precision"),
+        card("tradeoffs"),
+        h(
+            "section.card",
+            widgets.code_block("The same plan in Python", report.code),
+            id="plan-code",
+        ),
+    )
+
+
+def _table(table: Table | None) -> Child:
+    return (widgets.table(*table[:3]), h("p.hint", table[3])) if table else None

@@ -1,0 +1,174 @@
+"""What the Plan page holds, and how events change it."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+from imm.app.handoffs import ModelSetting
+from imm.models.model import Model
+from imm.models.parameter import Parameter
+from imm.models.registry import MODELS
+
+Table: TypeAlias = tuple[str, tuple[str, ...], tuple[tuple[str, ...], ...], str]
+
+_START = {
+    "model": "imm",
+    "set_sizes": "2, 4, 6",
+    "layout": "random",
+    "spacing": "0.5",
+    "trials": "100, 200, 400",
+    "participants": "20",
+    "spread": "0.3",
+    "experiments": "20",
+    "seed": "1",
+    "effect_spread": "0",
+    "criterion": "aic",
+}
+# The IMM's values are near those fitted to the data of Oberauer & Lin (2017).
+_START_TRUTH = {"true:c": "10", "true:a": "0.3", "true:s": "3", "true:kappa": "10"}
+_LONG_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Report:
+    """A plan as the worker words it. Only the worker can open `packed`, to draw from it."""
+
+    packed: bytes
+    summary: str
+    troubled: bool  # incomplete, or with failed fits
+    code: str
+    trials: tuple[int, ...]
+    tables: Mapping[str, Table]  # by "recovery 100", "confusion 100 aic" or "power"
+    alternatives: Mapping[str, str]  # to the figures, likewise
+
+
+@dataclass(frozen=True)
+class PlanState:
+    form: Mapping[str, str] = field(default_factory=lambda: _START | _START_TRUTH)
+    progress: tuple[float, str] | None = None
+    report: Report | None = None
+    reported: Mapping[str, Any] | None = None  # the design of the report
+    error: str = ""
+    unsaved: bool = False
+
+    @property
+    def model(self) -> Model:
+        return MODELS[self.form["model"]]
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [p for p in self.model.parameters if not p.nuisance]
+
+    @property
+    def differs(self) -> str:
+        """The parameter that differs between conditions, if any."""
+        return self.form.get("differs", "")
+
+    @property
+    def possible_rivals(self) -> list[str]:
+        alike = (m for m in MODELS.values() if m.uses_times == self.model.uses_times)
+        return [model.name for model in alike if model is not self.model]
+
+    @property
+    def shown_trials(self) -> int:
+        counts = self.report.trials if self.report else (0,)
+        return next((n for n in counts if str(n) == self.form.get("shown")), counts[-1])
+
+    @property
+    def outdated(self) -> bool:
+        return self.report is not None and self.reported != read_form(self)[0]
+
+    def text(self, name: str) -> str:
+        if name not in self.form and name.startswith("true:"):
+            return f"{self.model.parameter(name.removeprefix('true:')).start:.4g}"
+        return self.form.get(name, "")
+
+
+def edit(state: PlanState, name: str, value: str) -> PlanState:
+    form = {**state.form, name: value}
+    if name == "model":
+        # A name such as c can mean something else in another model.
+        form = {k: v for k, v in form.items() if not k.startswith(("true:", "differs"))}
+        form |= _START_TRUTH if MODELS[value].relative else {}
+    if name == "differs":
+        form["condition_b"] = state.text(f"true:{value}") if value else ""
+    return replace(state, form=form, error="")
+
+
+def adopt(state: PlanState, setting: ModelSetting) -> PlanState:
+    """Take the truth from the explorer or from a fit."""
+    state = edit(state, "model", setting.model)
+    values = {p.name: setting.values.get(p.name, p.start) for p in state.parameters}
+    form = {**state.form, **{f"true:{name}": f"{value:.6g}" for name, value in values.items()}}
+    if setting.set_size:
+        form["set_sizes"] = str(setting.set_size)
+    return replace(state, form=form)
+
+
+def _number(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise ValueError(text)
+    return value
+
+
+def _wholes(text: str) -> list[int]:
+    return [int(part) for part in text.replace(",", " ").split() or [""]]
+
+
+_CURES: dict[Callable[[str], Any], str] = {
+    _number: "Give a number, such as 0.5.",
+    int: "Give a whole number.",
+    _wholes: "Give whole numbers, with commas between them.",
+}
+
+
+def read_form(state: PlanState) -> tuple[dict[str, Any], dict[str, str]]:
+    """The arguments of the design, and the cure for each field that cannot be read."""
+    faults = {}
+
+    def read(name: str, parse: Callable[[str], Any] = _number) -> Any:
+        try:
+            return parse(state.text(name))
+        except ValueError:
+            faults[name] = _CURES[parse]
+
+    truth = {p: read(f"true:{p.name}") for p in state.parameters}
+    design = {
+        "model": state.model.name,
+        "truth": {p.name: value for p, value in truth.items() if value != p.fixed},
+        "layout": state.form["layout"],
+        "spread": read("spread"),
+        "rivals": [name for name in state.possible_rivals if state.form.get(f"rival:{name}")],
+        **{name: read(name, _wholes) for name in ("set_sizes", "trials")},
+        **{name: read(name, int) for name in ("participants", "experiments", "seed")},
+    }
+    if design["layout"] == "spaced":
+        design |= {"layout": "even", "spacing": read("spacing")}
+    if state.differs:
+        design["condition_b"] = {state.differs: read("condition_b")}
+        design["effect_spread"] = read("effect_spread")
+    return design, faults
+
+
+def start(state: PlanState) -> PlanState:
+    if read_form(state)[1]:
+        return replace(state, error="Mend the marked fields first.")
+    return replace(state, progress=(0.0, "Starting"), error="")
+
+
+def advance(state: PlanState, fraction: float, message: str) -> PlanState:
+    return replace(state, progress=(fraction, message))
+
+
+def receive(
+    state: PlanState, design: Mapping[str, Any], report: Report | None, seconds: float
+) -> PlanState:
+    """Earlier results stay until there are new ones to show."""
+    if report is None:
+        return state
+    return replace(state, report=report, reported=design, unsaved=seconds > _LONG_SECONDS)
+
+
+def stop(state: PlanState, error: str = "") -> PlanState:
+    return replace(state, progress=None, error=error)

@@ -1,0 +1,61 @@
+"""The Plan page's work, done in the worker."""
+
+import pickle
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from imm.app.plan.state import Report
+from imm.fitting.export import safe_csv
+from imm.fitting.planning import report
+from imm.fitting.planning.design import Design
+from imm.fitting.planning.result import Plan
+from imm.fitting.planning.run import plan_steps
+from imm.plots import planning
+from imm.plots.theme import THEMES, figure_bytes
+from imm.progress import Progress, Steps, restated
+
+
+def warm_up() -> None:
+    """Importing this module is the work."""
+
+
+def run(design: Mapping[str, Any]) -> Steps[Report]:
+    return word((yield from restated(plan_steps(Design(**design)), _worded)))
+
+
+def _worded(progress: Progress) -> Progress:
+    so_far = progress.partial
+    return replace(progress, partial=lambda: word(so_far())) if so_far else progress
+
+
+def word(plan: Plan) -> Report:
+    counts = tuple(sorted(plan.estimates["trials"].unique().tolist()))
+    # The page cannot import the class of these tables, so they travel as plain tuples.
+    tables = {key: table[:4] for key, table in report.tables(plan).items()}
+    alternatives = {key: f"{t[0]}. The table below has the numbers." for key, t in tables.items()}
+    for trials in counts:
+        if pairs := planning.strongest_pairs(plan, trials):
+            listed = (f"{report.short(a)} and {report.short(b)} {r:.2f}" for a, b, r in pairs)
+            alternatives[f"tradeoffs {trials}"] = f"Correlations of errors: {'; '.join(listed)}."
+    if len(plan.design.trials) > 1:
+        alternatives["precision"] = (
+            "Errors by number of trials. The recovery table has the medians."
+        )
+    troubled = bool(plan.failures) or not plan.complete
+    code = report.python_code(plan.design)
+    return Report(
+        pickle.dumps(plan), report.summary(plan), troubled, code, counts, tables, alternatives
+    )
+
+
+def draw(packed: bytes, key: str, kind: str, theme: str, width: float, ratio: float) -> bytes:
+    """`key` is a figure's name, followed by the trials and criterion that it takes."""
+    name, *choices = key.split()
+    arguments = (int(choice) if choice.isdigit() else choice for choice in choices)
+    figure = getattr(planning, name)(pickle.loads(packed), *arguments, THEMES[theme], width)
+    return figure_bytes(figure, kind, ratio)
+
+
+def csv(packed: bytes) -> bytes:
+    return safe_csv(pickle.loads(packed).estimates)

@@ -1,0 +1,1 @@
+"""Planning an experiment by simulating it and refitting the simulated participants."""

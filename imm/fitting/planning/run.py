@@ -1,0 +1,101 @@
+"""Running a plan: its batches, in this process or on an executor."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Executor, Future, wait
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from imm.fitting.planning.batch import Batch, Refits, closest_values, run_batch
+from imm.fitting.planning.design import Design
+from imm.fitting.planning.result import Plan
+from imm.fitting.planning.simulation import People, draw_people
+from imm.models.registry import MODELS
+from imm.progress import Progress, Steps, restated
+
+_BATCH_TRIALS = 24_000
+_WORTH_A_POOL_SECONDS = 4.0  # starting one takes over a second
+
+
+def plan_steps(
+    design: Design, executor: Executor | None = None, pool: Callable[[], Executor] | None = None
+) -> Steps[Plan]:
+    """Without an executor the work stays here, unless it proves long and there is a `pool`."""
+    batches = yield from _batches(design)
+    work = np.cumsum([0, *(batch.work for batch in batches)])
+    done: list[Refits] = []
+    outcomes = _in_order(deque(batches), executor, pool)
+    try:
+        for outcome in outcomes:
+            done += [outcome] if outcome else []
+            fits = sum(each.fits for each in done)
+            so_far = partial(_assemble, design, done.copy()) if done else None
+            message = f"{fits:,} of {design.fits:,} fits"
+            yield Progress(float(work[len(done)] / work[-1]), message, so_far)
+    finally:
+        outcomes.close()
+    return _assemble(design, done)
+
+
+def _batches(design: Design) -> Steps[list[Batch]]:
+    """The design alone decides the batches and their seeds, so who runs them changes nothing."""
+    typical = [design.typical, design.typical | dict(design.condition_b)][: len(design.conditions)]
+    people = draw_people(design, design.true_model, [*typical], design.rng(0))
+    batches = [*_split(design, people, None)]
+    for index, name in enumerate(design.candidates):
+        values = (
+            design.typical if name == design.model else (yield from closest_values(design, name))
+        )
+        people = draw_people(design, MODELS[name], [values], design.rng(1, index))
+        batches += _split(design, people, name)
+    # Taking turns lets every table and curve build up together.
+    return sorted(batches, key=lambda batch: batch.first)
+
+
+def _split(design: Design, people: People, generator: str | None) -> Iterator[Batch]:
+    for trials in sorted(design.trials, reverse=True):
+        size = max(_BATCH_TRIALS // (trials * len(design.conditions)), 1)
+        for first in range(0, design.people, size):
+            some = {name: values[first : first + size] for name, values in people.items()}
+            yield Batch(design, generator, trials, first, some)
+
+
+def _in_order(
+    waiting: deque[Batch], executor: Executor | None, pool: Callable[[], Executor] | None
+) -> Generator[Refits | None, None, None]:
+    """Each batch's outcome in turn, with a None now and then while there is none to give."""
+    left, spent, seconds = sum(batch.work for batch in waiting), 0, 0.0
+    while waiting and executor is None:
+        batch, started = waiting.popleft(), time.perf_counter()
+        yield (yield from restated(batch.steps(), lambda _: None))
+        seconds += time.perf_counter() - started
+        left, spent = left - batch.work, spent + batch.work
+        if pool and len(waiting) > 1 and seconds * left / spent > _WORTH_A_POOL_SECONDS:
+            executor = pool()
+    futures: deque[Future[Refits]] = deque()
+    try:
+        futures.extend(executor.submit(run_batch, batch) for batch in waiting if executor)
+        while futures:
+            yield futures.popleft().result() if wait([futures[0]], timeout=0.2).done else None
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _assemble(design: Design, done: list[Refits]) -> Plan:
+    def joined(tables: list[pd.DataFrame], *keys: str) -> pd.DataFrame:
+        if not tables:
+            return pd.DataFrame(columns=["trials", "generator", "aic", "bic"])
+        order = ["trials", *keys, "experiment", "participant"]
+        return pd.concat(tables).sort_values(order, kind="stable", ignore_index=True)
+
+    return Plan(
+        design,
+        estimates=joined([each.table for each in done if "parameter" in each.table]),
+        choices=joined([each.table for each in done if "generator" in each.table], "generator"),
+        fits=sum(each.fits for each in done),
+        failures=sum(each.failures for each in done),
+    )

@@ -1,0 +1,197 @@
+"""Figures of a plan: recovery, precision, trade-offs, power and model recovery."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
+
+from imm.fitting.planning.report import short
+from imm.fitting.planning.result import FAILED, Plan
+from imm.plots.panels import grid_shape, label, legend
+from imm.plots.theme import LIGHT, Theme, themed_figure
+
+_PANEL_WIDTH, _PANEL_HEIGHT, _MARGINS = 160, 175, 65
+_MOST_POINTS = 1500
+_MOST_PAIRS = 6
+_TRIALS = "Trials per participant and condition"
+
+
+def recovered(
+    plan: Plan, trials: int | None = None, theme: Theme = LIGHT, width: float = 760
+) -> Figure:
+    """Estimates against the truth. Those off the scale are drawn on its edge."""
+    groups = list(plan.at(trials).groupby("parameter", observed=True))
+    rows, columns = grid_shape(len(groups), width, _PANEL_WIDTH)
+    with themed_figure(theme, width, rows * _PANEL_HEIGHT + _MARGINS) as figure:
+        for index, (name, fits) in enumerate(groups):
+            axes = figure.add_subplot(rows, columns, index + 1, title=short(str(name)))
+            _against_truth(axes, fits.head(_MOST_POINTS), plan.is_ratio(str(name)), theme)
+        label(figure, theme, "True value", "Estimate")
+        legend(figure)
+    return figure
+
+
+def _against_truth(axes: Axes, fits: pd.DataFrame, log: bool, theme: Theme) -> None:
+    true, estimate = fits["true"], fits["estimate"]
+    plain = estimate[~fits["flagged"] & ~fits["failed"]]
+    low, high = _limits(pd.concat([true, plain]), log)
+    shown = estimate.fillna(low).clip(low, high)
+    odd = (fits["flagged"] | (shown != estimate)) & ~fits["failed"]
+    axes.plot([low, high], [low, high], color=theme.muted, linewidth=1)
+    for chosen, marker, colour, text in (
+        (~odd & ~fits["failed"], ".", theme.accent, "estimate"),
+        (odd, "+", theme.contrast, "flagged or off scale"),
+        (fits["failed"], "x", theme.ink, "failed"),
+    ):
+        if chosen.any():
+            points = true[chosen].clip(low, high), shown[chosen]
+            axes.plot(*points, marker, color=colour, ms=5, alpha=0.5, label=text, clip_on=False)[
+                0
+            ].set_in_layout(False)
+    _scale(axes, "x", (low, high), log)
+    _scale(axes, "y", (low, high), log)
+
+
+def _limits(values: "pd.Series[float]", log: bool) -> tuple[float, float]:
+    """A range for nearly all of the values, with a margin."""
+    scaled = np.log(values.to_numpy()) if log else values.to_numpy()
+    scaled = scaled[np.isfinite(scaled)]
+    if not len(scaled):
+        return 0.5, 2.0
+    first, low, high, last = np.quantile(scaled, [0.005, 0.25, 0.75, 0.995])
+    reach = 4 * (high - low) or np.inf
+    first, last = max(first, low - reach), min(last, high + reach)
+    margin = 0.08 * (last - first) or 0.5
+    ends = np.array([first - margin, last + margin])
+    low, high = np.exp(ends) if log else ends
+    return float(low), float(high)
+
+
+def _scale(axes: Axes, which: str, limits: tuple[float, float], log: bool) -> None:
+    axes.set(**{f"{which}scale": "log" if log else "linear"})
+    axes.set(**{f"{which}lim": limits})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    span = limits[1] / limits[0] if log else 0
+    if span > 5:
+        axis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if span < 20 else (1, 3) if span < 150 else (1,), numticks=4)
+        )
+    else:
+        axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(NullLocator())
+
+
+def precision(plan: Plan, theme: Theme = LIGHT, width: float = 760) -> Figure:
+    """How the size of the errors falls with the number of trials."""
+    groups = list(plan.recovery().groupby("parameter", observed=True))
+    rows, columns = grid_shape(len(groups), width, _PANEL_WIDTH)
+    with themed_figure(theme, width, rows * _PANEL_HEIGHT + _MARGINS) as figure:
+        for index, (name, curve) in enumerate(groups):
+            axes = figure.add_subplot(rows, columns, index + 1, title=short(str(name)))
+            axes.plot(
+                curve["trials"],
+                curve["error_90"],
+                "s--",
+                color=theme.contrast,
+                label="9 in 10 below",
+            )
+            axes.plot(
+                curve["trials"], curve["median_error"], "o-", color=theme.accent, label="median"
+            )
+            sizes = curve[["median_error", "error_90"]].to_numpy()
+            if len(sizes := sizes[sizes > 0]):
+                _scale(axes, "y", (sizes.min() / 1.3, sizes.max() * 1.3), log=True)
+            _trials_axis(axes, plan, most=3)
+        label(figure, theme, _TRIALS, "Absolute error")
+        legend(figure)
+    return figure
+
+
+def _trials_axis(axes: Axes, plan: Plan, most: int) -> None:
+    counts = sorted(plan.design.trials)
+    _scale(axes, "x", (counts[0] / 1.2, counts[-1] * 1.2), log=True)
+    axes.set_xticks(counts[:: -(-len(counts) // most)])
+    axes.grid(axis="y")
+
+
+def strongest_pairs(plan: Plan, trials: int | None) -> list[tuple[str, str, float]]:
+    """Pairs of parameters with the correlation of their errors, strongest first."""
+    table = plan.tradeoffs(trials)
+    names, values = [str(name) for name in table.columns], table.to_numpy()
+    pairs = [(names[i], names[j], values[i, j]) for i, j in combinations(range(len(names)), 2)]
+    return sorted((p for p in pairs if np.isfinite(p[2])), key=lambda p: -abs(p[2]))[:_MOST_PAIRS]
+
+
+def tradeoffs(
+    plan: Plan, trials: int | None = None, theme: Theme = LIGHT, width: float = 760
+) -> Figure:
+    """The errors of one parameter against those of another, for the most entangled pairs."""
+    errors, pairs = plan.errors(trials).head(_MOST_POINTS), strongest_pairs(plan, trials)
+    rows, columns = grid_shape(max(len(pairs), 1), width, _PANEL_WIDTH)
+    with themed_figure(theme, width, rows * (_PANEL_HEIGHT + 15) + 10) as figure:
+        for index, (x, y, correlation) in enumerate(pairs):
+            axes = figure.add_subplot(rows, columns, index + 1, title=f"ρ = {correlation:.2f}")
+            points = []
+            for which, name, line in ("x", x, axes.axvline), ("y", y, axes.axhline):
+                log = plan.is_ratio(name)
+                limits = _limits(errors[name], log)
+                _scale(axes, which, limits, log)
+                axes.set(**{f"{which}label": f"{short(name)} {'÷' if log else '−'} true"})
+                line(float(log), color=theme.muted, linewidth=0.7)
+                points.append(errors[name].clip(*limits))
+            axes.plot(*points, ".", color=theme.accent, ms=5, alpha=0.4)
+    return figure
+
+
+def power(plan: Plan, theme: Theme = LIGHT, width: float = 760) -> Figure:
+    """Power against trials, with the 95% Monte Carlo interval of each point."""
+    with themed_figure(theme, width, 280) as figure:
+        axes = figure.add_subplot(xlabel=_TRIALS, ylabel="Power", ylim=(-0.02, 1.04))
+        axes.axhline(0.8, color=theme.muted, linewidth=1, linestyle=":")
+        curves = plan.power().groupby("test", sort=False)
+        for (test, curve), style, nudge in zip(curves, ("o-", "s--"), (0.99, 1.01), strict=False):
+            reach = np.abs(curve[["lower", "upper"]].to_numpy().T - curve["power"].to_numpy())
+            text = f"paired {test} test"
+            axes.errorbar(
+                curve["trials"] * nudge, curve["power"], reach, fmt=style, elinewidth=1, label=text
+            )
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        _trials_axis(axes, plan, most=6)
+        legend(figure)
+    return figure
+
+
+def confusion(
+    plan: Plan,
+    trials: int | None = None,
+    criterion: str = "aic",
+    theme: Theme = LIGHT,
+    width: float = 760,
+) -> Figure:
+    """Which model wins, for the participants simulated from each."""
+    table, models = plan.confusion(criterion), list(plan.design.candidates)
+    table = table[table["trials"] == (trials or table["trials"].max())].set_index("generator")
+    shares = table.reindex(models)[[*models, FAILED]].to_numpy(dtype=float)
+    shades = LinearSegmentedColormap.from_list("", [theme.grid, theme.accent])
+    with themed_figure(theme, width, 46 * len(models) + 110) as figure:
+        axes = figure.add_subplot(xlabel=f"Winner by {criterion.upper()}", ylabel="True model")
+        axes.pcolormesh(shares, cmap=shades, vmin=0, vmax=1, edgecolors=theme.background, lw=2)
+        for (row, column), share in np.ndenumerate(shares):
+            ink = theme.background if share > 0.65 else theme.ink
+            text = f"{share:.0%}" if np.isfinite(share) else "…"
+            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=ink)
+        slant: dict[str, Any] = (
+            {"rotation": 35, "ha": "right"} if width < 110 * (len(models) + 2) else {}
+        )
+        axes.set_xticks(np.arange(len(models) + 1) + 0.5, [*models, FAILED], **slant)
+        axes.set_yticks(np.arange(len(models)) + 0.5, models)
+        axes.invert_yaxis()
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+    return figure
