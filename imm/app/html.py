@@ -25,14 +25,19 @@ def h(tag: str, /, *children: Child, **attributes: Attribute) -> Node:
     Classes follow the tag. Underscores in attribute names become hyphens, and a last one is
     dropped (`for_`). True is a bare attribute; False and None are left out, as are None children.
     """
-    tag, _, classes = tag.partition(".")
-    written = {"class": classes.replace(".", " ")} if classes else {}
-    for name, value in attributes.items():
+    name, classes = _split(tag)
+    written = {"class": classes} if classes else {}
+    for key, value in attributes.items():
         if value is not None and value is not False:
-            written[_attribute_name(name)] = "" if value is True else str(value)
-    flat: list[Node | str] = []
-    _flatten(children, flat)
-    return Node(tag, written, tuple(flat))
+            written[_attribute_name(key)] = "" if value is True else str(value)
+    # Views are rebuilt for every frame, so this skips the named tuple's own slow constructor.
+    return tuple.__new__(Node, (name, written, tuple(_flatten(children, []))))
+
+
+@cache
+def _split(tag: str) -> tuple[str, str]:
+    name, _, classes = tag.partition(".")
+    return name, classes.replace(".", " ")
 
 
 @cache
@@ -40,12 +45,13 @@ def _attribute_name(name: str) -> str:
     return name.rstrip("_").replace("_", "-")
 
 
-def _flatten(children: Iterable[Child], into: list[Node | str]) -> None:
+def _flatten(children: Iterable[Child], into: list[Node | str]) -> list[Node | str]:
     for child in children:
-        if isinstance(child, (Node, str)):
+        if type(child) is Node or isinstance(child, str):
             into.append(child)
         elif child is not None:
-            _flatten(child, into)
+            _flatten(child, into)  # type: ignore[arg-type]
+    return into
 
 
 def to_html(node: Node | str) -> str:

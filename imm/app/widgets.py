@@ -4,6 +4,7 @@ A button reaches `Page.act` with its action and value. A field reaches `Page.edi
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from imm.app.html import Attribute, Child, Node, h
 
@@ -53,31 +54,44 @@ def progress(fraction: float, text: str) -> Node:
 
 def table(caption: str, header: Sequence[Child], rows: Iterable[Sequence[Child]]) -> Node:
     """A table whose first column names the rows. It scrolls if it is too wide."""
-    body = (h("tr", h("th", row[0], scope="row"), (h("td", c) for c in row[1:])) for row in rows)
-    grid = h(
-        "table",
-        h("caption", caption),
-        h("thead", h("tr", (h("th", cell, scope="col") for cell in header))),
-        h("tbody", body),
-    )
+    body = (h("tr", _cell(row[0], "row"), [_cell(cell) for cell in row[1:]]) for row in rows)
+    head = h("thead", h("tr", [_cell(cell, "col") for cell in header]))
+    grid = h("table", h("caption", caption), head, h("tbody", body))
     return h("div.table", grid, tabindex=0, role="group", aria_label=caption)
+
+
+def _cell(content: Child, scope: str | None = None) -> Node:
+    if isinstance(content, str):
+        return _text_cell(content, scope)
+    return h("th" if scope else "td", content, scope=scope)
+
+
+@lru_cache(maxsize=256)
+def _text_cell(text: str, scope: str | None) -> Node:
+    return _cell([text], scope)
 
 
 def figure(name: str, title: str, alternative: str, *below: Child) -> Node:
     """A canvas with the id `name`. Its buttons send "download-figure" with `name`.png or .svg."""
+    canvas = h("canvas", id=name, role="img", aria_label=alternative)
+    return h("figure", _figure_title(name, title), canvas, below)
+
+
+@lru_cache(maxsize=64)
+def _figure_title(name: str, title: str) -> Node:
     downloads = (
         button(kind, "download-figure", f"{name}.{kind.lower()}", "quiet", aria_label=label)
         for kind, label in ((k, f"Download {title} as {k}") for k in ("PNG", "SVG"))
     )
-    return h(
-        "figure",
-        h("figcaption", h("span", title), h("span.actions", downloads)),
-        h("canvas", id=name, role="img", aria_label=alternative),
-        below,
-    )
+    return h("figcaption", h("span", title), h("span.actions", downloads))
 
 
 def code_block(title: str, code: str) -> Node:
-    copy = button("Copy", "copy-code", kind="quiet", aria_label=f"Copy the code: {title}")
     listing = h("pre", h("code", code), tabindex=0, role="group", aria_label=title)
-    return h("div.code", h("div.code-title", h("h3", title), copy), listing)
+    return h("div.code", _code_title(title), listing)
+
+
+@lru_cache(maxsize=8)
+def _code_title(title: str) -> Node:
+    copy = button("Copy", "copy-code", kind="quiet", aria_label=f"Copy the code: {title}")
+    return h("div.code-title", h("h3", title), copy)

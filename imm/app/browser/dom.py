@@ -51,7 +51,7 @@ def _create(view: Node | str, namespace: str) -> _Shown:
 
 def _patch(shown: _Shown, view: Node | str, namespace: str) -> _Shown:
     old = shown.view
-    if old is view or old == view:
+    if old == view:
         return shown
     if isinstance(old, str) and isinstance(view, str):
         shown.element.data = view
@@ -94,7 +94,8 @@ def _patch_children(shown: _Shown, views: tuple[Node | str, ...]) -> None:
     if len(children) != len(views):
         _resize(shown, views)
     for index, view in enumerate(views):
-        children[index] = _patch(children[index], view, shown.namespace)
+        if children[index].view is not view:
+            children[index] = _patch(children[index], view, shown.namespace)
 
 
 def _resize(shown: _Shown, views: tuple[Node | str, ...]) -> None:

@@ -2,27 +2,35 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 from imm.app.explore import sentences
 from imm.app.explore.drawings import degrees, display_drawing, wheel_drawing
 from imm.app.explore.game_view import game_view
 from imm.app.explore.scene import Scene
 from imm.app.explore.state import TRIALS, State, Typed, resting_value
-from imm.app.html import Child, Node, h
+from imm.app.html import Node, h
 from imm.app.widgets import button, checkbox, select, switch, table
-from imm.display import MAX_SET_SIZE, widest_spacing
+from imm.display import MAX_SET_SIZE, Display, widest_spacing
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
 
 _VERSIONS = {"imm": "full", "imm_bsc": "bsc", "imm_abc": "abc"}
 _LAYOUTS = {"circle": "circle", "square": "square"}
-_SLIDER_STEPS = 600
 _DISPLAY_BUTTONS = h(
     "div.row",
     button("Scatter", "scatter"),
     button("Equidistant", "equidistant"),
     button("Even colours", "even-colours"),
 )
+_TRIAL_TITLE = h("div.card-title", h("h2", "The trial"), button("Try a trial", "play"))
+_SIMULATE_TITLES = {
+    on: h("div.card-title", checkbox("Simulate", "simulate", on), beside)
+    for on, beside in (
+        (False, h("span.hint", "Draw trials from this model")),
+        (True, button("New sample", "new-sample")),
+    )
+}
 _SHARE_BUTTONS = h(
     "div.row",
     button("Copy link", "copy-link"),
@@ -31,16 +39,19 @@ _SHARE_BUTTONS = h(
 )
 
 
-@lru_cache(maxsize=32)
-def _inputs(
-    name: str, value: float | None, typed: Typed | None, scale: tuple[float, ...], log: bool
-) -> tuple[Node, ...]:
-    """A label, a slider and a number field. `scale` is the slider's ends, and perhaps its step."""
-    key, off = name.replace(" ", "-"), value is None
-    shown = "" if value is None else f"{value:.0f}" if scale[2:] else sentences.number(value)
-    low, high, position = (math.log(max(v, 1e-300)) if log else v for v in (*scale[:2], value or 0))
-    step = scale[2] if scale[2:] else (high - low) / (_SLIDER_STEPS if log else 500)
-    slider = h(
+class _Scale(NamedTuple):
+    low: float
+    high: float
+    whole_step: int | None = None  # for a count
+    log: bool = False
+
+
+@lru_cache(maxsize=16)
+def _slider(name: str, value: float | None, scale: _Scale) -> Node:
+    ends_and_value = scale.low, scale.high, value or 0
+    low, high, position = (math.log(max(v, 1e-300)) if scale.log else v for v in ends_and_value)
+    step = scale.whole_step or (high - low) / (600 if scale.log else 500)
+    return h(
         "input",
         type="range",
         name=f"{name} slider",
@@ -49,44 +60,58 @@ def _inputs(
         step=f"{step:.12g}",
         value=f"{min(max(position, low), high):.6g}",
         aria_label=f"{name} slider",
-        aria_valuetext=shown or "off",
-        disabled=off,
+        aria_valuetext=_shown(value, scale) or "off",
+        disabled=value is None,
     )
+
+
+def _shown(value: float | None, scale: _Scale) -> str:
+    return "" if value is None else f"{value:.0f}" if scale.whole_step else sentences.number(value)
+
+
+@lru_cache(maxsize=16)
+def _control(
+    name: str,
+    value: float | None,
+    typed: Typed | None,
+    scale: _Scale,
+    hint: str = "",
+    live: str = "",
+) -> Node:
+    """A slider and a number field, both off where the value is None."""
+    key, problem = name.replace(" ", "-"), typed.problem if typed else ""
     number = h(
         "input",
         type="number",
         id=f"number-{key}",
         name=name,
-        step=1 if scale[2:] else "any",
-        value=typed.text if typed else shown,
-        placeholder="off" if off else None,
-        aria_invalid="true" if typed and typed.problem else None,
+        step=1 if scale.whole_step else "any",
+        value=typed.text if typed else _shown(value, scale),
+        placeholder="off" if value is None else None,
+        aria_invalid="true" if problem else None,
         aria_describedby=f"problem-{key} help-{key}",
-        disabled=off,
+        disabled=value is None,
     )
-    problem = h("p.problem", typed.problem if typed else None, id=f"problem-{key}", role="alert")
-    return h("label", name, for_=f"number-{key}"), slider, number, problem
-
-
-def _control(
-    state: State,
-    name: str,
-    value: float | None,
-    scale: tuple[float, ...],
-    *help: Child,
-    log: bool = False,
-) -> Node:
-    inputs = _inputs(name, value, state.typed.get(name), scale, log)
-    return h("div.control", inputs, h("p.hint", help, id=f"help-{name.replace(' ', '-')}"))
-
-
-def _parameter(scene: Scene, parameter: Parameter) -> Node:
-    name, value = parameter.name, scene.state.setting.values[parameter.name]
-    live = h("span.live", sentences.live_help(scene, name)) if parameter.slider else None
-    scale = parameter.slider or parameter.bounds
-    return _control(
-        scene.state, name, value, scale, parameter.help, " ", live, log=parameter.log_slider
+    return h(
+        "div.control",
+        h("label", name, for_=f"number-{key}"),
+        _slider(name, value, scale),
+        number,
+        h("p.problem", problem or None, id=f"problem-{key}", role="alert"),
+        h("p.hint", (hint, " ", h("span.live", live)) if hint else None, id=f"help-{key}"),
     )
+
+
+def _task_control(state: State, name: str, value: float | None, scale: _Scale) -> Node:
+    return _control(name, value, state.typed.get(name), scale)
+
+
+def _parameter(scene: Scene, parameter: Parameter, value: float) -> Node:
+    name = parameter.name
+    live = sentences.live_help(scene, name) if parameter.slider else ""
+    low, high = parameter.slider or parameter.bounds
+    scale = _Scale(low, high, log=parameter.log_slider)
+    return _control(name, value, scene.state.typed.get(name), scale, parameter.help, live)
 
 
 @lru_cache(maxsize=2)
@@ -102,14 +127,14 @@ def model_card(scene: Scene) -> Node:
     setting = state.setting
     # A fit may bring values, such as a bias, that the explorer otherwise leaves out.
     shown = (
-        p
+        _parameter(scene, p, value)
         for p, value in zip(setting.model.parameters, setting.numbers, strict=True)
         if p.slider or value != resting_value(p) or p.name in state.typed
     )
     return h(
         "section.card.model",
         _model_picker(setting.model_name),
-        h("div.parameters", (_parameter(scene, p) for p in shown), id=f"of-{setting.model_name}"),
+        h("div.parameters", shown, id=f"of-{setting.model_name}"),
         _SHARE_BUTTONS,
         aria_label="Model",
     )
@@ -120,6 +145,7 @@ def trial_card(scene: Scene) -> Node:
     if state.game and state.game.playing:
         return h("section.card.trial", game_view(state.game), id="game", aria_label="Try a trial")
     display = state.setting.display
+    widest = widest_spacing(display.set_size)
     return h(
         "section.card.trial",
         _TRIAL_TITLE,
@@ -128,16 +154,13 @@ def trial_card(scene: Scene) -> Node:
             h("div", display_drawing(display), h("p.hint", "Display")),
             h("div", wheel_drawing(display.colours), h("p.hint", "Colour wheel")),
         ),
-        _control(state, "set size", display.set_size, (1, MAX_SET_SIZE, 1)),
-        _control(state, "spacing", display.spacing, (0, widest_spacing(display.set_size))),
+        _task_control(state, "set size", display.set_size, _Scale(1, MAX_SET_SIZE, 1)),
+        _task_control(state, "spacing", display.spacing, _Scale(0, widest)),
         _layout(display.layout),
         _DISPLAY_BUTTONS,
-        _items(scene),
+        _items(display, tuple(scene.now.weights.tolist())),
         aria_label="The trial",
     )
-
-
-_TRIAL_TITLE = h("div.card-title", h("h2", "The trial"), button("Try a trial", "play"))
 
 
 @lru_cache(maxsize=2)
@@ -145,38 +168,22 @@ def _layout(layout: str) -> Node:
     return switch("layout", "layout", _LAYOUTS, layout)
 
 
-def _items(scene: Scene) -> Node:
-    display, weights = scene.state.setting.display, scene.now.weights.tolist()
-    rows = [
-        (
-            f"{item + 1}" if item else "1 (target)",
-            degrees(colour),
-            f"{distance:.2f}",
-            sentences.share(weight),
-        )
-        for item, (colour, distance, weight) in enumerate(
-            zip(display.colours, display.distances(), weights, strict=False)
-        )
-    ]
-    rows.append(("Guessing", "", "", sentences.share(weights[-1])))
+@lru_cache(maxsize=1)
+def _items(display: Display, weights: tuple[float, ...]) -> Node:
+    names = ["1 (target)", *map(str, range(2, display.set_size + 1)), "Guessing"]
+    colours = [*map(degrees, display.colours), ""]
+    distances = [*(f"{distance:.2f}" for distance in display.distances()), ""]
+    rows = zip(names, colours, distances, map(sentences.share, weights), strict=True)
     return table("Weights", ("Item", "Colour", "Distance", "Weight"), rows)
 
 
 def simulation_card(scene: Scene) -> Node:
     state = scene.state
-    switch_on = checkbox("Simulate", "simulate", state.simulate)
-    if not state.simulate:
-        hint = h("span.hint", "Draw trials from this model")
-        return h(
-            "section.card.simulation", h("div.card-title", switch_on, hint), aria_label="Simulation"
-        )
-    return h(
-        "section.card.simulation",
-        h("div.card-title", switch_on, button("New sample", "new-sample")),
-        _control(state, "trials", state.trials, (*TRIALS, 50)),
-        _comparison(scene, "sample", "Expected against sample"),
-        aria_label="Simulation",
-    )
+    content = [_SIMULATE_TITLES[state.simulate]]
+    if state.simulate:
+        content.append(_task_control(state, "trials", state.trials, _Scale(*TRIALS, 50)))
+        content.append(_comparison(scene, "sample", "Expected against sample"))
+    return h("section.card.simulation", content, aria_label="Simulation")
 
 
 def _comparison(scene: Scene, name: str, caption: str) -> Node:

@@ -8,7 +8,7 @@ import numpy as np
 from imm.app.explore.state import Setting, State, start_setting
 from imm.app.handoffs import Observed
 from imm.circular import Floats, Ints
-from imm.display import MAX_SET_SIZE, equidistant
+from imm.display import MAX_SET_SIZE, Display, equidistant
 from imm.models.observations import Displays, Responses
 from imm.models.prediction import Prediction, stacked
 from imm.models.registry import MODELS
@@ -19,12 +19,17 @@ _EVERY_SET_SIZE = stacked([equidistant(size) for size in range(1, MAX_SET_SIZE +
 _MOST_DISPLAYS = 400  # of someone's trials, when averaging the model over them
 
 
+@lru_cache(maxsize=2)
+def _alone(display: Display) -> Displays:
+    return stacked([display])
+
+
 class Outlook:
     """What a setting predicts, on its own display or on those of someone's trials."""
 
     def __init__(self, setting: Setting, displays: Displays | None = None) -> None:
         self.setting = setting
-        shown = stacked([setting.display]) if displays is None else displays
+        shown = _alone(setting.display) if displays is None else displays
         self.prediction = Prediction(setting.model, setting.values, shown)
         self.weights = self.prediction.weights()
 

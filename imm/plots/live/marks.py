@@ -73,10 +73,8 @@ def stamps(shape: Path, x: Floats, y: Floats, pen: Pen) -> Mark:
 
 
 def bars(edges: Floats, base: float, tops: Floats, pen: Pen) -> Mark:
-    """Upright bars with a hairline between them."""
-    left, right, floor = edges[:-1] + 0.4, edges[1:] - 0.4, np.full(len(tops), base)
-    corners = np.array([[left, floor], [left, tops], [right, tops], [right, floor]])
-    return Mark(Path(corners.transpose(2, 0, 1).reshape(-1, 2)), pen)
+    """Touching bars, as one outline: separate ones take three times as long to fill."""
+    return line(edges.repeat(2), np.concatenate([[base], tops.repeat(2), [base]]), pen)
 
 
 def box(left: float, bottom: float, right: float, top: float, pen: Pen) -> Mark:
