@@ -9,6 +9,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "imm.errors",
     "read": "imm.data.reader",
+    "Figures": "imm.plots.catalogue",
+    "python_code": "imm.fitting.code",
+    "bmm_code": "imm.fitting.r_code",
     "plan": "imm.fitting.planning.plan",
     "fennell_2023": "imm.site.examples",
     "MODELS": "imm.models.registry",

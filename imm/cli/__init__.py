@@ -2,7 +2,7 @@
 
 import typer
 
-from imm.cli import plan, site
+from imm.cli import fit, plan, site
 from imm.errors import InputError
 
 app = typer.Typer(
@@ -12,6 +12,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(plan.plan)
+app.command()(fit.fit)
 app.command()(site.serve)
 app.command()(site.build)
 

@@ -86,10 +86,6 @@ class Checks:
         trial, column = np.nonzero(np.isfinite(self.trials.displays.colours))
         return trial, column
 
-    @property
-    def has_non_targets(self) -> bool:
-        return len(self._pairs[0]) > 0
-
     def _check(self, summary: Callable[[Responses], Floats]) -> Check:
         # An empty bin gives NaN, which the figures skip.
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):

@@ -4,6 +4,8 @@ import re
 
 import pandas as pd
 
+from imm.fitting.result import Result
+
 # A spreadsheet set to semicolons or tabs starts a new cell at each, even inside quotes.
 _STARTS_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@＝＋－＠])""")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
@@ -23,3 +25,13 @@ def safe_csv(table: pd.DataFrame) -> bytes:
             safe.isetitem(place, safe.iloc[:, place].astype(object).map(_as_text).array)
     # The byte-order mark tells Excel that this is UTF-8.
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig", errors="replace")
+
+
+def result_tables(result: Result) -> dict[str, pd.DataFrame]:
+    """Every table that a result has, by name."""
+    tables = {"estimates": result.estimates, "statistics": result.statistics}
+    if any(fit.effects for fit in result.fits):
+        tables["effects"] = result.effects
+    if len(result.fits) > 1 and result.participant:
+        tables["summary"] = result.summary
+    return tables

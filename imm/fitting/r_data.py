@@ -66,8 +66,9 @@ class RData:
     def _read(self) -> list[str]:
         files, layouts = self.source["files"], self.source["layouts"]
         if not files:
-            return ["# The trials came from a data frame. Save it as trials.csv."] + [
-                'raw <- read.csv("trials.csv", colClasses = "character", check.names = FALSE)'
+            return [
+                "# The trials came from a data frame. Save it as trials.csv.",
+                'raw <- read.csv("trials.csv", colClasses = "character", check.names = FALSE)',
             ]
         helpers = dict.fromkeys(_READ_SHEET if one["sheet"] else _READ_TEXT for one in layouts)
         if len(files) == 1:

@@ -17,7 +17,7 @@ from imm.fitting.checks import (
     Checks,
     level_text,
 )
-from imm.plots.panels import grid_shape, label, legend, small_multiples, wrapped
+from imm.plots.panels import category_ticks, grid_shape, label, legend, small_multiples
 from imm.plots.theme import LIGHT, Theme, themed_figure
 
 
@@ -152,18 +152,13 @@ def means(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
     if checks.has_times:
         panels = {"Mean response time (s)": checks.mean_rt, **panels}
     rows, columns = grid_shape(len(panels), width, 280)
-    ticks = ["\n".join(wrapped(level_text(v), 90, 1) for v in cell) for cell in checks.levels]
-    crowded = max(len(line) for t in ticks for line in t.split("\n")) * 8 * len(ticks)
+    levels = [[level_text(level) for level in cell] for cell in checks.levels]
     with themed_figure(theme, width, rows * (215 - 25 * (rows > 1)) + 75) as figure:
         grid = figure.subplots(rows, columns, squeeze=False).ravel()
         for axes, (title, check) in zip(grid, panels.items(), strict=True):
             _mean_panel(axes, check, checks.levels, theme)
             axes.set_title(title)
-            if crowded > width / columns - 50:
-                axes.set_xticks(range(len(ticks)), [t.replace("\n", ", ") for t in ticks])
-                axes.tick_params(axis="x", labelrotation=90)
-            else:
-                axes.set_xticks(range(len(ticks)), ticks)
+            category_ticks(axes, levels, width / columns)
         over = f"{checks.people} people" if checks.people > 1 else "trials"
         label(figure, theme, f"{', '.join(checks.names)}\nBars: ±1 standard error over {over}")
         if checks.simulated:
@@ -189,6 +184,5 @@ def _mean_panel(axes: Axes, check: Check, levels: list[Any], theme: Theme) -> No
             lw=1.3,
             label="Model",
         )
-    axes.set_xlim(-0.5, len(levels) - 0.5)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")

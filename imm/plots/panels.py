@@ -40,6 +40,18 @@ def small_multiples(figure: Figure, titles: Sequence[str], columns: int) -> list
     return panels
 
 
+def category_ticks(axes: Axes, levels: Sequence[Sequence[str]], width: float) -> None:
+    """A tick for each condition, with a line for each column. Crowded ones are turned."""
+    short = [[text[:11] + "…" if len(text) > 12 else text for text in cell] for cell in levels]
+    longest = max((len(text) for cell in short for text in cell), default=0)
+    if (longest * _LETTER + 4) * len(levels) > width - 50:
+        turned = [wrapped(", ".join(cell), 130, 1) for cell in short]
+        axes.set_xticks(range(len(levels)), turned, rotation=90)
+    else:
+        axes.set_xticks(range(len(levels)), ["\n".join(cell) for cell in short])
+    axes.set_xlim(-0.6, len(levels) - 0.4)
+
+
 def label(figure: Figure, theme: Theme, x: str = "", y: str = "") -> None:
     if x:
         figure.supxlabel(wrapped(x, figure.bbox.width - 20), color=theme.muted, size=FONT_SIZE)

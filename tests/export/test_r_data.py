@@ -17,7 +17,7 @@ HOSTILE = 'a"); stop("ran"); c("\\ `é{x}'
 
 def assert_same_in_r(folder, source, conditions=(), **options):
     trials = imm.read(source, **options)
-    names = {trials.set_size_column: "n", **{column: "kept" for column in conditions}}
+    names = {trials.set_size_column: "n", **dict.fromkeys(conditions, "kept")}
     items = {"nt"} if trials.displays.distances is None else {"nt", "dist"}
     lines = RData(trials.source).lines(names, len(trials), items)
     script = folder / "prepare.R"

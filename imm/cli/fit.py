@@ -1,0 +1,72 @@
+"""`imm fit`: from files of trials to estimates, a comparison and exports."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from imm.models.registry import MODELS
+
+
+def _in(panel: str) -> Any:
+    return lambda help, *names: Option(*names, help=help, rich_help_panel=panel, show_default=False)
+
+
+_model, _columns, _reading, _output = map(_in, ["Model", "Columns", "Reading", "Output"])
+Text = str | None
+Many = list[str] | None
+
+
+def fit(
+    context: typer.Context,
+    files: Annotated[list[Path], Argument(help="CSV, text or .xlsx files of trials.")],
+    model: Annotated[list[str], _model(f"{', '.join(MODELS)}. Repeat to compare.")],
+    by: Annotated[Many, _model("Fit each level of this column separately. Repeatable.")] = None,
+    formula: Annotated[Many, _model('Such as "c ~ 0 + set_size + (1|ID)". Repeatable.')] = None,
+    fix: Annotated[Many, _model('Such as "s=2" or "kappa\\[set_size=4]=8". Repeatable.')] = None,
+    method: Annotated[str, _model("ml (the default) or bayes.")] = "ml",
+    prior: Annotated[Many, _model('Such as "kappa=normal(2, 0.5)". Repeatable.')] = None,
+    max_draws: Annotated[int | None, _model("The cap on each chain's draws.")] = None,
+    seed: Annotated[int | None, _model("For sampling and predictions. By default 1.")] = None,
+    outlier_density: Annotated[
+        float | None, _model("A constant density, in place of the fitted share of outliers.")
+    ] = None,
+    error: Annotated[Text, _columns("Response minus target. A name, or a position from 1.")] = None,
+    response: Annotated[Text, _columns("The response on the wheel.")] = None,
+    target: Annotated[Text, _columns("The target on the wheel.")] = None,
+    set_size: Annotated[Text, _columns("The number of items.")] = None,
+    rt: Annotated[Text, _columns('The response time, or "" to read none.')] = None,
+    non_targets: Annotated[Many, _columns('Their colours: "nt1,nt2" or "lure*".')] = None,
+    distances: Annotated[Many, _columns("The non-targets' distances from the cue.")] = None,
+    positions: Annotated[Many, _columns("The items' places as angles, target first.")] = None,
+    x: Annotated[Many, _columns("The items' x positions, target first.")] = None,
+    y: Annotated[Many, _columns("The items' y positions, target first.")] = None,
+    unit: Annotated[Text, _reading("radians or degrees.")] = None,
+    period: Annotated[int | None, _reading("360, or 180 for orientations.")] = None,
+    frame: Annotated[
+        Text, _reading("Of non-targets: target, absolute, response, reversed.")
+    ] = None,
+    missing: Annotated[Many, _reading("A code for no value, or none. Repeatable.")] = None,
+    rt_unit: Annotated[Text, _reading("seconds or milliseconds.")] = None,
+    drop_bad_times: Annotated[
+        bool | None, _reading("Leave out trials with no time above zero.", "--drop-bad-times")
+    ] = None,
+    distance_unit: Annotated[Text, _reading("degrees, or plain to use them as they are.")] = None,
+    position_period: Annotated[float | None, _reading("A full circle in --positions.")] = None,
+    sheet: Annotated[Text, _reading("The workbook's sheet.")] = None,
+    separator: Annotated[Text, _reading('",", ";", "|", tab or space.')] = None,
+    decimal: Annotated[Text, _reading('"." or ",".')] = None,
+    header_line: Annotated[int | None, _reading("The header's line, or 0 for none.")] = None,
+    json: Annotated[bool, _output("Print the saved-fit format, not tables.", "--json")] = False,
+    save: Annotated[Path | None, _output("Save the fit in this JSON file.")] = None,
+    out: Annotated[Path | None, _output("A folder for the fit, CSV, figures and code.")] = None,
+) -> None:
+    """Fit models to files of trials.
+
+    What the files do not settle stops the command with the option to pass.
+    Ctrl-C stops a Bayesian fit and keeps its draws, marked as incomplete.
+    """
+    from imm.cli.fit_run import run
+
+    run(files, context.params)

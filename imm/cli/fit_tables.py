@@ -1,0 +1,108 @@
+"""Fits as tables in a terminal."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from rich.console import Console
+from rich.text import Text
+
+from imm.cli.terminal import console, printable, table
+from imm.data.trials import Trials
+from imm.fitting.estimate import Estimate
+from imm.fitting.result import Result
+
+_MOST_ROWS = 200
+_HEADINGS = {
+    "loglik": "log-lik",
+    "aic": "AIC",
+    "aicc": "AICc",
+    "bic": "BIC",
+    "circular_sd": "circ. SD (deg)",
+}
+_TWO_DECIMALS = ("loglik", "aic", "aicc", "bic", "delta", "elpd", "elpd_loo", "elpd_diff")
+
+
+def print_report(trials: Trials, to_stderr: bool) -> None:
+    console(to_stderr).print(printable(str(trials.report)))
+
+
+def print_result(result: Result, warnings_only: bool) -> None:
+    screen = console(stderr=warnings_only)
+    method = "posterior medians" if result.settings.method == "bayes" else "maximum likelihood"
+    _heading(screen, f"{result.model.title} ({result.settings.model}), {method}")
+    for warning in result.warnings:
+        screen.print(printable(f"! {warning}", "yellow"))
+    if warnings_only:
+        return
+    _estimates(screen, result)
+    if any(fit.effects for fit in result.fits):
+        rows = [
+            [*map(str, fit.group.values()), name, _worded(each)]
+            for fit in result.fits
+            for name, each in fit.effects.items()
+        ]
+        header = [*result.settings.by, "effect", "link scale [95% interval]"]
+        _print(screen, "Slopes and contrasts", header, rows, len(header))
+    _frame(screen, "Fit", result.statistics, len(result.settings.by))
+    if len(result.fits) > 1 and result.participant:
+        summary = result.summary
+        others = [column for column in result.settings.by if column != result.participant]
+        own = summary.loc[:, "name":].drop(columns="parameter")  # type: ignore[misc]
+        shown = pd.concat([summary.filter(others), own], axis=1)
+        _frame(screen, f"Summary over {result.participant}", shown, len(others) + 1)
+
+
+def print_comparison(ranking: pd.DataFrame, to_stderr: bool) -> None:
+    _frame(console(to_stderr), "Comparison, best first", ranking, 1)
+
+
+def _estimates(screen: Console, result: Result) -> None:
+    numbers, rows = result.estimates, []
+    sds = iter(numbers.get("circular_sd", [float("nan")] * len(numbers)))
+    for fit in result.fits:
+        group = [str(level) for level in fit.group.values()]
+        for name, each in fit.estimates.items():
+            rows.append([*group, name, _worded(each), _number(next(sds), ".1f")])
+            group = [""] * len(group)
+    header = [*result.settings.by, "parameter", "estimate [95% interval]"]
+    labels = len(header)
+    header += [_HEADINGS["circular_sd"]] * ("circular_sd" in numbers)
+    _print(screen, "Estimates", header, [row[: len(header)] for row in rows], labels)
+
+
+def _worded(estimate: Estimate) -> Text:
+    styles = {"ok": "", "fixed": "dim", "not_estimable": "dim"}
+    return printable(str(estimate), styles.get(estimate.status, "yellow"))
+
+
+def _number(value: object, style: str) -> str:
+    if isinstance(value, float):
+        return "" if pd.isna(value) else format(value, style)
+    return {"True": "yes", "False": "no"}.get(str(value), str(value))
+
+
+def _frame(screen: Console, title: str, frame: pd.DataFrame, labels: int) -> None:
+    styles = [".2f" if name in _TWO_DECIMALS else ".4g" for name in frame.columns]
+    rows = [
+        [*map(str, row[:labels]), *map(_number, row[labels:], styles[labels:])]
+        for row in frame.itertuples(index=False, name=None)
+    ]
+    own = [_HEADINGS.get(name, name.replace("_", " ")) for name in frame.columns[labels:]]
+    _print(screen, title, [*frame.columns[:labels], *own], rows, labels)
+
+
+def _print(
+    screen: Console,
+    title: str,
+    header: list[str],
+    rows: Sequence[Sequence[str | Text]],
+    labels: int,
+) -> None:
+    _heading(screen, title)
+    screen.print(table(header, rows[:_MOST_ROWS], labels))
+    if len(rows) > _MOST_ROWS:
+        screen.print(f"{len(rows) - _MOST_ROWS:,} more rows: --out writes them all as CSV.")
+
+
+def _heading(screen: Console, title: str) -> None:
+    screen.print(printable(f"\n{title}", "bold"))

@@ -1,0 +1,69 @@
+"""Data sets simulated from a fit, on the displays that people really saw."""
+
+from collections.abc import Iterable
+from itertools import repeat
+
+import numpy as np
+
+from imm.data import names
+from imm.data.trials import Trials
+from imm.errors import InputError
+from imm.fitting.checks import Checks, condition_columns
+from imm.fitting.result import Result
+from imm.models.model import Values
+from imm.models.observations import Responses
+
+_SIMULATED_TRIALS = 850_000
+_MOST_DATA_SETS = 200
+_MOST_LEVELS_OF_A_CONDITION = 4
+
+
+def data_set_count(trials: Trials) -> int:
+    """How many copies of the experiment fit into a fixed budget of time and memory."""
+    return int(np.clip(_SIMULATED_TRIALS // len(trials), 1, _MOST_DATA_SETS))
+
+
+def simulate(result: Result, trials: Trials, count: int = 1, seed: int = 1) -> list[Responses]:
+    """`count` responses to every trial: at the estimates, or at a posterior draw each."""
+    values = result.values(trials)
+    if any(np.isnan(value).any() for value in values.values()):
+        raise InputError("Some of these trials have no converged fit. Leave them out.")
+    draws: Iterable[Values] = repeat(values, count)
+    if result.settings.method == "bayes":
+        from imm.fitting.bayes.predictive import posterior_values
+
+        draws = posterior_values(result, trials, count)
+    rng = np.random.default_rng(seed)
+    return [result.model.simulate(each, trials.displays, rng) for each in draws]
+
+
+def covered(result: Result, trials: Trials, group: int | None = None) -> Trials | None:
+    """The trials of one fit, or of all those that converged. None if there are none."""
+    if trials.fingerprint != result.fingerprint:
+        raise InputError(
+            "These are not the trials that were fitted. Read the same files with the same options."
+        )
+    usable = [
+        index
+        for index, fit in enumerate(result.fits)
+        if group in (None, index) and (fit.converged or fit.posterior)
+    ]
+    return trials.take(np.isin(result.fit_of(trials), usable)) if usable else None
+
+
+def person_column(result: Result) -> str | None:
+    """The column of `by` that holds participants. One with few levels and another name does not."""
+    column = result.participant
+    if column is None or column == result.source.get("file_column"):
+        return column
+    many = len({fit.group[column] for fit in result.fits}) > _MOST_LEVELS_OF_A_CONDITION
+    return column if many or names.matching(names.PARTICIPANT, [column]) else None
+
+
+def checks_of(result: Result, trials: Trials, simulated: list[Responses]) -> Checks:
+    """Summaries by set size and by the other conditions that the fit tells apart."""
+    posterior = result.fits[0].posterior
+    person = trials.report.participant or (posterior and posterior.person_column)
+    person = person or person_column(result)
+    wanted = [name for name in (*result.settings.columns, *result.settings.by) if name != person]
+    return Checks(trials, condition_columns(trials, wanted), simulated, person)

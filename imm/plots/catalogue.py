@@ -1,0 +1,155 @@
+"""Every figure of trials and fits. The page, the command line and notebooks all read this list."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from matplotlib.figure import Figure
+
+from imm.data.trials import Trials
+from imm.errors import InputError
+from imm.fitting import predictive
+from imm.fitting.checks import Checks
+from imm.fitting.estimate import Fit
+from imm.fitting.result import Result
+from imm.plots import check_texts, checks
+from imm.plots.parameters import parameters_figure, parameters_text
+from imm.plots.theme import LIGHT, Theme
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """The figures of trials, of a fit, or of both. Predictions are simulated once, when needed.
+
+    `group` is an index into `result.fits`; by default all groups are pooled.
+    """
+
+    trials: Trials | None = None
+    result: Result | None = None
+    group: int | None = None
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        count = len(self.result.fits) if self.result else 0
+        if self.group is not None and not 0 <= self.group < count:
+            raise InputError(f"There are {count} fits, counted from 0. Choose one as the group.")
+
+    @property
+    def names(self) -> list[str]:
+        """The figures that apply."""
+        return [plot.name for plot in PLOTS if plot.applies(self)]
+
+    def title(self, name: str) -> str:
+        return self._plot(name).title
+
+    def describe(self, name: str) -> str:
+        """A text alternative, with the figure's numbers."""
+        return self._plot(name).describe(self)
+
+    def draw(self, name: str, theme: Theme = LIGHT, width: float = 720) -> Figure:
+        return self._plot(name).draw(self, theme, width)
+
+    def _plot(self, name: str) -> "Plot":
+        for plot in PLOTS:
+            if plot.name == name and plot.applies(self):
+                return plot
+        raise InputError(f"There is no figure {name!r} here. Use one of {', '.join(self.names)}.")
+
+    @property
+    def fitted(self) -> Result:
+        if self.result is None:
+            raise InputError("This figure needs a fit.")
+        return self.result
+
+    @property
+    def fits(self) -> Sequence[Fit]:
+        fits = self.result.fits if self.result else ()
+        return fits if self.group is None else [fits[self.group]]
+
+    @cached_property
+    def shown(self) -> Trials | None:
+        """The trials that the figures show."""
+        if self.trials is None or self.result is None:
+            return self.trials
+        return predictive.covered(self.result, self.trials, self.group)
+
+    @cached_property
+    def checks(self) -> Checks:
+        trials, result = self.shown, self.result
+        if trials is None:
+            raise InputError("This figure needs trials.")
+        if result is None:
+            return Checks(trials, [trials.set_size_column], (), trials.report.participant)
+        count = predictive.data_set_count(trials)
+        simulated = predictive.simulate(result, trials, count, self.seed)
+        return predictive.checks_of(result, trials, simulated)
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    title: str
+    applies: Callable[[Figures], bool]
+    draw: Callable[[Figures, Theme, float], Figure]
+    describe: Callable[[Figures], str]
+
+
+def _of_checks(
+    draw: Callable[[Checks, Theme, float], Figure],
+    describe: Callable[[Checks], str],
+    title: str,
+    applies: Callable[[Trials, Result | None], bool] = lambda *_: True,
+) -> Plot:
+    return Plot(
+        draw.__name__,
+        title,
+        lambda figures: figures.shown is not None and applies(figures.shown, figures.result),
+        lambda figures, theme, width: draw(figures.checks, theme, width),
+        lambda figures: describe(figures.checks),
+    )
+
+
+def _has_non_targets(trials: Trials, _: Result | None) -> bool:
+    return bool(trials.displays.colours.shape[1] and trials.displays.set_size.max() > 1)
+
+
+def _has_distances(trials: Trials, result: Result | None) -> bool:
+    known = trials.displays.distances is not None
+    return result is not None and known and _has_non_targets(trials, result)
+
+
+def _predicts_times(_: Trials, result: Result | None) -> bool:
+    return result is not None and result.model.uses_times
+
+
+PLOTS = [
+    _of_checks(checks.around_target, check_texts.around_target, "Errors around the target"),
+    _of_checks(
+        checks.around_non_targets,
+        check_texts.around_non_targets,
+        "Errors around the non-targets",
+        _has_non_targets,
+    ),
+    _of_checks(
+        checks.swaps_by_distance, check_texts.swaps_by_distance, "Swaps by distance", _has_distances
+    ),
+    _of_checks(
+        checks.means,
+        check_texts.means,
+        "Means by condition",
+        lambda trials, result: result is not None or trials.responses.rt is not None,
+    ),
+    _of_checks(
+        checks.rt_quantiles, check_texts.rt_quantiles, "Response-time quantiles", _predicts_times
+    ),
+    _of_checks(
+        checks.rt_by_error, check_texts.rt_by_error, "Response time against error", _predicts_times
+    ),
+    Plot(
+        "parameters",
+        "Parameters by condition",
+        lambda figures: any(fit.k for fit in figures.fits),
+        lambda figures, theme, width: parameters_figure(figures.fitted, figures.fits, theme, width),
+        lambda figures: parameters_text(figures.fitted, figures.fits),
+    ),
+]
