@@ -64,6 +64,13 @@ class Design:
         shown = {*settings.free, *(fix.parameter for fix in settings.fixes)}
         self.reported = [r for name in self.model.names if name in shown for r in self._lines(name)]
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of this group's estimates must know."""
+        if "a" in self.model.names and self._idle[self.model.names.index("a")].any():
+            return ("At set size 1 only c + a matters, so there a is held at 0 and c is that sum.",)
+        return ()
+
     def matrix(self, terms: Terms) -> ModelMatrix:
         """The model matrix of any terms, with a row per cell."""
         return model_matrix(terms, self.table, self._set_size_column)
@@ -109,13 +116,15 @@ class Design:
         if self.model.parameter(name).link == "share" and name in self.settings.free:
             linked += [p.name for p in self.model.parameters if p.link == "share"]
         columns = list(dict.fromkeys(c for each in linked for c in self.settings.columns_of(each)))
-        lines: dict[tuple[object, ...], Reported] = {}
-        for index, cell in enumerate(self.cells):
+        of_cell, cells = combinations(self.table, columns)
+        lines = []
+        for cell, index in zip(
+            cells, np.unique(of_cell, return_index=True)[1].tolist(), strict=True
+        ):
             status: Status = "ok" if np.isnan(self.held[row, index]) else "fixed"
             status = "not_estimable" if self._idle[row, index] else status
-            line = Reported(name, {column: cell[column] for column in columns}, row, index, status)
-            lines.setdefault(tuple(line.cell.values()), line)
-        return self._thinned(list(lines.values()), self._continuous(linked))
+            lines.append(Reported(name, cell, row, index, status))
+        return self._thinned(lines, self._continuous(linked))
 
     def _continuous(self, names: Sequence[str]) -> list[str]:
         free: Mapping[str, Terms] = {n: f.terms for n, f in self.settings.free.items()}

@@ -46,7 +46,7 @@ def statistics(fits: Sequence[Fit]) -> pd.DataFrame:
 
 
 def summary(fits: Sequence[Fit], model: Model, participant: str | None) -> pd.DataFrame:
-    """The mean leaves out values that the data do not limit; the median keeps their rank."""
+    """If a value has no upper limit there is no mean, and the median ranks it highest."""
     pools: dict[tuple[object, ...], tuple[Cell, list[Estimate]]] = {}
     for fit in fits:
         rest = {column: level for column, level in fit.group.items() if column != participant}
@@ -60,19 +60,21 @@ def _pooled(pool: list[Estimate], model: Model) -> dict[str, Any]:
     values = pd.Series([each.estimate for each in pool if each.status in _WITH_VALUE], dtype=float)
     above = [np.inf for each in pool if each.status == "unlimited" and each.lower > 0]
     ranked = [*values, *above]
+    # Leaving out the highest values would give a mean that looks fine and is too low.
+    averaged = values[:0] if above else values
     row = {
         "name": pool[0].name,
         "parameter": pool[0].parameter,
-        "mean": values.mean(),
-        "sd": values.std(),
-        "se": values.sem(),
+        "mean": averaged.mean(),
+        "sd": averaged.std(),
+        "se": averaged.sem(),
         "median": np.median(ranked) if ranked else np.nan,
         "n": len(values),
         "at_bound": sum(each.status == "at_bound" for each in pool),
         "left_out": len(pool) - len(values),
     }
-    if model.von_mises and pool[0].parameter == "kappa" and len(values):
-        row["circular_sd"] = _degrees(values.to_numpy()).mean()
+    if model.von_mises and pool[0].parameter == "kappa" and len(averaged):
+        row["circular_sd"] = _degrees(averaged.to_numpy()).mean()
     return row
 
 

@@ -14,6 +14,7 @@ from imm.models.mix import Mix, Term
 from imm.models.model import Components, Model, Values
 from imm.models.observations import Displays, Responses
 from imm.models.peaks import LARGEST_EXPONENT, NonTargets, Offsets, heights, turn_by
+from imm.models.starts import in_distance_units, mean_direction
 
 Arrays: TypeAlias = Mapping[str, Floats]
 
@@ -62,7 +63,7 @@ class MixtureLikelihood(Likelihood):
     ) -> None:
         self._model, self._displays, self._error = model, displays, responses.error
         self._bias_is_free = cells.needs("bias")
-        self._cell_of_trial = cells.of_trial
+        self._cells = cells
         self._strata = Strata(displays.set_size, cells)
         order = self._strata.order
         self._target = Offsets(responses.error[order])
@@ -75,7 +76,11 @@ class MixtureLikelihood(Likelihood):
         self._sums = np.zeros((self._peaks + model.uses_distances, 3, len(order)))
 
     def starts(self) -> list[dict[str, Floats | float]]:
-        return [dict(start) for start in self._model.starts]
+        found: dict[str, Floats | float] = {}
+        if self._bias_is_free:
+            found["bias"] = mean_direction(self._error, self._cells)
+        starts = [found | dict(start) for start in self._model.starts]
+        return in_distance_units(starts, self._displays, self._cells)
 
     @np.errstate(all="ignore")
     def pointwise(self, values: Floats) -> Floats:
@@ -127,7 +132,7 @@ class MixtureLikelihood(Likelihood):
 
     def _highest_exponent(self, values: Floats) -> Floats:
         """With no guessing a far response underflows, unless heights are relative to this."""
-        per_trial = dict(zip(self._model.names, values[:, self._cell_of_trial], strict=True))
+        per_trial = dict(zip(self._model.names, values[:, self._cells.of_trial], strict=True))
         parts = self._model.components(per_trial, self._displays)
         exponents = self._model.log_peak(self._error[:, None] - parts.centres, parts.kappas, {})
         highest: Floats = np.where(parts.weights > 0, exponents, -np.inf).max(axis=1)

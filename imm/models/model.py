@@ -88,7 +88,8 @@ class Model(ABC):
 
     def log_peak(self, offset: Floats, kappa: ArrayLike, values: Values) -> Floats:
         """The log-height of one component at an offset from its centre, where it is 0."""
-        return -2 * np.asarray(kappa, dtype=np.float64) * np.sin(offset / 2) ** 2
+        height: Floats = np.multiply(kappa, -2 * np.sin(offset / 2) ** 2)
+        return height
 
     @abstractmethod
     def simulate(self, values: Values, displays: Displays, rng: np.random.Generator) -> Responses:

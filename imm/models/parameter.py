@@ -69,7 +69,7 @@ def share(name: str, help: str, start: float) -> Parameter:
         link="share",
         start=start,
         slider=(0.0, 1.0),
-        bounds=(1e-9, 1 - 1e-9),
+        bounds=(1e-8, 1 - 1e-8),
         prior="logistic(0, 1)",
         effect_prior="normal(0, 2.5)",
     )

@@ -17,6 +17,7 @@ from imm.models.model import TARGET, Components, Model, Values
 from imm.models.observations import Displays, Responses
 from imm.models.parameter import BIAS, KAPPA, Parameter
 from imm.models.peaks import Offsets, turn_by
+from imm.models.starts import mean_direction
 
 _NODES = (np.arange(96) + 0.5) / 96
 _NEGLIGIBLE = 36.0  # e^-36 is lost in rounding
@@ -74,12 +75,14 @@ class Sdm(Model):
 
 class SdmLikelihood(Likelihood):
     def __init__(self, responses: Responses, cells: Cells) -> None:
+        self._error, self._cells = responses.error, cells
         self._strata = Strata(np.ones_like(cells.of_trial), cells)
         self._offsets = Offsets(responses.error[self._strata.order])
         self._bias_is_free = cells.needs("bias")
 
     def starts(self) -> list[dict[str, Floats | float]]:
-        return [{"c": 4.0, "kappa": 3.0}, {"c": 1.0, "kappa": 25.0}]
+        bias = mean_direction(self._error, self._cells) if self._bias_is_free else 0.0
+        return [{"c": 4.0, "kappa": 3.0, "bias": bias}, {"c": 1.0, "kappa": 25.0, "bias": bias}]
 
     def _drops(self, bias: Floats) -> tuple[Floats, Floats | float]:
         if self._bias_is_free or bias.any():

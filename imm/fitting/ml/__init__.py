@@ -1,0 +1,1 @@
+"""Maximum likelihood: many groups, starts and intervals in the same numpy calls."""

@@ -1,0 +1,142 @@
+"""The negative log-likelihood of many searches at once, with its slope and curvature."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from imm.circular import Floats, Ints
+from imm.fitting.batch import Batch, Groups
+from imm.fitting.ml.coordinates import Coordinates
+
+T = TypeVar("T")
+Ticks: TypeAlias = Generator[None, None, T]  # yields after each evaluation
+Flags: TypeAlias = NDArray[np.bool_]
+
+_NUDGE = 1e-6
+_FLATTEST = 1e-8
+_TRIALS_AT_ONCE = 130_000
+
+
+class Space:
+    """Groups of one design, and the box in which each of them is searched."""
+
+    def __init__(self, groups: Groups) -> None:
+        self.groups, self.design = groups, groups.design
+        self.coordinates = Coordinates(groups.design)
+        self.batch = Batch(groups)
+        self.starts = self.batch.starts()
+        self.knees = self.coordinates.knees(self.starts[0])
+        self.low, self.high = self.coordinates.box(self.knees)
+        self.everyone = np.arange(len(groups.sizes))
+
+    def points(self, predictors: Floats) -> Floats:
+        """(..., group, free parameter, cell) as points in the box."""
+        points = self.coordinates.points(self.coordinates.at_anchors(predictors), self.knees)
+        return np.clip(points, self.low, self.high)
+
+    def predictors(self, points: Floats, group: Ints) -> Floats:
+        return self.coordinates.predictors(self.coordinates.anchored(points, self.knees[group])[0])
+
+    def values(self, points: Floats, group: Ints) -> Floats:
+        return self.design.links.values(self.predictors(points, group))
+
+    def portions(self, group: Ints) -> Iterator[Ints]:
+        """Searches that are evaluated together: few enough to bound memory and each step's time."""
+        cost = self.groups.sizes[group] + len(self.coordinates) ** 2
+        portion = cost.cumsum(dtype=np.int64) // _TRIALS_AT_ONCE
+        return (np.flatnonzero(portion == each) for each in np.unique(portion))
+
+    @cached_property
+    def nudges(self) -> list[tuple[Flags, Flags]]:
+        """Coordinates that can be nudged together, and the curvatures that this reveals.
+
+        Coordinates of different cells do not interact. One that touches all cells is nudged alone.
+        """
+        touches = 1.0 * (self.coordinates.basis != 0)
+        interact = touches @ touches.T > 0
+        shared = interact.all(axis=1)
+        reveals = interact & (~shared | shared[:, None])
+        together: list[list[int]] = []
+        for index, row in enumerate(reveals):
+            fitting = next((each for each in together if not (reveals[each] & row).any()), None)
+            if fitting is None:
+                together.append([index])
+            else:
+                fitting.append(index)
+        masks = [np.isin(np.arange(len(shared)), each) for each in together]
+        return [(mask, reveals & mask[:, None]) for mask in masks]
+
+
+@dataclass
+class Position:
+    """Where each search stands. `cost` is the negative log-likelihood."""
+
+    point: Floats
+    cost: Floats
+    slope: Floats
+
+    def __getitem__(self, which: Ints | Flags) -> "Position":
+        return Position(self.point[which], self.cost[which], self.slope[which])
+
+    def __setitem__(self, which: Ints, other: "Position") -> None:
+        self.point[which], self.cost[which] = other.point, other.cost
+        self.slope[which] = other.slope
+
+
+class Objective:
+    """Search i fits group `group[i]`. Each call names the searches that are still running."""
+
+    def __init__(self, space: Space, group: Ints, low: Floats, high: Floats) -> None:
+        self.space, self.group, self.low, self.high = space, group, low, high
+        self._prepared = np.zeros(0, np.intp)
+
+    def _prepare(self, running: Ints) -> None:
+        self._prepared, group = running, self.group[running]
+        whole = np.array_equal(group, self.space.everyone)
+        self._batch = self.space.batch if whole else Batch(self.space.groups.take(group))
+
+    @np.errstate(all="ignore")
+    def __call__(self, points: Floats, running: Ints) -> Position:
+        """Once a search has been left out, it cannot come back."""
+        coordinates = self.space.coordinates
+        anchored, stretch = coordinates.anchored(points, self.space.knees[self.group[running]])
+        predictors = coordinates.predictors(anchored)
+        # Preparing costs several evaluations, so finished searches ride along for a while.
+        if not len(self._prepared) or 3 * len(running) <= len(self._prepared):
+            self._prepare(running)
+        if len(running) == len(self._prepared):
+            self._last = predictors
+            loglik, gradient = self._batch(predictors)
+        else:
+            places = np.searchsorted(self._prepared, running)
+            self._last[places] = predictors
+            loglik, gradient = (each[places] for each in self._batch(self._last))
+        slope = -coordinates.pull_back(anchored, stretch, coordinates.anchor_slopes(gradient))
+        usable = np.isfinite(loglik + slope.sum(axis=1))
+        return Position(
+            points, np.where(usable, -loglik, np.inf), np.where(usable[:, None], slope, 0)
+        )
+
+    def curvature(self, here: Position, running: Ints) -> Ticks[Floats]:
+        """The Hessian by differences of gradients, with negative curvature turned over."""
+        low, high = self.low[running], self.high[running]
+        nudge = np.where(high - here.point < here.point - low, -_NUDGE, _NUDGE)
+        count = here.point.shape[1]
+        sums, seen = np.zeros((len(running), count, count)), np.zeros((count, count))
+        for together, revealed in self.space.nudges:
+            change = self(here.point + nudge * together, running).slope - here.slope
+            sums += revealed * change[:, None, :] / nudge[:, :, None]
+            seen += revealed
+            yield
+        hessian = (sums + sums.mT) / np.maximum(seen + seen.T, 1)
+        # Curvature through a wall must not bend the steps along it.
+        inside = np.where(here.slope > 0, here.point > low, here.point < high)
+        hessian *= (inside[:, :, None] & inside[:, None, :]) | np.eye(count, dtype=bool)
+        sizes, axes = np.linalg.eigh(np.clip(hessian, -1e14, 1e14))
+        sizes = np.maximum(abs(sizes), _FLATTEST + 1e-13 * abs(sizes).sum(axis=1, keepdims=True))
+        positive: Floats = (axes * sizes[:, None]) @ axes.mT
+        return positive

@@ -1,0 +1,32 @@
+"""Starting values that depend on the data. Each group's come from its own trials alone."""
+
+import numpy as np
+
+from imm.circular import Floats
+from imm.models.likelihood import Cells
+from imm.models.observations import Displays
+
+_MEAN_ARC = 1.7  # between items on a circle, the layout that the starts of s are given for
+
+
+def mean_direction(error: Floats, cells: Cells) -> Floats:
+    return np.arctan2(_group_sums(np.sin(error), cells), _group_sums(np.cos(error), cells))
+
+
+def in_distance_units(
+    starts: list[dict[str, Floats | float]], displays: Displays, cells: Cells
+) -> list[dict[str, Floats | float]]:
+    """s is a rate per unit of distance, and the unit may be a pixel."""
+    if displays.distances is None:
+        return starts
+    total = _group_sums(np.nansum(displays.distances, axis=1), cells)
+    count = _group_sums(displays.set_size - 1.0, cells)
+    scale = np.divide(_MEAN_ARC * count, total, out=np.ones_like(total), where=total > 0)
+    return [start | {"s": start["s"] * scale} if "s" in start else start for start in starts]
+
+
+def _group_sums(per_trial: Floats, cells: Cells) -> Floats:
+    """For each cell, the sum over its whole group."""
+    group = np.zeros(cells.count, np.intp) if cells.group is None else cells.group
+    sums = np.bincount(group[cells.of_trial], per_trial, cells.count)
+    return np.asarray(sums, dtype=np.float64)[group]
