@@ -87,7 +87,8 @@ NOISE = (
         link="logit",
         start=0.0,
         slider=None,
-        bounds=(1e-6, 0.5),
+        # With more room, outliers stand in for the guesses and for any misfit of the times.
+        bounds=(1e-6, 0.02),
         prior="normal(-5, 1.5)",
         nuisance=True,
     ),
