@@ -1,15 +1,323 @@
+"""The Fit page in the browser: events in, calls to the worker out."""
+
+import asyncio
+import time
+from collections.abc import Coroutine, Mapping
+from dataclasses import replace
+from typing import Any
+
+from pyodide.ffi import JsException
+from pyscript import document, when, window
+from pyscript.ffi import create_proxy, is_none
+
+from imm.app.browser.files import download, paint_png
 from imm.app.browser.page import Page
 from imm.app.browser.shell import Shell
+from imm.app.browser.worker import Watch, WorkerError
+from imm.app.fit import requests
+from imm.app.fit import state as change
+from imm.app.fit.records import Analysis, Example, Failure, Files, Outcome, Request, files_name
+from imm.app.fit.remote import Remote
+from imm.app.fit.state import FitState, Run
+from imm.app.fit.view import view
+from imm.app.handoffs import TrialFile
 from imm.app.html import Node
-from imm.app.fit.view import start_view
+from imm.data.limits import check_size
+from imm.errors import InputError
+
+_TYPING_PAUSE_SECONDS = 0.4
+_DOWNLOAD_WIDTH, _DOWNLOAD_RATIO = 760, 3
 
 
-class FitPage(Page[None]):
+class FitPage(Page[FitState]):
     name = "fit"
 
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, FitState())
+        self._remote = Remote(shell.worker)
+        self._watch: Watch | None = None
+        self._catching_up = False
+        self._quiet_from = 0.0
+        self._one_reading_at_a_time = asyncio.Lock()
+        when("change", self.root)(self._files_picked)
+        for event in ("dragover", "dragleave", "drop"):
+            when(event, window)(self._dragged)
+        # A toggle does not bubble.
+        self.root.addEventListener("toggle", create_proxy(self._toggled), True)
+        self.spawn(self._warm_up())
+
     def view(self) -> Node:
-        return start_view()
+        return view(self.state)
+
+    def has_unsaved_work(self) -> bool:
+        return self.state.has_unsaved_work
+
+    def opened(self, gift: object) -> None:
+        if isinstance(gift, TrialFile):
+            self._open(gift.name, self._read(((gift.name, gift.content),), gift.options))
+
+    def edit(self, name: str, value: str) -> None:
+        if document.activeElement.matches("[type=text]"):
+            self._quiet_from = time.monotonic() + _TYPING_PAUSE_SECONDS
+        self.set(change.edit(self.state, name, value))
+
+    def act(self, action: str, value: str) -> None:
+        state = self.state
+        match action:
+            case "example":
+                self._open("the example", self._load_example(value))
+            case "confirm" | "reread" | "read-afresh" if state.in_form and not state.reading:
+                self._open(state.in_form.name, self._read_again(action))
+            case "dismiss":
+                self._set_and_focus(change.dismiss_pending(state), "fit-data")
+            case "download-data" if state.loaded:
+                download(*state.loaded.files[0])
+            case "fit" if not state.run:
+                self.spawn(self._fit())
+            case "cancel" if self._watch:
+                self._watch.cancelled = True
+            case "retry":
+                self.set(change.forget_failures(state))
+            case "turn":
+                table, _, page = value.partition(":")
+                self.edit(f"pick:rows-{table}", page)
+            case "download-figure":
+                self._attempt(self._download_figure(*value.split(".")))
+            case _ if state.fit:
+                self._act_on_fit(state.fit, action, value)
+
+    def _act_on_fit(self, fit: Outcome, action: str, value: str) -> None:
+        state = self.state
+        match action:
+            case "save":
+                download(f"{fit.analysis.model}-fit.json", fit.saved)
+                self.set(change.mark_saved(state, fit.key))
+            case "download-table":
+                self._attempt(self._download_table(fit, value))
+            case "hand-over":
+                self._attempt(self._hand_over(fit, value))
+            case "adopt":
+                self._set_and_focus(change.adopt(state, fit.analysis), "fit-model")
+            case "remove":
+                question = "This fit took a while and is not saved. Remove it?"
+                if fit.key not in state.unsaved or window.confirm(question):
+                    self._set_and_focus(change.remove_fit(state, fit.key), "fit-results")
+                    self._attempt(self._remote.release(self.state))
+
+    def _toggled(self, event: Any) -> None:
+        self.set(change.fold(self.state, event.target.id.removeprefix("fold-"), event.target.open))
+
+    def _set_and_focus(self, state: FitState, element: str, scroll: bool = False) -> None:
+        """The pressed button may be gone, and the keyboard needs somewhere to go on from."""
+        self.state = state
+        self.render()
+        if self.shell.current is self and not document.activeElement.matches("[type=text]"):
+            target = document.getElementById(element)
+            target.focus(preventScroll=True)
+            target.scrollIntoView(block="start" if scroll else "nearest")
+
+    def _attempt(self, work: Coroutine[Any, Any, None]) -> None:
+        async def announced() -> None:
+            try:
+                await work
+            except (InputError, WorkerError) as error:
+                self.shell.announce(str(error))
+
+        self.spawn(announced())
+
+    async def _warm_up(self) -> None:
+        try:
+            await self._remote.call("warm_up")
+        except WorkerError as error:
+            self.set(change.refuse_files(self.state, str(error)))
+
+    # Files
+
+    def _files_picked(self, event: Any) -> None:
+        if event.target.type == "file":
+            self._receive(list(event.target.files))
+            event.target.value = ""  # so that the same file can be picked again
+
+    def _dragged(self, event: Any) -> None:
+        if self.shell.current is self and event.dataTransfer.types.includes("Files"):
+            event.preventDefault()
+            self.root.classList.toggle("dragging", event.type == "dragover")
+            if event.type == "drop":
+                self._receive(list(event.dataTransfer.files))
+
+    def _receive(self, picked: list[Any]) -> None:
+        if picked:
+            self._open(files_name([file.name for file in picked]), self._load_files(picked))
+
+    def _open(self, what: str, work: Coroutine[Any, Any, None]) -> None:
+        async def in_turn() -> None:
+            async with self._one_reading_at_a_time:
+                self.set(change.start_reading(self.state, f"Reading {what}…"))
+                try:
+                    await work
+                except (InputError, WorkerError) as error:
+                    refused = change.refuse_files(self.state, f"Could not open {what}. {error}")
+                    self._set_and_focus(refused, "fit-data")
+                finally:
+                    self.set(replace(self.state, reading=""))
+
+        self.spawn(in_turn())
+
+    async def _load_files(self, picked: list[Any]) -> None:
+        check_size(sum(file.size for file in picked))
+        try:
+            files = [(file.name, (await file.arrayBuffer()).to_bytes()) for file in picked]
+        except JsException:
+            raise InputError("Choose files, not a folder, and check that they exist.") from None
+        saved = [content for name, content in files if name.lower().endswith(".json")]
+        if trials := tuple(file for file in files if not file[0].lower().endswith(".json")):
+            await self._read(trials, {})
+        for content in saved:
+            fit = await self._remote.reopen(content)
+            self.state = change.receive_saved_fit(self.state, fit)
+        if saved and not self.state.pending:
+            self._set_and_focus(self.state, "fit-results", scroll=True)
+
+    async def _load_example(self, name: str) -> None:
+        example, files = await self._remote.call("example", name)
+        await self._read(files, {}, example)
+        if example.analysis:
+            self.set(change.adopt(self.state, example.analysis))
+            if not self.state.run:
+                self.spawn(self._fit(follow=False))
+
+    async def _read_again(self, action: str) -> None:
+        if upload := self.state.in_form:
+            afresh, answering = action == "read-afresh", action == "confirm"
+            given = {} if afresh else change.options_to_try(self.state, answering)
+            await self._read(upload.files, given, upload.example)
+
+    async def _read(
+        self, files: Files, given: Mapping[str, Any], example: Example | None = None
+    ) -> None:
+        upload = await self._remote.read(files, given, example)
+        state = change.receive_upload(self.state, upload)
+        self._set_and_focus(state, "fit-pending" if state.pending else "fit-report")
+        await self._remote.release(state)
+
+    # Fits
+
+    async def _fit(self, follow: bool = True) -> None:
+        """Run each ticked model on the data and settings as they are now."""
+        asked, (analyses, _) = self.state, self.state.plan()
+        self.set(replace(asked, run=Run("Fitting"), run_errors=(), run_notes=()))
+        if follow:
+            self._set_and_focus(self.state, "fit-run")
+        try:
+            for index, analysis in enumerate(analyses):
+                label = analysis.model + f" ({index + 1} of {len(analyses)})" * (len(analyses) > 1)
+                if not await self._fit_one(asked, analysis, label):
+                    break
+        finally:
+            self.set(replace(self.state, run=None))
+        waiting = document.activeElement.matches("body, #fit-run, #fit-run *")
+        if follow and waiting and self.state.fits != asked.fits and not self.state.run_errors:
+            self._set_and_focus(self.state, "fit-results", scroll=True)
+        await self._remote.release(self.state)
+
+    async def _fit_one(self, asked: FitState, analysis: Analysis, label: str) -> bool:
+        """Gives whether to go on to the next model."""
+        started = time.monotonic()
+
+        def show(fraction: float, message: str) -> None:
+            text = change.with_time_left(message, fraction, time.monotonic() - started)
+            self.set(replace(self.state, run=Run(label, fraction, text)))
+
+        show(0, "Starting")
+        watch = self._watch = Watch(show)
+        try:
+            fit = await self._remote.fit(asked, requests.fit(asked, analysis), watch)
+        except (InputError, WorkerError) as error:
+            lost = isinstance(error, WorkerError)
+            self.set(change.fail_run(self.state, analysis, str(error), lost))
+            return not watch.cancelled
+        if fit:
+            self.set(change.receive_fit(self.state, fit, time.monotonic() - started))
+        if watch.cancelled:
+            self.set(change.note_cancelled(self.state, fit))
+        return not watch.cancelled
+
+    async def _hand_over(self, fit: Outcome, page: str) -> None:
+        setting, caveat = await self._remote.ask(self.state, requests.hand_over(self.state, fit))
+        self.shell.open(page, setting)
+        self.shell.announce(caveat)
+
+    async def _download_table(self, fit: Outcome, name: str) -> None:
+        content = await self._remote.ask(self.state, requests.csv(self.state, fit, name))
+        download(
+            f"{name}.csv" if name == "comparison" else f"{fit.analysis.model}-{name}.csv", content
+        )
+
+    async def _download_figure(self, canvas: str, kind: str) -> None:
+        request = requests.pictures(self.state)[canvas]
+        look = (kind, "light", _DOWNLOAD_WIDTH, _DOWNLOAD_RATIO)
+        content, _ = await self._remote.ask(self.state, request, look)
+        download(f"{requests.picture_name(self.state, request)}.{kind}", content)
+
+    # Whatever the view still lacks
+
+    def paint(self) -> None:
+        if not self._catching_up:
+            self._catching_up = True
+            self.spawn(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        """One request at a time, each for the newest state, so that none queue up."""
+        try:
+            while self.shell.current is self:
+                if (pause := self._quiet_from - time.monotonic()) > 0:
+                    await asyncio.sleep(pause)
+                elif not await self._fetch_one():
+                    break
+        finally:
+            self._catching_up = False
+
+    async def _fetch_one(self) -> bool:
+        state = self.state
+        request = next(iter(requests.unanswered(state)), None)
+        canvas = None
+        if request is None:
+            request, canvas = next(iter(self._stale_canvases()), (None, None))
+        if request is None:
+            return False
+        try:
+            if canvas is None:
+                answer = await self._remote.ask(state, request)
+                self.set(change.receive_answer(self.state, request, answer))
+            else:
+                await self._draw(request, canvas)
+        except (InputError, WorkerError) as error:
+            failed = Failure(str(error), refused=isinstance(error, InputError))
+            self.set(change.receive_answer(self.state, request, failed))
+        return True
+
+    def _look(self, canvas: Any) -> tuple[str, str, int, float]:
+        return "png", self.shell.theme, canvas.clientWidth, window.devicePixelRatio
+
+    def _stale_canvases(self) -> list[tuple[Request, Any]]:
+        if self.state.run:
+            return []  # drawing would hold up the fit
+        return [
+            (request, canvas)
+            for name, request in requests.pictures(self.state).items()
+            if request not in self.state.answers
+            and not is_none(canvas := document.getElementById(name))
+            and canvas.clientWidth
+            and canvas.getAttribute("data-drawn") != repr(self._look(canvas))
+        ]
+
+    async def _draw(self, request: Request, canvas: Any) -> None:
+        look = self._look(canvas)
+        png, alternative = await self._remote.ask(self.state, request, look)
+        await paint_png(canvas, png)
+        canvas.setAttribute("data-drawn", repr(look))
+        canvas.setAttribute("aria-label", alternative)
 
 
 def create(shell: Shell) -> FitPage:
-    return FitPage(shell, None)
+    return FitPage(shell)

@@ -1,0 +1,167 @@
+"""Step 1: the files, the reader's questions and its report."""
+
+from imm.app.fit import pieces, requests
+from imm.app.fit.mapping import mapping_form
+from imm.app.fit.pieces import counted, fold
+from imm.app.fit.records import Dataset, Upload
+from imm.app.fit.state import FitState
+from imm.app.html import Child, Node, h
+from imm.app.widgets import button, message
+from imm.data.limits import MAX_BYTES, MAX_TRIALS
+from imm.data.options import Question
+
+_MOST_RADIOS = 6
+
+
+def data_step(state: FitState) -> Node:
+    return pieces.step(
+        1,
+        "Data",
+        "One row per trial, as your experiment wrote it.",
+        _drop_zone(state),
+        pieces.busy(state.reading) if state.reading else None,
+        message([state.data_error, _still_loaded(state)]) if state.data_error else None,
+        _pending(state, state.pending) if state.pending else None,
+        _report(state, state.loaded, state.data) if state.loaded and state.data else None,
+    )
+
+
+def _drop_zone(state: FitState) -> Node:
+    chooser = h("input.visually-hidden", type="file", multiple=True, id="fit-files")
+    kinds = (
+        "CSV, TSV, text or xlsx; one file, or one per participant; or a saved fit. "
+        f"Up to {MAX_TRIALS:,} trials or {MAX_BYTES // 10**6} MB."
+    )
+    return h(
+        "div.drop.compact" if state.in_form else "div.drop",
+        h("div.row", h("label.button", chooser, "Choose files"), h("span", "or drop them here")),
+        None if state.in_form else h("p.hint", kinds),
+        h(
+            "div.row.examples",
+            h("span.hint", "Examples:"),
+            button("Simulated trials", "example", "simulated"),
+            button("Diffusion tutorial", "example", "tutorial"),
+        ),
+    )
+
+
+def _still_loaded(state: FitState) -> str | None:
+    return " What was loaded before is unchanged." if state.loaded else None
+
+
+def _pending(state: FitState, upload: Upload) -> Node:
+    reading = upload.reading
+    if reading.question:
+        top = _question(state, upload, reading.question)
+    else:
+        problem = [h("strong", f"{upload.name} could not be read. "), reading.error]
+        top = message([problem, _still_loaded(state), " ", button("Dismiss", "dismiss")])
+    has_table = bool(reading.first_rows.header)
+    return h(
+        "div.stack.pending",
+        top,
+        pieces.table(state, reading.first_rows, exportable=False) if has_table else None,
+        _corrections(state, upload),
+        id="fit-pending",
+        tabindex=-1,
+    )
+
+
+def _question(state: FitState, upload: Upload, question: Question) -> Node:
+    chosen = question.preselected if state.choice is None else state.choice
+    radios = (
+        h(
+            "label.check",
+            h("input", type="radio", name="choice", value=index, checked=index == chosen),
+            choice.label[:1].upper() + choice.label[1:],
+        )
+        for index, choice in enumerate(question.choices)
+    )
+    options = h("div.many" if len(question.choices) > _MOST_RADIOS else "div", radios)
+    return h(
+        "div.message.question.stack",
+        h("h3", f"A question about {upload.name}"),
+        h("fieldset", h("legend", question.text), options),
+        h("div.row", button("Confirm", "confirm", kind="primary"), button("Dismiss", "dismiss")),
+    )
+
+
+def _corrections(state: FitState, upload: Upload) -> Node:
+    def content() -> Child:
+        return [
+            mapping_form(upload.reading, state.corrections),
+            h(
+                "div.row",
+                button("Read again", "reread", kind="primary", disabled=not state.corrections),
+                button("Forget my answers", "read-afresh") if upload.given else None,
+            ),
+        ]
+
+    return fold(state, "mapping", "Correct the columns and units", content)
+
+
+def _report(state: FitState, upload: Upload, data: Dataset) -> Node:
+    plot = state.pick("data-plot", data.plots)
+    first_rows = upload.reading.first_rows
+    return h(
+        "div.stack",
+        h("div", h("h3.headline", upload.name), h("p.hint", _facts(data))),
+        _example_note(state, upload),
+        pieces.warnings(data.warnings + data.left_out),
+        h(
+            "div.report",
+            h("div", h("h4", "What was understood"), pieces.bullets(data.understood)),
+            h(
+                "div.stack",
+                pieces.picture(state, requests.data_picture(state), data.plots[plot]),
+                pieces.tabs(state, "Plot of the data", "data-plot", data.plots),
+            ),
+        ),
+        h(
+            "div.folds",
+            fold(state, "cells", "Trials per cell", lambda: pieces.table(state, data.cells, False)),
+            None
+            if state.pending
+            else [
+                fold(state, "rows", "First rows", lambda: pieces.table(state, first_rows, False)),
+                _corrections(state, upload),
+            ],
+        ),
+        id="fit-report",
+        tabindex=-1,
+    )
+
+
+def _facts(data: Dataset) -> str:
+    people = data.factors.get(data.participant or "")
+    sizes = data.set_sizes
+    unbroken = len(sizes) > 3 and sizes[-1] - sizes[0] == len(sizes) - 1
+    listed = f"{sizes[0]} to {sizes[-1]}" if unbroken else ", ".join(map(str, sizes))
+    facts = (
+        counted(data.trials, "trial"),
+        people and f"{counted(people.levels, 'participant')} in {people.column}",
+        f"set size{'s' * (len(sizes) > 1)} {listed}",
+        not data.left_out and "no rows left out",
+    )
+    return " · ".join(fact for fact in facts if fact)
+
+
+def _example_note(state: FitState, upload: Upload) -> Node | None:
+    example = upload.example
+    if example is None:
+        return None
+    return h(
+        "div.message.example.stack",
+        h("p", h("strong", example.title), " ", example.credit, " ", _download()),
+        h(
+            "div.report",
+            h("div.stack", (h("p", paragraph) for paragraph in example.model)),
+            pieces.picture(state, requests.TUTORIAL_PICTURE, "The model"),
+        )
+        if example.model
+        else None,
+    )
+
+
+def _download() -> Node:
+    return button("Download this file", "download-data", kind="quiet")

@@ -1,0 +1,151 @@
+"""What the page and the worker tell each other: plain data, with no pandas in it."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from imm.data.options import Question
+
+Files: TypeAlias = tuple[tuple[str, bytes], ...]
+
+
+class Cell(NamedTuple):
+    """A flagged cell holds words where the number would be."""
+
+    text: str
+    detail: str = ""
+    flagged: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A table as shown. `name` also tells the worker which one to export."""
+
+    name: str
+    caption: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """One model's settings, named as the arguments of `imm.fit`."""
+
+    model: str
+    formulas: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+    fix: tuple[str, ...] = ()
+    method: str = "ml"
+    priors: tuple[tuple[str, str], ...] = ()
+    seed: int = 1
+    max_draws: int = 10_000
+    outlier_density: float | None = None
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A column that can tell groups or conditions apart."""
+
+    column: str
+    term: str  # as a formula writes it
+    levels: int
+    within: bool  # it changes within participants
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Trials that were read, and what they allow."""
+
+    identity: str
+    trials: int
+    understood: tuple[str, ...]
+    warnings: tuple[str, ...]
+    left_out: tuple[str, ...]
+    cells: Table
+    plots: Mapping[str, str]  # titles by name
+    participant: str | None
+    set_size: str
+    set_sizes: tuple[int, ...]
+    factors: Mapping[str, Factor]
+    unsupported: Mapping[str, str]  # by model, the reason
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """How far the reader got: to a data set, a question or an error."""
+
+    first_rows: Table
+    options: Mapping[str, Any]
+    dataset: Dataset | None
+    question: Question | None
+    error: str
+
+
+@dataclass(frozen=True)
+class Example:
+    """A bundled data set. One with an analysis is a tutorial, which runs by itself."""
+
+    title: str
+    credit: str
+    model: tuple[str, ...] = ()  # in words
+    analysis: Analysis | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """Files and their reading. The page keeps them, so that a new worker can read them again."""
+
+    key: str
+    files: Files
+    given: Mapping[str, Any]
+    example: Example | None
+    reading: Reading
+
+    @property
+    def name(self) -> str:
+        return files_name([name for name, _ in self.files])
+
+
+class PriorField(NamedTuple):
+    key: str
+    label: str
+    default: str
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One model's finished fit. `saved` restores it in a new worker."""
+
+    key: str
+    analysis: Analysis
+    identity: str  # of its trials
+    source: str
+    incomplete: bool
+    warnings: tuple[str, ...]
+    tables: tuple[Table, ...]  # the first is the headline
+    groups: tuple[str, ...]
+    people: tuple[str, ...]  # whom the explorer can show
+    conditions: tuple[str, ...]
+    saved: bytes
+
+
+class Request(NamedTuple):
+    """A call of a function in `tasks`, with the keys of the trials and fits that it needs."""
+
+    task: str
+    data: str = ""
+    fits: tuple[str, ...] = ()
+    arguments: tuple[Hashable, ...] = ()
+
+
+@dataclass(frozen=True)
+class Failure:
+    """In place of an answer. A refusal would only be repeated, so it offers no retry."""
+
+    message: str
+    refused: bool
+
+
+def files_name(names: list[str]) -> str:
+    return f"{len(names)} files" if len(names) > 2 else " and ".join(names)

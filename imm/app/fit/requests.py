@@ -1,0 +1,122 @@
+"""What a state needs from the worker. Views look the answers up, and the page fetches the rest."""
+
+import zlib
+from dataclasses import replace
+
+from imm.app.fit.records import Analysis, Outcome, Request
+from imm.app.fit.state import FitState
+
+TUTORIAL_PICTURE = Request("tutorial_picture")
+_MOST_OPTIONS = 1000
+
+
+def _data(state: FitState) -> str:
+    return state.loaded.key if state.loaded else ""
+
+
+def about(state: FitState, fit: Outcome, task: str, *arguments: str | int | None) -> Request:
+    """A request about one fit. It gets the loaded trials only if they are that fit's."""
+    return Request(task, _data(state) if state.has_trials_of(fit) else "", (fit.key,), arguments)
+
+
+def among_rivals(state: FitState, fit: Outcome, task: str) -> Request:
+    keys, labels = tuple(rival.key for rival in state.rivals(fit)), state.labels()
+    return Request(task, "", keys, tuple(labels[key] for key in keys))
+
+
+def csv(state: FitState, fit: Outcome, table: str) -> Request:
+    if table == "comparison":
+        return among_rivals(state, fit, "comparison_csv")
+    return about(state, fit, "table_csv", table)
+
+
+def fit(state: FitState, analysis: Analysis) -> Request:
+    return Request("fit", _data(state), (), (analysis,))
+
+
+def check(state: FitState, analysis: Analysis) -> Request:
+    return Request("check", _data(state), (), (analysis,))
+
+
+def priors(state: FitState, analysis: Analysis) -> Request:
+    """The same whatever priors are typed, so that their fields stay while the user types."""
+    bare = replace(analysis, priors=(), seed=Analysis.seed, max_draws=Analysis.max_draws)
+    return Request("priors", _data(state), (), (bare,))
+
+
+def prior_picture(state: FitState, analysis: Analysis) -> Request:
+    return Request("prior_picture", _data(state), (), (analysis,))
+
+
+def data_picture(state: FitState) -> Request:
+    name = state.pick("data-plot", state.data.plots if state.data else {})
+    return Request("picture", _data(state), (), (name, None))
+
+
+def numbered(labels: tuple[str, ...]) -> dict[str, str]:
+    return {str(index): label for index, label in enumerate(labels[:_MOST_OPTIONS])}
+
+
+def group_options(fit: Outcome) -> dict[str, str]:
+    return {"": "All together"} | numbered(fit.groups)
+
+
+def hand_over(state: FitState, fit: Outcome) -> Request:
+    person = state.pick("person", numbered(fit.people))
+    condition = state.pick("condition", numbered(fit.conditions))
+    return about(state, fit, "model_setting", int(person), int(condition))
+
+
+def group(state: FitState, fit: Outcome) -> int | None:
+    picked = state.pick("group", group_options(fit)) if len(fit.groups) > 1 else ""
+    return int(picked) if picked else None
+
+
+def plots(state: FitState, fit: Outcome) -> Request:
+    return about(state, fit, "plots", group(state, fit))
+
+
+def fit_picture(state: FitState, fit: Outcome) -> Request | None:
+    titles = state.answers.get(plots(state, fit))
+    if not (isinstance(titles, dict) and titles):
+        return None
+    return about(state, fit, "picture", state.pick("plot", titles), group(state, fit))
+
+
+def unanswered(state: FitState) -> list[Request]:
+    wanted = []
+    if shown := state.fit:
+        if len(state.rivals(shown)) > 1:
+            wanted.append(among_rivals(state, shown, "comparison"))
+        wanted.append(plots(state, shown))
+        if "code" in state.unfolded:
+            wanted.append(among_rivals(state, shown, "code"))
+    for analysis in state.plan()[0]:
+        wanted.append(check(state, analysis))
+        if analysis.method == "bayes":
+            wanted.append(priors(state, analysis))
+    return [request for request in wanted if request not in state.answers]
+
+
+def pictures(state: FitState) -> dict[str, Request]:
+    """Every picture that the view may hold, by the id of its canvas."""
+    wanted = [
+        state.fit and fit_picture(state, state.fit),
+        TUTORIAL_PICTURE,
+        data_picture(state),
+        *(prior_picture(state, analysis) for analysis in state.plan()[0]),
+    ]
+    return {canvas_id(request): request for request in wanted if request}
+
+
+def picture_name(state: FitState, request: Request) -> str:
+    """For a downloaded file."""
+    if request.task != "picture":
+        return request.task.removesuffix("_picture")
+    subject = state.fit.analysis.model if request.fits and state.fit else "data"
+    return f"{subject}-{request.arguments[0]}"
+
+
+def canvas_id(request: Request) -> str:
+    """Each picture has a canvas of its own, so an old one never stands in for a new one."""
+    return f"plot-{zlib.crc32(repr(request).encode()):08x}"

@@ -1,0 +1,146 @@
+"""Step 3: one fit at a time, its rank among the others, and the ways out."""
+
+from imm.app.fit import pieces, requests
+from imm.app.fit.pieces import answered, fold, table
+from imm.app.fit.records import Outcome, Table
+from imm.app.fit.state import FitState, same_analysis, why_not_ranked
+from imm.app.html import Child, Node, h
+from imm.app.widgets import button, code_block, message, switch
+from imm.models.registry import MODELS
+
+
+def results_step(state: FitState) -> Node:
+    fit = state.fit
+    body = _results(state, fit) if fit else h("p.hint", "Estimates and plots appear here.")
+    return pieces.step(3, "Results", "Each fit stays until you remove it.", body)
+
+
+def _results(state: FitState, fit: Outcome) -> Child:
+    headline, *others = fit.tables
+    return [
+        switch("Fit shown", "shown", state.labels(), fit.key) if len(state.fits) > 1 else None,
+        _provenance(state, fit),
+        _mismatch(state, fit),
+        pieces.warnings(fit.warnings),
+        _comparison(state, fit),
+        table(state, headline),
+        _plots(state, fit),
+        h("div.folds", (_folded(state, other) for other in others), _code(state, fit)),
+        h("div.settings.ways-out", _keep(state, fit), _hand_over(state, fit)),
+    ]
+
+
+def _provenance(state: FitState, fit: Outcome) -> Node:
+    analysis = fit.analysis
+    method = (
+        f"Bayesian, seed {analysis.seed}" if analysis.method == "bayes" else "Maximum likelihood"
+    )
+    by = f", for each {' × '.join(analysis.by)}" if analysis.by else ""
+    density = analysis.outlier_density
+    stated = [
+        *analysis.formulas,
+        *analysis.fix,
+        *(f"prior of {key}: {prior}" for key, prior in analysis.priors),
+        *([] if density is None else [f"outlier density {density:g}"]),
+    ]
+    return h(
+        "div",
+        h(
+            "div.sheet-title",
+            h("h3.headline", MODELS[analysis.model].title),
+            button("Remove this fit", "remove", fit.key, "quiet"),
+        ),
+        h("p.hint", f"{method}{by} · {fit.source}"),
+        pieces.formulas(stated),
+    )
+
+
+def _mismatch(state: FitState, fit: Outcome) -> Node | None:
+    """Says so whenever the steps above do not describe the fit that is shown."""
+    if state.data is None:
+        return message(f"To plot this fit against its data, load {fit.source} too.", "note")
+    if not state.has_trials_of(fit):
+        text = "This fit is not of the trials loaded above, or they were read differently. "
+        return message([h("strong", text), f"It is of {fit.source}."], "warning")
+    if any(same_analysis(fit.analysis, planned) for planned in state.plan()[0]):
+        return None
+    restore = button("Restore its settings", "adopt", kind="quiet")
+    return message(["This fit's settings differ from those now in step 2. ", restore], "note")
+
+
+def _comparison(state: FitState, fit: Outcome) -> Child:
+    apart: dict[str, list[str]] = {}
+    for other, label in zip(state.fits, state.labels().values(), strict=True):
+        if reason := why_not_ranked(fit, other):
+            apart.setdefault(reason, []).append(label)
+    notes = [f"Not ranked with {'; '.join(names)}: {why}." for why, names in apart.items()]
+    request = requests.among_rivals(state, fit, "comparison")
+    return [
+        answered(state, request, "Comparing…", lambda ranked: table(state, ranked))
+        if len(request.fits) > 1
+        else None,
+        h("p.hint", " ".join(notes)) if notes else None,
+    ]
+
+
+def _plots(state: FitState, fit: Outcome) -> Node:
+    def show(titles: dict[str, str]) -> Child:
+        request = requests.fit_picture(state, fit)
+        return [
+            pieces.tabs(state, "Plot", "plot", titles),
+            request and pieces.picture(state, request, titles[state.pick("plot", titles)]),
+        ]
+
+    groups = requests.group_options(fit) if len(fit.groups) > 1 else {}
+    return h(
+        "div.plots",
+        pieces.picker(state, "Plot for", "group", groups),
+        answered(state, requests.plots(state, fit), "Preparing the plots…", show),
+    )
+
+
+def _folded(state: FitState, shown: Table) -> Node:
+    return fold(state, shown.name, shown.caption, lambda: table(state, shown))
+
+
+def _code(state: FitState, fit: Outcome) -> Node:
+    def show(listings: dict[str, str]) -> Child:
+        return (code_block(title, code) for title, code in listings.items())
+
+    def content() -> Child:
+        return answered(state, requests.among_rivals(state, fit, "code"), "Writing…", show)
+
+    return fold(state, "code", "Python and bmm code for this analysis", content)
+
+
+def _keep(state: FitState, fit: Outcome) -> Node:
+    bayesian = fit.analysis.method == "bayes"
+    unsaved = "Not saved yet. " * (fit.key in state.unsaved)
+    return h(
+        "div.stack",
+        h("h3", "Keep it"),
+        h(
+            "div.row",
+            button("Save fit", "save", kind="primary"),
+            button("Estimates as CSV", "download-table", "estimates"),
+            button("Draws as CSV", "download-table", "draws") if bayesian else None,
+        ),
+        h("p.hint", f"{unsaved}A saved fit reopens here and in Python. It holds no trials."),
+    )
+
+
+def _hand_over(state: FitState, fit: Outcome) -> Node:
+    return h(
+        "div.stack",
+        h("h3", "Take it further"),
+        h(
+            "div.row",
+            pieces.picker(state, "Values of", "person", requests.numbered(fit.people)),
+            pieces.picker(state, "In condition", "condition", requests.numbered(fit.conditions)),
+        ),
+        h(
+            "div.row",
+            button("Open in the explorer", "hand-over", "explore"),
+            button("Plan an experiment", "hand-over", "plan"),
+        ),
+    )

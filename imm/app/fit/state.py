@@ -1,0 +1,243 @@
+"""The Fit page's state, and every way in which it changes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from imm.app.fit import choices as choosing
+from imm.app.fit.choices import Choices
+from imm.app.fit.mapping import typed_options
+from imm.app.fit.records import Analysis, Dataset, Failure, Outcome, Request, Upload
+from imm.errors import InputError
+from imm.models.registry import MODELS
+
+# A quicker fit is as easily run again as saved.
+LONG_FIT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Run:
+    label: str
+    fraction: float = 0.0
+    message: str = "Starting"
+
+
+@dataclass(frozen=True)
+class FitState:
+    loaded: Upload | None = None
+    pending: Upload | None = None  # stopped at a question or an error; `loaded` stays meanwhile
+    reading: str = ""  # what is being opened
+    data_error: str = ""
+    corrections: Mapping[str, str] = field(default_factory=dict)  # typed, and not yet applied
+    choice: int | None = None  # among the question's
+
+    choices: Choices = field(default_factory=Choices)
+    run: Run | None = None
+    run_notes: tuple[str, ...] = ()
+    run_errors: tuple[str, ...] = ()
+
+    fits: tuple[Outcome, ...] = ()
+    shown: str = ""
+    unsaved: frozenset[str] = frozenset()
+
+    answers: Mapping[Request, Any] = field(default_factory=dict)  # the worker's
+    picks: Mapping[str, str] = field(default_factory=dict)  # plot, group, page of a table
+    unfolded: frozenset[str] = frozenset()
+
+    @property
+    def data(self) -> Dataset | None:
+        return self.loaded.reading.dataset if self.loaded else None
+
+    @property
+    def in_form(self) -> Upload | None:
+        """The files that the question and the corrections are about."""
+        return self.pending or self.loaded
+
+    @property
+    def fit(self) -> Outcome | None:
+        return next((fit for fit in self.fits if fit.key == self.shown), None)
+
+    def has_trials_of(self, fit: Outcome) -> bool:
+        return self.data is not None and self.data.identity == fit.identity
+
+    def labels(self) -> dict[str, str]:
+        """A short name for each fit, by its key."""
+        labels: dict[str, str] = {}
+        names = [
+            f.analysis.model + ", Bayesian" * (f.analysis.method == "bayes") for f in self.fits
+        ]
+        for index, (fit, name) in enumerate(zip(self.fits, names, strict=True)):
+            number = f" ({names[: index + 1].count(name)})" * (names.count(name) > 1)
+            labels[fit.key] = name + number + ", incomplete" * fit.incomplete
+        return labels
+
+    def rivals(self, fit: Outcome) -> tuple[Outcome, ...]:
+        """This fit, and those that it can be ranked against."""
+        return tuple(other for other in self.fits if not why_not_ranked(fit, other))
+
+    def plan(self) -> tuple[list[Analysis], str]:
+        """What the Fit button would run, or why it cannot."""
+        try:
+            return choosing.analyses(self.choices, self.data) if self.data else [], ""
+        except InputError as error:
+            return [], str(error)
+
+    def pick(self, name: str, allowed: Mapping[str, str]) -> str:
+        """The user's pick while it is among those allowed, and else the first of them."""
+        picked = self.picks.get(name, "")
+        return picked if picked in allowed else next(iter(allowed), "")
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return self.run is not None or bool(self.unsaved)
+
+
+def why_not_ranked(fit: Outcome, other: Outcome) -> str:
+    if other is fit:
+        return ""
+    if other.identity != fit.identity:
+        return "other trials, or another reading of them"
+    if MODELS[other.analysis.model].uses_times != MODELS[fit.analysis.model].uses_times:
+        return "a likelihood of errors alone cannot be set against one of errors and times"
+    if other.analysis.method != fit.analysis.method:
+        return "AIC and LOO are different measures"
+    return "an incomplete fit is not ranked" if other.incomplete or fit.incomplete else ""
+
+
+def start_reading(state: FitState, what: str) -> FitState:
+    return replace(state, reading=what, data_error="")
+
+
+def refuse_files(state: FitState, reason: str) -> FitState:
+    return replace(state, reading="", data_error=reason)
+
+
+def receive_upload(state: FitState, upload: Upload) -> FitState:
+    """Only a complete reading replaces the loaded trials."""
+    state = replace(state, reading="", data_error="", corrections={}, choice=None)
+    data = upload.reading.dataset
+    if data is None:
+        return replace(state, pending=upload)
+    keep = state.data is not None and _same_design(state.data, data)
+    return replace(
+        state,
+        loaded=upload,
+        pending=None,
+        choices=state.choices if keep else choosing.preselect(data),
+        answers={asked: answer for asked, answer in state.answers.items() if not asked.data},
+        run_errors=(),
+        run_notes=(),
+    )
+
+
+def _same_design(old: Dataset, new: Dataset) -> bool:
+    return list(old.factors) == list(new.factors) and old.unsupported == new.unsupported
+
+
+def dismiss_pending(state: FitState) -> FitState:
+    return replace(state, pending=None, data_error="", corrections={}, choice=None)
+
+
+def options_to_try(state: FitState, answering: bool) -> dict[str, Any]:
+    """Only what the user has chosen: the reader checks nothing that it is told."""
+    upload = state.in_form
+    if upload is None:
+        return {}
+    options = dict(upload.given)
+    if answering and (question := upload.reading.question):
+        choice = question.preselected if state.choice is None else state.choice
+        options |= question.choices[choice].options
+    options |= typed_options(state.corrections)
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def edit(state: FitState, name: str, value: str) -> FitState:
+    kind, _, rest = name.partition(":")
+    if kind == "read":
+        return replace(state, corrections={**state.corrections, rest: value})
+    if kind == "pick":
+        return replace(state, picks={**state.picks, rest: value})
+    if name == "choice":
+        return replace(state, choice=int(value))
+    if name == "shown":
+        return replace(state, shown=value)
+    return replace(state, choices=state.choices.edit(name, value), run_errors=(), run_notes=())
+
+
+def fold(state: FitState, name: str, is_open: bool) -> FitState:
+    return replace(state, unfolded=state.unfolded | {name} if is_open else state.unfolded - {name})
+
+
+def adopt(state: FitState, analysis: Analysis) -> FitState:
+    return replace(state, choices=choosing.adopt(analysis, state.data)) if state.data else state
+
+
+def receive_fit(state: FitState, fit: Outcome, seconds: float = 0) -> FitState:
+    """A fit replaces an earlier run of the same analysis, unless that one got further."""
+
+    def is_superseded(old: Outcome) -> bool:
+        same = old.identity == fit.identity and same_analysis(old.analysis, fit.analysis)
+        return same and (old.incomplete or not fit.incomplete)
+
+    for old in filter(is_superseded, state.fits):
+        state = remove_fit(state, old.key)
+    unsaved = state.unsaved | {fit.key} if seconds >= LONG_FIT_SECONDS else state.unsaved
+    return replace(state, fits=(*state.fits, fit), shown=fit.key, unsaved=unsaved)
+
+
+def receive_saved_fit(state: FitState, fit: Outcome) -> FitState:
+    state = receive_fit(state, fit)
+    return adopt(state, fit.analysis) if state.has_trials_of(fit) else state
+
+
+def fail_run(state: FitState, analysis: Analysis, reason: str, worker_failed: bool) -> FitState:
+    safe = " Your data and finished fits are kept." * worker_failed
+    error = f"{analysis.model} was not fitted. {reason}{safe}"
+    return replace(state, run_errors=(*state.run_errors, error))
+
+
+def note_cancelled(state: FitState, kept: Outcome | None) -> FitState:
+    detail = " The draws so far are kept, marked as incomplete." * bool(kept and kept.incomplete)
+    return replace(state, run_notes=(f"Cancelled.{detail}",))
+
+
+def same_analysis(one: Analysis, other: Analysis) -> bool:
+    def plain(analysis: Analysis) -> Analysis:
+        formulas, fix = tuple(sorted(analysis.formulas)), tuple(sorted(analysis.fix))
+        return replace(analysis, formulas=formulas, fix=fix, by=tuple(sorted(analysis.by)))
+
+    return plain(one) == plain(other)
+
+
+def remove_fit(state: FitState, key: str) -> FitState:
+    fits = tuple(fit for fit in state.fits if fit.key != key)
+    return replace(
+        state,
+        fits=fits,
+        shown=state.shown if state.shown != key else fits[-1].key if fits else "",
+        unsaved=state.unsaved - {key},
+        answers={asked: a for asked, a in state.answers.items() if key not in asked.fits},
+    )
+
+
+def mark_saved(state: FitState, key: str) -> FitState:
+    return replace(state, unsaved=state.unsaved - {key})
+
+
+def receive_answer(state: FitState, request: Request, answer: object) -> FitState:
+    return replace(state, answers={**state.answers, request: answer})
+
+
+def forget_failures(state: FitState) -> FitState:
+    """What is no longer answered is asked again."""
+    kept = {asked: a for asked, a in state.answers.items() if not isinstance(a, Failure)}
+    return replace(state, answers=kept)
+
+
+def with_time_left(message: str, fraction: float, seconds: float) -> str:
+    """Adds an estimate from the pace so far, unless the job has its own or it is too early."""
+    if "left" in message or seconds < 2 or not 0.03 < fraction < 1:
+        return message
+    left = seconds * (1 - fraction) / fraction
+    span = f"{left / 60:.0f} min" if left > 90 else f"{max(left, 1):.0f} s"
+    return f"{message}, about {span} left"

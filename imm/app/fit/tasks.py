@@ -1,0 +1,168 @@
+"""The worker's side of the Fit page. It holds trials and results under the page's keys.
+
+A task that answers a `Request` takes the key of the trials (or ""), the keys of the fits, and
+then the request's own arguments.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from dataclasses import asdict, replace
+from functools import lru_cache, partial
+from typing import Any, Literal, TypeAlias
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from imm.app.fit import examples
+from imm.app.fit.cells import words
+from imm.app.fit.hand_over import Places
+from imm.app.fit.readings import identity, reading_of
+from imm.app.fit.records import Analysis, Example, Files, Outcome, Reading, Table, files_name
+from imm.app.fit.tables import comparison_table, result_tables
+from imm.app.handoffs import ModelSetting
+from imm.data.reader import inspect
+from imm.data.trials import Trials
+from imm.fitting.code import python_code
+from imm.fitting.comparison import compare
+from imm.fitting.export import safe_csv
+from imm.fitting.fit import fit_steps
+from imm.fitting.r_code import bmm_code
+from imm.fitting.result import Result
+from imm.fitting.settings import Settings
+from imm.fitting.tutorial import per_person
+from imm.plots.catalogue import Figures
+from imm.plots.diffusion import mixture_picture
+from imm.plots.theme import THEMES, Theme, figure_bytes
+from imm.progress import Progress, Steps
+from imm.tutorial import PICTURE_TEXT
+
+Keys: TypeAlias = tuple[str, ...]
+Look: TypeAlias = tuple[Literal["png", "svg"], str, int, float]  # kind, theme, width, pixel ratio
+
+_trials: dict[str, Trials] = {}
+_results: dict[str, Result] = {}
+
+
+def warm_up() -> Steps[None]:
+    """Load what the first fit will need, in steps that give way to the user's first file."""
+    yield Progress(0, "Loading formulas")
+    settings = Settings("mixture2p", ("kappa ~ 0 + set_size",))
+    yield Progress(0.5, "Loading the fitter")
+    table = b"error,set_size\n0.1,1\n-0.2,1\n0.3,1\n3,1\n"
+    if trials := inspect([("trials.csv", table)], unit="radians", period=360).trials:
+        yield from fit_steps(trials, settings)
+
+
+def example(name: str) -> tuple[Example, Files]:
+    return {"simulated": examples.simulated, "tutorial": examples.tutorial}[name]()
+
+
+def read(key: str, files: Files, given: Mapping[str, Any]) -> Reading:
+    inspected = inspect(list(files), **given)
+    if inspected.trials is not None:
+        _trials[key] = inspected.trials
+    return reading_of(inspected)
+
+
+def reopen(key: str, saved: bytes) -> Outcome:
+    return _keep(key, Result.from_json(saved), saved)
+
+
+def forget(keys: Iterable[str]) -> None:
+    for key in keys:
+        if _trials.pop(key, None) or _results.pop(key, None):
+            _figures.cache_clear()
+
+
+def check(data: str, _fits: Keys, analysis: Analysis) -> None:
+    _settings(analysis).check(_trials[data])
+
+
+def fit(data: str, _fits: Keys, analysis: Analysis, key: str) -> Steps[Outcome]:
+    def kept(so_far: Callable[[], Result | None]) -> Outcome | None:
+        result = so_far()
+        return None if result is None else _keep(key, result)
+
+    with closing(fit_steps(_trials[data], _settings(analysis))) as steps:
+        while True:
+            try:
+                progress = next(steps)
+            except StopIteration as end:
+                return _keep(key, end.value)
+            yield replace(progress, partial=progress.partial and partial(kept, progress.partial))
+
+
+def _settings(analysis: Analysis) -> Settings:
+    return Settings(**asdict(analysis) | {"priors": dict(analysis.priors)})
+
+
+def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
+    settings, places = result.settings, Places(result)
+    trials = sum(each.n for each in result.fits)
+    outcome = Outcome(
+        key=key,
+        analysis=Analysis(**asdict(settings) | {"priors": tuple(sorted(settings.priors.items()))}),
+        identity=identity(result.fingerprint, result.source["options"]),
+        source=f"{trials:,} trials of {files_name(result.source['files']) or 'a DataFrame'}",
+        incomplete=any(each.posterior and each.posterior.incomplete for each in result.fits),
+        warnings=tuple(result.warnings),
+        tables=tuple(result_tables(result)),
+        groups=tuple(words(each.group) for each in result.fits),
+        people=places.people,
+        conditions=places.conditions,
+        saved=saved or result.to_json().encode(),
+    )
+    _results[key] = result
+    return outcome
+
+
+def _ranked(fits: Keys, labels: Iterable[str]) -> pd.DataFrame:
+    return compare({label: _results[key] for key, label in zip(fits, labels, strict=True)})
+
+
+def comparison(_data: str, fits: Keys, *labels: str) -> Table:
+    return comparison_table(_ranked(fits, labels))
+
+
+def comparison_csv(_data: str, fits: Keys, *labels: str) -> bytes:
+    return safe_csv(_ranked(fits, labels))
+
+
+def table_csv(_data: str, fits: Keys, name: str) -> bytes:
+    result = _results[fits[0]]
+    return safe_csv(per_person(result) if name == "tutorial" else getattr(result, name))
+
+
+def code(_data: str, fits: Keys, *_labels: str) -> dict[str, str]:
+    results = [_results[key] for key in fits]
+    return {"Python": python_code(results), "R, with bmm": bmm_code(results)}
+
+
+def model_setting(data: str, fits: Keys, person: int, condition: int) -> tuple[ModelSetting, str]:
+    return Places(_results[fits[0]]).setting(person, condition, _trials.get(data))
+
+
+@lru_cache(maxsize=3)
+def _figures(data: str, fits: Keys, group: int | None) -> Figures:
+    """Kept, because each simulates its predictions once for all its plots and sizes."""
+    return Figures(_trials.get(data), _results[fits[0]] if fits else None, group)
+
+
+def plots(data: str, fits: Keys, group: int | None) -> dict[str, str]:
+    figures = _figures(data, fits, group)
+    return {name: figures.title(name) for name in figures.names}
+
+
+def picture(data: str, fits: Keys, name: str, group: int | None, look: Look) -> tuple[bytes, str]:
+    """The picture, and its text alternative."""
+    figures = _figures(data, fits, group)
+    return _drawn(partial(figures.draw, name), look), figures.describe(name)
+
+
+def tutorial_picture(_data: str, _fits: Keys, look: Look) -> tuple[bytes, str]:
+    return _drawn(mixture_picture, look), PICTURE_TEXT
+
+
+def _drawn(draw: Callable[[Theme, float], Figure], look: Look) -> bytes:
+    kind, theme, width, pixel_ratio = look
+    return figure_bytes(draw(THEMES[theme], width), kind, pixel_ratio)
