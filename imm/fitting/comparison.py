@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from imm.errors import InputError
+from imm.fitting.bayes.tables import compare_loo
 from imm.fitting.estimate import Fit
 from imm.fitting.result import Result
 
@@ -23,9 +24,7 @@ def compare(
     named = dict(results) if isinstance(results, Mapping) else labelled(results)
     _check(list(named.values()), criterion)
     if next(iter(named.values())).settings.method == "bayes":
-        from imm.fitting.bayes.loo import compare_loo
-
-        return compare_loo(named)
+        return compare_loo({name: result.fits for name, result in named.items()})
     table = pd.DataFrame(
         {"model": name}
         | {key: sum(getattr(fit, key) for fit in each.fits) for key in ("k", "loglik", *CRITERIA)}

@@ -1,6 +1,6 @@
 """How one group's coefficients set the parameters of each of its cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,7 +62,7 @@ class Design:
         check_size(len(self.coefficients))
         self.links = Links(self.model, list(self.matrices), self.held)
         shown = {*settings.free, *(fix.parameter for fix in settings.fixes)}
-        self.reported = [r for name in self.model.names if name in shown for r in self._lines(name)]
+        self.reported = [r for name in self.model.names if name in shown for r in self.lines(name)]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -111,27 +111,31 @@ class Design:
             raise InputError(f"The formula of {name} is 0 in all of a group's trials. Add '1 +'.")
         return full.take(kept)
 
-    def _lines(self, name: str) -> list[Reported]:
+    def lines(self, name: str, effects: bool = False) -> list[Reported]:
+        """The cells in which a parameter is reported; with `effects`, for each participant."""
         row, linked = self.model.names.index(name), [name]
         if self.model.parameter(name).link == "share" and name in self.settings.free:
             linked += [p.name for p in self.model.parameters if p.link == "share"]
-        columns = list(dict.fromkeys(c for each in linked for c in self.settings.columns_of(each)))
-        of_cell, cells = combinations(self.table, columns)
+        formulas = [self.settings.free[each] for each in linked if each in self.settings.free]
+        columns = [column for each in linked for column in self.settings.columns_of(each)]
+        terms = [formula.terms for formula in formulas]
+        if effects:
+            columns += [column for formula in formulas for column in formula.effect_columns]
+            terms += [effect.terms for formula in formulas for effect in formula.effects]
+        of_cell, cells = combinations(self.table, list(dict.fromkeys(columns)))
+        firsts = np.unique(of_cell, return_index=True)[1].tolist()
         lines = []
-        for cell, index in zip(
-            cells, np.unique(of_cell, return_index=True)[1].tolist(), strict=True
-        ):
+        for cell, index in zip(cells, firsts, strict=True):
             status: Status = "ok" if np.isnan(self.held[row, index]) else "fixed"
             status = "not_estimable" if self._idle[row, index] else status
             lines.append(Reported(name, cell, row, index, status))
-        return self._thinned(lines, self._continuous(linked))
+        return self._thinned(lines, self._continuous(terms))
 
-    def _continuous(self, names: Sequence[str]) -> list[str]:
-        free: Mapping[str, Terms] = {n: f.terms for n, f in self.settings.free.items()}
+    def _continuous(self, terms: Sequence[Terms]) -> list[str]:
         return [
             variable.column
-            for name in names
-            for variable in free.get(name, Terms()).variables
+            for each in terms
+            for variable in each.variables
             if not is_categorical(variable, self.table, self._set_size_column)
             and self.table[variable.column].nunique() > _MOST_VALUES
         ]

@@ -14,6 +14,7 @@ from imm.circular import Floats, Ints
 from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting import saved, tables
+from imm.fitting.bayes import tables as bayes_tables
 from imm.fitting.conditions import combinations, label
 from imm.fitting.estimate import Fit
 from imm.fitting.settings import Settings
@@ -80,6 +81,26 @@ class Result:
         return tables.summary(self.fits, self.model, self.participant)
 
     @property
+    def coefficients(self) -> pd.DataFrame:
+        """Bayesian fits: a row per link-scale coefficient, with its diagnostics."""
+        return bayes_tables.coefficients(self.fits)
+
+    @property
+    def persons(self) -> pd.DataFrame:
+        """Bayesian fits: each participant's estimates."""
+        return bayes_tables.persons(self.fits)
+
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        """Bayesian fits: differences between conditions."""
+        return bayes_tables.contrasts(self.fits)
+
+    @property
+    def draws(self) -> pd.DataFrame:
+        """Bayesian fits: a row per draw."""
+        return bayes_tables.draws(self.fits)
+
+    @property
     def warnings(self) -> list[str]:
         """What a reader must know before using the numbers, pooled over the groups."""
         own = Counter(warning for fit in self.fits for warning in fit.warnings)
@@ -101,8 +122,7 @@ class Result:
         return [
             each.parameter
             for each in fit.estimates.values()
-            if each.status == status
-            and not (each.estimate == 0 and self.model.parameter(each.parameter).nuisance)
+            if each.status == status and not self.model.parameter(each.parameter).nuisance
         ]
 
     def _which(self, fits: Sequence[Fit]) -> str:

@@ -133,7 +133,7 @@ def _read_estimates(saved: Mapping[str, Any], settings: Settings) -> dict[str, E
 def _read_cells(saved: Mapping[str, Any], settings: Settings) -> CellValues:
     levels = {name: list(map(_level, _typed(x, list))) for name, x in saved["levels"].items()}
     # A parameter that a later release adds is absent here, and had its fixed default.
-    count = len(next(iter(saved["values"].values()), ()))
+    count = max(map(len, saved["values"].values()))
     values = {}
     for p in settings.definition.parameters:
         absent = None if p.fixed is None else [p.fixed] * count

@@ -67,6 +67,9 @@ class Settings:
     def constants(self) -> dict[str, float]:
         """The value of each parameter that is not estimated, outside any fixed cells."""
         defaults = {p.name: p.fixed for p in self.definition.parameters if p.fixed is not None}
+        if self.method == "bayes" and self.definition.uses_times:
+            # A sampler has no bound that keeps outliers from standing in for guesses.
+            defaults["p_outlier"] = 0.01
         if self.outlier_density is not None:
             defaults["p_outlier"] = 0.0
         fixed = {fix.parameter: fix.value for fix in self.fixes if not fix.cell}

@@ -19,7 +19,7 @@ _WITH_VALUE = ("ok", "fixed", "at_bound")
 def estimates(fits: Sequence[Fit], model: Model) -> pd.DataFrame:
     """Beside kappa stands its circular SD, in degrees."""
     lines = [(fit, each) for fit in fits for each in fit.estimates.values()]
-    table = _frame([({**fit.group, **each.cell}, _numbers(each)) for fit, each in lines])
+    table = frame([({**fit.group, **each.cell}, _numbers(each)) for fit, each in lines])
     kappa = np.array([_has_sd(each, model) for _, each in lines])
     if kappa.any():
         values = [[each.estimate, each.upper, each.lower] for _, each in lines]
@@ -29,7 +29,7 @@ def estimates(fits: Sequence[Fit], model: Model) -> pd.DataFrame:
 
 
 def effects(fits: Sequence[Fit]) -> pd.DataFrame:
-    return _frame(
+    return frame(
         [
             (fit.group, _numbers(each) | {"name": name})
             for fit in fits
@@ -42,7 +42,7 @@ def statistics(fits: Sequence[Fit]) -> pd.DataFrame:
     names = ["n", "k", "loglik"]
     names += [] if fits[0].posterior else ["aic", "aicc", "bic"]
     names += ["converged"] if fits[0].outliers is None else ["converged", "outliers"]
-    return _frame([(fit.group, {name: getattr(fit, name) for name in names}) for fit in fits])
+    return frame([(fit.group, {name: getattr(fit, name) for name in names}) for fit in fits])
 
 
 def summary(fits: Sequence[Fit], model: Model, participant: str | None) -> pd.DataFrame:
@@ -53,7 +53,7 @@ def summary(fits: Sequence[Fit], model: Model, participant: str | None) -> pd.Da
         for name, each in fit.estimates.items():
             pools.setdefault((name, *rest.values()), ({**rest, **each.cell}, []))[1].append(each)
     ordered = sorted(pools.values(), key=lambda pool: model.names.index(pool[1][0].parameter))
-    return _frame([(cell, _pooled(pool, model)) for cell, pool in ordered])
+    return frame([(cell, _pooled(pool, model)) for cell, pool in ordered])
 
 
 def _pooled(pool: list[Estimate], model: Model) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def _numbers(each: Estimate) -> dict[str, Any]:
     return {name: getattr(each, name) for name in names}
 
 
-def _frame(rows: Sequence[Row]) -> pd.DataFrame:
+def frame(rows: Sequence[Row]) -> pd.DataFrame:
     """A user's column that shares a name with one of the table's gets a trailing underscore."""
     own = pd.DataFrame([row for _, row in rows])
     theirs: dict[str, Any] = {}

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from imm.circular import Floats, wrap
 from imm.errors import InputError
-from imm.models.distributions import _DIST, _MU, Seed, _scene
+from imm.models.distributions import DIST, MU, Seed, scene
 from imm.models.model import Values
 from imm.models.observations import Displays, Responses
 from imm.models.registry import MODELS
@@ -19,7 +19,7 @@ def _trials(
     name: str, count: int, values: Values, mu: ArrayLike, dist: ArrayLike | None
 ) -> tuple[Displays, Floats]:
     set_size = np.isfinite(np.atleast_1d(np.asarray(mu, dtype=np.float64))).sum(axis=-1)
-    return _scene(name, count, values, mu, dist, set_size)
+    return scene(name, count, values, mu, dist, set_size)
 
 
 def _density(
@@ -157,8 +157,8 @@ def dimm_cdm(
     drift_angle: ArrayLike = 0,
     log: bool = False,
     *,
-    mu: ArrayLike = _MU,
-    dist: ArrayLike = _DIST,
+    mu: ArrayLike = MU,
+    dist: ArrayLike = DIST,
     c: ArrayLike = 5,
     a: ArrayLike = 2,
     b: ArrayLike = 1,
@@ -178,8 +178,8 @@ def rimm_cdm(
     drift: ArrayLike = 2.5,
     drift_angle: ArrayLike = 0,
     *,
-    mu: ArrayLike = _MU,
-    dist: ArrayLike = _DIST,
+    mu: ArrayLike = MU,
+    dist: ArrayLike = DIST,
     c: ArrayLike = 5,
     a: ArrayLike = 2,
     b: ArrayLike = 1,

@@ -17,7 +17,7 @@ from imm.models.registry import MODELS
 
 Seed: TypeAlias = int | np.random.Generator | None
 
-_MU, _DIST = (0.0, 2.0, -1.5), (0.0, 0.5, 2.0)
+MU, DIST = (0.0, 2.0, -1.5), (0.0, 0.5, 2.0)
 _VERSIONS = {"full": "imm", "abc": "imm_abc", "bsc": "imm_bsc"}
 
 
@@ -45,7 +45,7 @@ def displays_of(
     return displays.take(rows), colours[rows, 0]
 
 
-def _scene(
+def scene(
     name: str, count: int, values: Values, mu: ArrayLike, dist: ArrayLike | None, n: ArrayLike
 ) -> tuple[Displays, Floats]:
     MODELS[name].check(values)
@@ -73,7 +73,7 @@ def _density(
     x = np.asarray(x, dtype=np.float64)
     if x.size == 1:
         x = x + np.zeros(max((np.shape(value) for value in (n, *values.values())), key=np.prod))
-    displays, target = _scene(name, x.size, values, mu, dist, n)
+    displays, target = scene(name, x.size, values, mu, dist, n)
     if not x.size:
         return x
     known = np.isfinite(x.ravel())
@@ -93,7 +93,7 @@ def _sample(
 ) -> Floats:
     if not isinstance(count, int | np.integer) or count < 0:
         raise InputError("n must be a whole number of trials, from 0 up.")
-    displays, target = _scene(name, count, values, mu, dist, n)
+    displays, target = scene(name, count, values, mu, dist, n)
     return wrap(MODELS[name].simulate(values, displays, np.random.default_rng(rng)).error + target)
 
 
@@ -111,8 +111,8 @@ def _alone(mu: ArrayLike) -> Floats:
 
 def dimm(
     x: ArrayLike,
-    mu: ArrayLike = _MU,
-    dist: ArrayLike = _DIST,
+    mu: ArrayLike = MU,
+    dist: ArrayLike = DIST,
     c: ArrayLike = 5,
     a: ArrayLike = 2,
     b: ArrayLike = 1,
@@ -130,8 +130,8 @@ def dimm(
 
 def rimm(
     n: int,
-    mu: ArrayLike = _MU,
-    dist: ArrayLike = _DIST,
+    mu: ArrayLike = MU,
+    dist: ArrayLike = DIST,
     c: ArrayLike = 5,
     a: ArrayLike = 2,
     b: ArrayLike = 1,
@@ -149,7 +149,7 @@ def rimm(
 
 def dimm_abc(
     x: ArrayLike,
-    mu: ArrayLike = _MU,
+    mu: ArrayLike = MU,
     c: ArrayLike = 5,
     a: ArrayLike = 2,
     b: ArrayLike = 1,
@@ -165,7 +165,7 @@ def dimm_abc(
 
 def rimm_abc(
     n: int,
-    mu: ArrayLike = _MU,
+    mu: ArrayLike = MU,
     c: ArrayLike = 5,
     a: ArrayLike = 2,
     b: ArrayLike = 1,
@@ -181,8 +181,8 @@ def rimm_abc(
 
 def dimm_bsc(
     x: ArrayLike,
-    mu: ArrayLike = _MU,
-    dist: ArrayLike = _DIST,
+    mu: ArrayLike = MU,
+    dist: ArrayLike = DIST,
     c: ArrayLike = 5,
     b: ArrayLike = 1,
     s: ArrayLike = 2,
@@ -198,8 +198,8 @@ def dimm_bsc(
 
 def rimm_bsc(
     n: int,
-    mu: ArrayLike = _MU,
-    dist: ArrayLike = _DIST,
+    mu: ArrayLike = MU,
+    dist: ArrayLike = DIST,
     c: ArrayLike = 5,
     b: ArrayLike = 1,
     s: ArrayLike = 2,
@@ -243,7 +243,7 @@ def rmixture2p(
 
 def dmixture3p(
     x: ArrayLike,
-    mu: ArrayLike = _MU,
+    mu: ArrayLike = MU,
     kappa: ArrayLike = 5,
     p_mem: ArrayLike = 0.6,
     p_nt: ArrayLike = 0.2,
@@ -258,7 +258,7 @@ def dmixture3p(
 
 def rmixture3p(
     n: int,
-    mu: ArrayLike = _MU,
+    mu: ArrayLike = MU,
     kappa: ArrayLike = 5,
     p_mem: ArrayLike = 0.6,
     p_nt: ArrayLike = 0.2,

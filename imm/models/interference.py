@@ -47,6 +47,11 @@ class Imm(Mixture):
     uses_colours = uses_distances = uses_set_size = True
     relative: tuple[str, ...] = ("c", "a", "b")
     starts = ({"c": 5.0, "a": 0.5, "s": 3.0}, {"c": 3.0, "a": 0.1, "s": 0.7, "kappa": 15.0})
+    far_starts = (
+        {"c": 50.0, "a": 5.0, "s": 1.0, "kappa": 1.5},
+        {"c": 2.0, "a": 0.01, "s": 0.15, "kappa": 6.0},
+        {"c": 0.3, "a": 0.05, "s": 2.0, "kappa": 100.0},
+    )
 
     def mix(self, v: Arrays, n: Floats) -> Mix:
         # A reduced version lacks a or s.

@@ -19,6 +19,7 @@ from imm.models.starts import in_distance_units, mean_direction
 Arrays: TypeAlias = Mapping[str, Floats]
 
 _UNDERFLOW = 1e-280
+_WEAK = 30.0  # log-likelihood gained over pure guessing
 
 
 class Mixture(Model):
@@ -26,6 +27,7 @@ class Mixture(Model):
 
     second_peak = False
     starts: tuple[Mapping[str, float], ...] = ({},)
+    far_starts: tuple[Mapping[str, float], ...] = ()  # tried too when the trials say little
 
     @abstractmethod
     def mix(self, v: Arrays, n: Floats) -> Mix:
@@ -81,6 +83,22 @@ class MixtureLikelihood(Likelihood):
             found["bias"] = mean_direction(self._error, self._cells)
         starts = [found | dict(start) for start in self._model.starts]
         return in_distance_units(starts, self._displays, self._cells)
+
+    def restarts(self, best: Floats) -> list[Floats]:
+        """Where trials say little, chance clusters of errors make further optima."""
+        trials = np.bincount(self._cells.of_trial, minlength=self._cells.count)
+        weak = self(best)[0] + trials * np.log(TAU) < _WEAK
+        if not weak.any():
+            return []
+        tables = []
+        for start in in_distance_units(
+            list(map(dict, self._model.far_starts)), self._displays, self._cells
+        ):
+            tables.append(best.copy())
+            for row, name in enumerate(self._model.names):
+                if name in start:
+                    tables[-1][row] = np.where(weak, start[name], best[row])
+        return tables
 
     @np.errstate(all="ignore")
     def pointwise(self, values: Floats) -> Floats:

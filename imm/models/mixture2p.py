@@ -15,6 +15,7 @@ class Mixture2p(Mixture):
     source = "Zhang & Luck (2008)"
     parameters = (KAPPA, P_MEM, BIAS)
     starts = ({"kappa": 3.0, "p_mem": 0.8}, {"kappa": 30.0, "p_mem": 0.4})
+    far_starts = ({"kappa": 0.5, "p_mem": 0.95}, {"kappa": 200.0, "p_mem": 0.1})
 
     def mix(self, v: Arrays, n: Floats) -> Mix:
         return Mix(kappa=v["kappa"], target=v["p_mem"], guess=1 - v["p_mem"])

@@ -24,6 +24,11 @@ class Mixture3p(Mixture):
     parameters = (KAPPA, P_MEM, P_NT, BIAS)
     uses_colours = uses_set_size = True
     starts = ({"kappa": 3.0}, {"kappa": 30.0, "p_mem": 0.4})
+    far_starts = (
+        {"kappa": 0.7, "p_mem": 0.5, "p_nt": 0.45},
+        {"kappa": 10.0, "p_mem": 0.2, "p_nt": 0.6},
+        {"kappa": 200.0, "p_mem": 0.1, "p_nt": 0.1},
+    )
 
     def mix(self, v: Arrays, n: Floats) -> Mix:
         swaps = v["p_nt"] * (n > 1)

@@ -23,7 +23,8 @@ class Parameter:
     effect_prior: str = "normal(0, 1)"
     fixed: float | None = None  # held at this value unless it is given a formula
     without_non_targets: float | None = None  # set size 1 cannot inform it, and takes this value
-    nuisance: bool = False  # its lower bound is an ordinary result that needs no warning
+    nuisance: bool = False  # a bound is an ordinary result that needs no warning
+    knee: float = 0.1  # below this share of its start, a search treats a log link as linear
 
     @property
     def valid(self) -> tuple[float, float]:

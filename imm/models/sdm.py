@@ -37,7 +37,7 @@ class Sdm(Model):
             link="log",
             start=math.exp(2),
             slider=(math.exp(-1), math.exp(4)),
-            bounds=(1e-6, 1e5),
+            bounds=(1e-6, 1e8),
             prior="student_t(5, 2, 0.75)",
         ),
         replace(
@@ -45,6 +45,8 @@ class Sdm(Model):
             help="Precision: how narrowly the signal spreads to similar colours.",
             start=math.exp(1.75),
             prior="student_t(5, 1.75, 0.75)",
+            # A von Mises shape is the limit of kappa to 0 and c to infinity, a line in logs.
+            knee=1e-4,
         ),
         BIAS,
     )

@@ -20,7 +20,7 @@ def in_distance_units(
     if displays.distances is None:
         return starts
     total = _group_sums(np.nansum(displays.distances, axis=1), cells)
-    count = _group_sums(displays.set_size - 1.0, cells)
+    count = _group_sums(displays.set_size.astype(np.float64) - 1, cells)
     scale = np.divide(_MEAN_ARC * count, total, out=np.ones_like(total), where=total > 0)
     return [start | {"s": start["s"] * scale} if "s" in start else start for start in starts]
 

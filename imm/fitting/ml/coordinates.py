@@ -72,8 +72,10 @@ class Coordinates:
         return slopes
 
     def knees(self, start: Floats) -> Floats:
-        """A tenth of the first start, which is on the data's own scale."""
-        return np.exp(self.at_anchors(start)[:, self._log]) / 10
+        """A share of the first start, which is on the data's own scale."""
+        shares = np.array([self.parameters[i].knee for i in self._log])
+        knees: Floats = np.exp(self.at_anchors(start)[:, self._log]) * shares
+        return knees
 
     def box(self, knees: Floats) -> tuple[Floats, Floats]:
         ends = np.array([link_of(p, np.array(p.bounds)) for p in self.parameters]).reshape(-1, 2)

@@ -127,7 +127,7 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
             converged=bool(converged[i] and np.isfinite(logliks[i])),
             warnings=design.notes,
         )
-        for i in space.everyone
+        for i in range(len(task.places))
     ]
     chances = space.batch.likelihood.outliers(space.batch.flat(values))
     if chances is not None:

@@ -14,22 +14,21 @@ from imm.fitting.ml.coordinates import link_of
 from imm.fitting.ml.newton import boxed_step, dot, inside, times, updated
 from imm.fitting.ml.objective import Flags, Objective, Position, Space, Ticks
 from imm.fitting.ml.search import Optima
-from imm.models.model import Model
 from imm.models.parameter import Parameter
 
 DROP = 3.841458820694124 / 2  # half the 95% point of chi-squared with one degree of freedom
 _MOST_STEPS = 80
 
 
-def far_ends(parameter: Parameter, model: Model) -> Floats:
+def far_ends(parameter: Parameter) -> tuple[float, float]:
     """Past these a value stands for the end of its range."""
     low, high = parameter.bounds
     if parameter.link == "identity":
-        return np.array([low, high]) * (1 - 1e-6)
+        return low + 1e-6, high - 1e-6
     if parameter.link != "log":
-        return np.array([3 * low, 1 - 3 * (1 - high) if high > 0.99 else high * (1 - 1e-6)])
-    # Relative weights run off together, and the largest reaches the bound first.
-    return np.array([3 * low, high / (1000 if parameter.name in model.relative else 1.01)])
+        return 3 * low, high - 2e-8
+    # Some parameters run off together, and only one of them can reach its bound.
+    return 3 * low, min(high / 1.01, 1e4)
 
 
 class Quantities:
@@ -46,7 +45,7 @@ class Quantities:
         self._weights = np.zeros((self.count, len(space.coordinates)))
         self._weights[len(self.lines) :] = space.coordinates.to_coefficients[self.effects]
         self._weights[abs(self._weights) < 1e-9 * abs(self._weights).max(1, keepdims=True)] = 0
-        far = {p.name: far_ends(p, design.model) for p in design.model.parameters}
+        far = {p.name: np.array(far_ends(p)) for p in design.model.parameters}
         self._far = np.array([far[design.model.names[row]] for row in self._row]).T
         self._far_links = np.array(
             [link_of(p, far[p.name]) for p in space.coordinates.parameters]
@@ -120,7 +119,7 @@ def profile(
     each = 2 * quantities.count
     lowest = passed.cost.reshape(-1, each).argmin(axis=1) + each * np.arange(len(groups))
     shape = (len(groups), quantities.count, 2)
-    return values.reshape(shape), settled.reshape(shape).all(axis=2), passed[lowest]
+    return values.reshape(shape), settled.reshape(shape).min(axis=2), passed[lowest]
 
 
 @dataclass(frozen=True)
