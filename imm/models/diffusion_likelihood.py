@@ -22,7 +22,8 @@ class DiffusionLikelihood(Likelihood):
     def __init__(
         self, model: "Diffusion", displays: Displays, error: Floats, rt: Floats, cells: Cells
     ) -> None:
-        self._search = Search(model, displays, error, rt, cells)
+        self._search = Search(model.names, error, rt, cells)
+        self._model, ranges = model, self._search.time_ranges()
         self._trials = len(rt)
         self._blocks: list[tuple[Ints, slice, Block]] = []
         order = np.argsort(cells.of_trial, kind="stable")
@@ -32,15 +33,14 @@ class DiffusionLikelihood(Likelihood):
             own = replace(
                 cells, of_trial=cell - span.start, count=span.stop - span.start, group=None
             )
-            ranges = self._search.time_ranges[span]
-            block = Block(model, displays.take(rows), error[rows], rt[rows], own, ranges)
+            block = Block(model, displays.take(rows), error[rows], rt[rows], own, ranges[span])
             self._blocks.append((rows, span, block))
 
     def starts(self) -> list[dict[str, Floats | float]]:
-        return self._search.starts()
+        return self._search.starts(self._model.starts)
 
     def restarts(self, best: Floats) -> list[Floats]:
-        return self._search.restarts(best, self)
+        return self._search.restarts(best)
 
     def pointwise(self, values: Floats) -> Floats:
         return self._per_trial(values, lambda state: state.log_density)

@@ -1,59 +1,78 @@
 """Where a search for a diffusion model's optimum should start."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from imm.circular import Floats, Ints
-from imm.models.likelihood import Cells, Likelihood
-from imm.models.observations import Displays
-
-if TYPE_CHECKING:
-    from imm.models.diffusion import Diffusion
+from imm.models.likelihood import Cells
 
 _NARROWEST_RANGE = 1e-3  # seconds: equal times still give outliers a finite density
+_KAPPA = 4.0
+_OTHER_STARTS = {"drift_sd": 0.5, "p_outlier": 0.005}
 
 
 class Search:
-    """Summaries of each group's trials, spread over its cells."""
+    """Works on summaries of each group's trials."""
 
-    def __init__(
-        self, model: "Diffusion", displays: Displays, error: Floats, rt: Floats, cells: Cells
-    ) -> None:
-        self._model, self._error, self._rt, self._cells = model, error, rt, cells
+    def __init__(self, names: Sequence[str], error: Floats, rt: Floats, cells: Cells) -> None:
+        self._names, self._error, self._rt, self._cells = names, error, rt, cells
         of_cell = np.zeros(cells.count, np.intp) if cells.group is None else cells.group
         self._of_cell = np.unique(of_cell, return_inverse=True)[1]
         self._of_trial = self._of_cell[cells.of_trial]
         self._sizes = np.bincount(self._of_trial)
-        self._first = self._sizes.cumsum() - self._sizes
-        self._sorted = rt[np.lexsort((rt, self._of_trial))]
-        ranges = self._quantile(1) - self._quantile(0)
-        self.time_ranges = np.maximum(ranges, _NARROWEST_RANGE)[self._of_cell]
+
+    def time_ranges(self) -> Floats:
+        """From the fastest to the slowest trial of each cell's group."""
+        low, high = np.full((2, len(self._sizes)), [[np.inf], [-np.inf]])
+        np.minimum.at(low, self._of_trial, self._rt)
+        np.maximum.at(high, self._of_trial, self._rt)
+        ranges: Floats = np.maximum(high - low, _NARROWEST_RANGE)[self._of_cell]
+        return ranges
+
+    @cached_property
+    def _sorted(self) -> Floats:
+        return self._rt[np.lexsort((self._rt, self._of_trial))]
 
     def _quantile(self, level: float) -> Floats:
-        rows: Ints = self._first + (level * (self._sizes - 1)).astype(np.intp)
+        first = self._sizes.cumsum() - self._sizes
+        rows: Ints = first + (level * (self._sizes - 1)).astype(np.intp)
         return self._sorted[rows]
 
     def _mean(self, per_trial: Floats) -> Floats:
         return np.bincount(self._of_trial, per_trial) / self._sizes
 
-    def starts(self) -> list[dict[str, Floats | float]]:
-        early, median = self._quantile(0.05), self._quantile(0.5)
-        ndt = np.maximum(2 * early - median, early / 3)
-        if not (self._cells.needs("p_outlier") or self._cells.outlier_density):
-            ndt = np.minimum(ndt, 0.9 * self._quantile(0))
-        x, y = self._mean(np.cos(self._error)), self._mean(np.sin(self._error))
-        kappa = np.full(len(x), 4.0)
-        threshold = np.sqrt((median - ndt) * (kappa + 1.2))
-        found = {
-            "threshold": threshold,
-            "ndt": ndt,
-            "drift": kappa / threshold,
-            "drift_angle": np.arctan2(y, x),
-            "ndt_range": ndt / 4,
-        }
-        start = {name: value[self._of_cell] for name, value in found.items()}
-        return [{**start, "drift_sd": 0.5, "p_outlier": 0.003, **own} for own in self._model.starts]
+    def _edge(self, level: float, lead: float) -> Floats:
+        """An ndt before a quantile, by `lead` times that quantile's distance from the median."""
+        early = self._quantile(level)
+        return np.maximum(early - lead * (self._quantile(0.5) - early) - 1e-3, early / 3)
 
-    def restarts(self, best: Floats, likelihood: Likelihood) -> list[Floats]:
-        return []
+    def starts(self, weights: Sequence[Mapping[str, float]]) -> list[dict[str, Floats | float]]:
+        """Match the times' median and leading edge, which a few fast guesses do not move."""
+        ndt = self._edge(0.05, 1)
+        if not (self._cells.needs("p_outlier") or self._cells.outlier_density):
+            ndt = np.minimum(ndt, self._edge(0, 0.2))
+        threshold = np.sqrt((self._quantile(0.5) - ndt) * (_KAPPA + 1.2))
+        angle = np.arctan2(self._mean(np.sin(self._error)), self._mean(np.cos(self._error)))
+        found = {"threshold": threshold, "ndt": ndt, "drift": _KAPPA / threshold}
+        found |= {"drift_angle": angle, "ndt_range": ndt / 4}
+        start = {name: value[self._of_cell] for name, value in found.items()}
+        return [{**start, **_OTHER_STARTS, **own} for own in weights]
+
+    def restarts(self, best: Floats) -> list[Floats]:
+        """Each fast trial may be explained or left as an outlier, and that makes several optima.
+
+        So come at them from both sides: with every trial explained, and with the fastest given up.
+        """
+        edges = [self._edge(0, 0.2), self._edge(0.1, 0.3)] if self._cells.needs("ndt") else []
+        return [self._with_ndt(best, ndt) for ndt in edges]
+
+    def _with_ndt(self, values: Floats, ndt: Floats) -> Floats:
+        """The values with another mean ndt, but the same errors and about the same median time."""
+        moved = dict(zip(self._names, values, strict=True))
+        median, before = self._quantile(0.5), self._mean(moved["ndt"][self._cells.of_trial])
+        stretch = np.sqrt((median - ndt) / np.maximum(median - before, 1e-3))[self._of_cell]
+        moved["ndt"] = moved["ndt"] * (ndt / before)[self._of_cell]
+        moved["threshold"], moved["drift"] = moved["threshold"] * stretch, moved["drift"] / stretch
+        return np.array([*moved.values()])
