@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from imm.fitting.bayes import tables as bayes
 from imm.fitting.result import Result
 
 # A spreadsheet set to semicolons or tabs starts a new cell at each, even inside quotes.
@@ -34,4 +35,8 @@ def result_tables(result: Result) -> dict[str, pd.DataFrame]:
         tables["effects"] = result.effects
     if len(result.fits) > 1 and result.participant:
         tables["summary"] = result.summary
+    if result.settings.method == "bayes":
+        for table in (bayes.coefficients, bayes.persons, bayes.contrasts, bayes.draws):
+            if len(frame := table(result.fits)):
+                tables[table.__name__] = frame
     return tables

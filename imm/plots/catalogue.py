@@ -9,10 +9,12 @@ from matplotlib.figure import Figure
 from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting import predictive
+from imm.fitting.bayes.posterior import Posterior
+from imm.fitting.bayes.tables import posterior_in
 from imm.fitting.checks import Checks
 from imm.fitting.estimate import Fit
 from imm.fitting.result import Result
-from imm.plots import check_texts, checks
+from imm.plots import check_texts, checks, posterior
 from imm.plots.parameters import parameters_figure, parameters_text
 from imm.plots.theme import LIGHT, Theme
 
@@ -109,6 +111,19 @@ def _of_checks(
     )
 
 
+def _of_posterior(
+    name: str, draw: Callable[..., Figure], describe: Callable[[Posterior], str], title: str
+) -> Plot:
+    """Draws belong to one fit, so several fits need a `group`."""
+    return Plot(
+        name,
+        title,
+        lambda figures: len(figures.fits) == 1 and figures.fits[0].posterior is not None,
+        lambda figures, theme, width: draw(posterior_in(figures.fits[0]), theme=theme, width=width),
+        lambda figures: describe(posterior_in(figures.fits[0])),
+    )
+
+
 def _has_non_targets(trials: Trials, _: Result | None) -> bool:
     return bool(trials.displays.colours.shape[1] and trials.displays.set_size.max() > 1)
 
@@ -151,5 +166,15 @@ PLOTS = [
         lambda figures: any(fit.k for fit in figures.fits),
         lambda figures, theme, width: parameters_figure(figures.fitted, figures.fits, theme, width),
         lambda figures: parameters_text(figures.fitted, figures.fits),
+    ),
+    _of_posterior(
+        "intervals", posterior.interval_figure, posterior.interval_text, "Posterior intervals"
+    ),
+    _of_posterior("trace", posterior.trace_figure, posterior.trace_text, "The chains"),
+    _of_posterior(
+        "prior_posterior",
+        posterior.prior_posterior_figure,
+        posterior.prior_posterior_text,
+        "Prior against posterior",
     ),
 ]

@@ -11,6 +11,7 @@ from imm.fitting.bayes.priors import JointPrior, parse_prior
 from imm.fitting.bayes.sampler import Sampler
 from imm.fitting.bayes.spread import Block, Spread
 from imm.fitting.bayes.warmup import HmcChains
+from imm.progress import finish
 
 
 def priors(text, count):
@@ -29,13 +30,11 @@ def sample(likelihood, people, spread, cap=4000):
     standard = np.zeros((1, people, spread.effects))
     start = Point(np.zeros((1, count)), standard, spread.factor(free)[0], free)
     sampler = Sampler(
-        HmcChains(joint, spread, start, np.random.default_rng(1)),
+        HmcChains(joint, spread, [start], np.random.default_rng(1)),
         lambda point: np.hstack([point.coefficients, spread.summary(point.factor)]),
         cap,
     )
-    for _ in sampler.run():
-        pass
-    return sampler
+    return finish(sampler.run())
 
 
 def gaussian(observed, error):
@@ -91,7 +90,7 @@ def test_eight_schools_matches_quadrature(shrink):
 
 def test_without_data_the_sds_and_correlations_follow_their_priors():
     spread = Spread(priors("normal(0, 2)", 3), [Block(0, 3, 2.0)])
-    draws = sample(gaussian(0.0, 1e9), 2, spread).draws()[:, ::3].reshape(-1, 9).T
+    draws = sample(gaussian(0.0, 1e9), 2, spread).draws[:, ::3].reshape(-1, 9).T
     known = [stats.halfnorm(0, 2)] * 3 + [stats.beta(2.5, 2.5, -1, 2)] * 3
     for column, distribution in zip(draws[3:], known, strict=True):
         assert stats.kstest(column, distribution.cdf).pvalue > 0.002
@@ -104,7 +103,7 @@ def test_divergences_that_smaller_steps_cannot_cure_are_counted():
 
     sampler = sample(walled, 1, Spread.none(), cap=100)
     assert sampler.divergences > 0
-    assert sampler.draws().max() < 1
+    assert sampler.draws.max() < 1
 
 
 def test_chains_that_disagree_or_never_move_are_not_converged():

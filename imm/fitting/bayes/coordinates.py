@@ -59,6 +59,7 @@ class FlatCoordinates:
         self._joint = joint
         self._root = np.linalg.cholesky(quadratic.bb)
         self._inverse = np.linalg.inv(self._root)
+        self._log_jacobian = np.log(self._inverse.diagonal()).sum()
         self._mean = np.linalg.solve(quadratic.bb, quadratic.b)
         self.size = len(self._mean)
 
@@ -71,7 +72,7 @@ class FlatCoordinates:
     def __call__(self, position: Floats) -> tuple[Floats, Floats]:
         point = self.point(position)
         density, gradient, _ = self._joint(point.coefficients, point.standard)
-        return density, gradient @ self._inverse.T
+        return density + self._log_jacobian, gradient @ self._inverse.T
 
 
 class _Gaussian:

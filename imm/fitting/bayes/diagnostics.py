@@ -48,12 +48,12 @@ def _missed_targets(posterior: Posterior) -> str:
     sentences = ["Not converged: do not report these estimates."]
     if apart:
         sentences.append(
-            f"The chains disagree on {_some(apart)} (R-hat up to {each[apart[0]].rhat:.3f}; "
+            f"The chains disagree on {some(apart)} (R-hat up to {each[apart[0]].rhat:.3f}; "
             f"it should be under {TARGET_RHAT})."
         )
     if few:
         sentences.append(
-            f"There are too few independent draws of {_some(few)} (ESS down to "
+            f"There are too few independent draws of {some(few)} (ESS down to "
             f"{int(each[few[0]].ess)}; it should reach {TARGET_ESS})."
         )
     if not posterior.incomplete:
@@ -64,5 +64,5 @@ def _missed_targets(posterior: Posterior) -> str:
     return " ".join(sentences)
 
 
-def _some(names: Sequence[str]) -> str:
+def some(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

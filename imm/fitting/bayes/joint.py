@@ -42,6 +42,12 @@ class Predictors:
             values += self._feeds_varying @ (effects.mT[..., self.person] * self.varying.matrix)
         return values
 
+    def take(self, cells: Ints) -> "Predictors":
+        population, varying = (
+            Columns(each.matrix[:, cells], each.owner) for each in (self.population, self.varying)
+        )
+        return Predictors(len(self._feeds), population, varying, self.person[cells])
+
     def pull_back(self, gradient: Floats) -> tuple[Floats, Floats]:
         """A gradient in the predictors, as gradients in the coefficients and the effects."""
         population = np.vecdot(gradient[:, self.population.owner], self.population.matrix)

@@ -1,5 +1,7 @@
 """Newton's method on the coefficients and participant effects, with the SDs held."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from imm.circular import Floats
@@ -9,6 +11,26 @@ from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.spread import Spread
 
 _LONGEST_MOVE = 1.0  # on the link scale
+_RIVAL = 4.0  # log units of mass
+
+
+def rival_modes(
+    joint: Joint, spread: Spread, starts: Sequence[Point]
+) -> Ticks[tuple[list[Point], Quadratic]]:
+    """The modes that may hold real mass, the heaviest first, and the stand-in at that one.
+
+    Chains start at each, so that R-hat shows it if they cannot cross from one to another.
+    """
+    found = []
+    for start in starts:
+        mode, quadratic = yield from climb(joint, spread, start)
+        coordinates = coordinates_for(joint, quadratic, spread)
+        with np.errstate(all="ignore"):
+            # In these coordinates the density is Laplace's approximation to the mass.
+            mass = coordinates(coordinates.position(mode))[0][0]
+        found.append((np.nan_to_num(mass, nan=-1e300, neginf=-1e300), mode, quadratic))
+    found.sort(key=lambda each: -each[0])
+    return [mode for mass, mode, _ in found if mass >= found[0][0] - _RIVAL], found[0][2]
 
 
 def climb(joint: Joint, spread: Spread, point: Point) -> Ticks[tuple[Point, Quadratic]]:

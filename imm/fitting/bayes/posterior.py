@@ -50,10 +50,16 @@ class PersonEstimate:
 class Loo:
     """Leave-one-out log predictive density and Pareto k for each trial."""
 
+    rows: NDArray[np.int32]  # of the fit's trials, among all the result's
     elpd: Stored
-    pareto_k: Stored
+    pareto_k: Stored  # NaN where the weights were too even to need smoothing
     p_loo: float
     draws: int
+
+    @property
+    def unreliable(self) -> int:
+        """How many trials' k is too high for this many draws (Vehtari et al. 2024)."""
+        return int((self.pareto_k > min(1 - 1 / np.log10(max(self.draws, 2)), 0.7)).sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +99,7 @@ class Posterior:
     def to_json(self) -> dict[str, Any]:
         """The keys that a Bayesian fit adds to a saved fit."""
         loo = self.loo and {
+            "rows": _pack(self.loo.rows, "<i4"),
             "elpd": _pack(self.loo.elpd),
             "pareto_k": _pack(self.loo.pareto_k),
             "p_loo": self.loo.p_loo,
@@ -122,6 +129,8 @@ class Posterior:
         saved = fit["posterior"]
         names, estimates = saved["coefficient_names"], saved["estimate_names"]
         draws = _unpack(saved["coefficient_draws"]).reshape(saved["chains"], -1, len(names))
+        if not (draws.size and np.isfinite(draws).all()):
+            raise ValueError
         loo = saved["loo"]
         return cls(
             coefficients={str(name): _coefficient(fit["coefficients"][name]) for name in names},
@@ -135,29 +144,34 @@ class Posterior:
             divergences=int(saved["divergences"]),
             warmup=int(saved["warmup"]),
             incomplete=bool(saved["incomplete"]),
-            loo=_loo(loo) if loo else None,
+            loo=_loo(loo, fit["n"]) if loo else None,
         )
 
 
+def _number(saved: float | None) -> float:
+    return np.nan if saved is None else float(saved)
+
+
 def _coefficient(saved: Mapping[str, Any]) -> Coefficient:
-    numbers = {key: float(saved[key]) for key in ("mean", "sd", "lower", "upper", "ess", "rhat")}
+    numbers = {key: _number(saved[key]) for key in ("mean", "sd", "lower", "upper", "ess", "rhat")}
     prior = saved["prior"] and str(saved["prior"])
     return Coefficient(**numbers, prior=prior, block_size=int(saved["block_size"]))
 
 
 def _person(saved: Mapping[str, Any]) -> PersonEstimate:
-    numbers = (float(saved[key]) for key in ("estimate", "lower", "upper"))
+    numbers = (_number(saved[key]) for key in ("estimate", "lower", "upper"))
     return PersonEstimate(str(saved["person"]), str(saved["name"]), *numbers)
 
 
-def _loo(saved: Mapping[str, Any]) -> Loo:
-    elpd, pareto_k = np.stack([_unpack(saved["elpd"]), _unpack(saved["pareto_k"])])
-    return Loo(elpd, pareto_k, float(saved["p_loo"]), int(saved["draws"]))
+def _loo(saved: Mapping[str, Any], trials: int) -> Loo:
+    rows = _unpack(saved["rows"], "<i4").reshape(trials)
+    elpd, pareto_k = (_unpack(saved[key]).reshape(trials) for key in ("elpd", "pareto_k"))
+    return Loo(rows, elpd, pareto_k, _number(saved["p_loo"]), int(saved["draws"]))
 
 
-def _pack(values: Stored) -> str:
-    return base64.b64encode(values.astype("<f4").tobytes()).decode()
+def _pack(values: NDArray[Any], kind: str = "<f4") -> str:
+    return base64.b64encode(values.astype(kind).tobytes()).decode()
 
 
-def _unpack(text: str) -> Stored:
-    return np.frombuffer(base64.b64decode(text, validate=True), "<f4")
+def _unpack(text: str, kind: str = "<f4") -> NDArray[Any]:
+    return np.frombuffer(base64.b64decode(text, validate=True), kind)

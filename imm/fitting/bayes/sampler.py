@@ -1,6 +1,8 @@
 """Draw until every coefficient has converged, or until the cap."""
 
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -11,8 +13,8 @@ from imm.fitting.bayes.diagnostics import describe
 from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.posterior import TARGET_ESS, Coefficient, Stored
 
-FIRST_CHECK = 500  # draws a chain
-_SLOW_ESS = 100  # at the first check
+_FIRST_CHECK = 500  # draws a chain
+_SLOW = 0.2  # effective draws for each iteration of all the chains
 
 
 class Chains(Protocol):
@@ -28,17 +30,23 @@ class Chains(Protocol):
     def go_further(self) -> None: ...
 
 
+@dataclass(frozen=True)
+class Sample:
+    draws: Stored  # chain, draw, coefficient
+    summaries: list[Coefficient]
+    divergences: int
+    warmup: int
+
+
 class Sampler:
     """A run. Its draws so far can be read at any tick."""
 
     def __init__(self, chains: Chains, report: Callable[[Point], Floats], cap: int) -> None:
         self._chains, self._report, self._cap = chains, report, cap
-        self._goal = min(FIRST_CHECK, cap)
+        self._goal = min(_FIRST_CHECK, cap)
         self._rows: list[Stored] = []
-        self._fresh = 0
-        self.warmup = chains.warmup
-        self.divergences = 0
-        self.summaries: list[Coefficient] = []
+        self._fresh = 0  # rows drawn since the last tuning
+        self._warmup = self._divergences = 0
 
     @property
     def count(self) -> int:
@@ -47,28 +55,29 @@ class Sampler:
     @property
     def iterations(self) -> tuple[int, int]:
         """How many transitions have been made, and how many are planned in all."""
-        return self._chains.iterations, max(
-            self.warmup, self._chains.iterations - self._fresh
-        ) + self._goal
+        done = self._chains.iterations
+        return done, max(self._chains.warmup, done - self._fresh) + self._goal
 
-    def draws(self) -> Stored:
-        return np.stack(self._rows, axis=1)
-
-    def run(self) -> Ticks[None]:
+    def run(self) -> Ticks[Sample]:
         yield from self._chains.warm_up()
         while True:
             while self._fresh < self._goal:
                 yield from self._draw()
-            more = yield from self._shortfall()
-            if not more:
-                return
-            self._goal = min(self._cap, int(self._goal * more))
+            sample = yield from self.so_far()
+            if self._goal >= self._cap or all(each.converged for each in sample.summaries):
+                return sample
+            least = min(each.ess for each in sample.summaries)
+            if least < _SLOW * self._goal:
+                self._chains.go_further()
+            longer = np.clip(1.1 * TARGET_ESS / max(least, 1), 1.5, 3)
+            self._goal = min(self._cap, math.ceil(self._goal * longer / 50) * 50)
 
-    def summarise(self) -> Ticks[None]:
-        self.summaries = []
-        for column in np.moveaxis(self.draws(), 2, 0):
-            self.summaries.append(describe(column))
+    def so_far(self) -> Ticks[Sample]:
+        sample = Sample(np.stack(self._rows, axis=1), [], self._divergences, self._warmup)
+        for column in np.moveaxis(sample.draws, 2, 0):
+            sample.summaries.append(describe(column))
             yield
+        return sample
 
     def _draw(self) -> Ticks[None]:
         point, divergences = yield from self._chains.draw()
@@ -77,17 +86,7 @@ class Sampler:
             self._fresh = 0
             return
         if not self._fresh:
-            self._rows, self.warmup = [], self._chains.iterations - 1
+            self._rows, self._warmup = [], self._chains.iterations - 1
         self._rows.append(self._report(point).astype(np.float32))
         self._fresh += 1
-        self.divergences += divergences
-
-    def _shortfall(self) -> Ticks[float]:
-        """By what factor to lengthen the run; 0 when it is over."""
-        yield from self.summarise()
-        if self._goal >= self._cap or all(each.converged for each in self.summaries):
-            return 0
-        least = min(each.ess for each in self.summaries)
-        if least < _SLOW_ESS * self._goal / FIRST_CHECK:
-            self._chains.go_further()
-        return float(np.clip(1.1 * TARGET_ESS / max(least, 1), 1.4, 3))
+        self._divergences += divergences

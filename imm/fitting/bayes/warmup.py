@@ -1,6 +1,6 @@
 """From a rough start to tuned chains: find the mode, measure the curvature, adapt the sampler."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from imm.errors import InputError
 from imm.fitting.bayes.coordinates import Point, Quadratic, coordinates_for
 from imm.fitting.bayes.hmc import Hmc, Metric, Ticks, fit_metric
 from imm.fitting.bayes.joint import Joint
-from imm.fitting.bayes.mode import climb
+from imm.fitting.bayes.mode import rival_modes
 from imm.fitting.bayes.spread import Spread
 
 CHAINS = 4
@@ -24,8 +24,10 @@ class HmcChains:
 
     warmup = _SETTLE + _SHAPE + _SCALE + _STEP
 
-    def __init__(self, joint: Joint, spread: Spread, start: Point, rng: np.random.Generator):
-        self._joint, self._spread, self._start, self._rng = joint, spread, start, rng
+    def __init__(
+        self, joint: Joint, spread: Spread, starts: Sequence[Point], rng: np.random.Generator
+    ) -> None:
+        self._joint, self._spread, self._starts, self._rng = joint, spread, starts, rng
         self._caution = 0
         self._stretch = 1.0
         self._hmc: Hmc
@@ -35,11 +37,12 @@ class HmcChains:
         return self._hmc.iterations if hasattr(self, "_hmc") else 0
 
     def warm_up(self) -> Ticks[None]:
-        mode, quadratic = yield from climb(self._joint, self._spread, self._start)
+        modes, quadratic = yield from rival_modes(self._joint, self._spread, self._starts)
         if self._spread.effects:
-            mode = self._settle_spread(mode, quadratic)
+            sd = self._first_sds(modes[0], quadratic)
+            modes = [self._with_sds(mode, sd) for mode in modes]
         self._use(quadratic)
-        self._hmc = Hmc(self._coordinates, self._scatter(mode), self._first_metric(), self._rng)
+        self._hmc = Hmc(self._coordinates, self._scatter(modes), self._first_metric(), self._rng)
         yield from self._tune(_SETTLE)
         yield from self._reshape()
 
@@ -65,11 +68,13 @@ class HmcChains:
     def _use(self, quadratic: Quadratic) -> None:
         self._coordinates = coordinates_for(self._joint, quadratic, self._spread)
 
-    def _scatter(self, mode: Point) -> Floats:
+    def _scatter(self, modes: Sequence[Point]) -> Floats:
         """Starts spread more widely than the posterior, so that R-hat can tell if they meet."""
-        centre = self._coordinates.position(mode)
-        offset = self._first_metric().velocity(self._rng.normal(0, 1.5, (CHAINS, centre.size)))
-        floor = self._coordinates(centre)[0] - 2 * centre.size - 10
+        centre = np.vstack(
+            [self._coordinates.position(modes[i % len(modes)]) for i in range(CHAINS)]
+        )
+        offset = self._first_metric().velocity(self._rng.normal(0, 1.5, centre.shape))
+        floor = self._coordinates(centre)[0] - 2 * centre.shape[1] - 10
         for _ in range(30):
             with np.errstate(all="ignore"):
                 fallen = ~(self._coordinates(centre + offset)[0] > floor)
@@ -81,7 +86,7 @@ class HmcChains:
             "Check the fixed parameters and the priors."
         )
 
-    def _settle_spread(self, mode: Point, quadratic: Quadratic) -> Point:
+    def _first_sds(self, mode: Point, quadratic: Quadratic) -> Floats:
         """Take each SD's unit from the curvature, and its start from the stand-in."""
         information = np.median(quadratic.uu.diagonal(0, 1, 2), axis=0)
         unit = (information + np.minimum(self._spread.prior.scale, 1) ** -2.0) ** -0.5
@@ -95,10 +100,14 @@ class HmcChains:
             sd = np.sqrt(np.square(effects).mean((0, 1)))
             position[:, :k] = np.arcsinh(np.maximum(sd / unit, 0.3))
             effects = coordinates.point(position).effects
-        sd = unit * np.sinh(position[0, :k])
-        # People stay at their modes unless the SD is too small to hold them there.
+        return np.asarray(unit * np.sinh(position[0, :k]))
+
+    def _with_sds(self, mode: Point, sd: Floats) -> Point:
+        """People stay at their modes unless the SD is too small to hold them there."""
         standard = mode.effects / np.maximum(sd, np.sqrt(np.square(mode.effects).mean((0, 1))))
-        return replace(mode, standard=standard, factor=np.diag(sd)[None], free=position[:1, :held])
+        free = np.zeros_like(mode.free)
+        free[0, : len(sd)] = np.arcsinh(sd / self._spread.unit)
+        return Point(mode.coefficients, standard, np.diag(sd)[None], free)
 
     def _first_metric(self) -> Metric:
         root = np.ones(self._coordinates.size)

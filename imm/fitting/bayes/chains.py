@@ -1,0 +1,71 @@
+"""The chains that suit a model."""
+
+import numpy as np
+
+from imm.circular import Floats
+from imm.data.trials import Trials
+from imm.errors import InputError
+from imm.fitting.batch import Batch, Groups
+from imm.fitting.bayes.coordinates import Point
+from imm.fitting.bayes.joint import Joint
+from imm.fitting.bayes.kinks import KinkedChains
+from imm.fitting.bayes.regression import Regression
+from imm.fitting.bayes.sampler import Chains
+from imm.fitting.bayes.warmup import CHAINS, HmcChains
+
+_MOST_TRIALS_STACKED = 8_000  # beyond this, the saving in calls is lost in the processor's cache
+
+
+class ChainLikelihood:
+    """The model's likelihood for any number of chains."""
+
+    def __init__(self, regression: Regression, trials: Trials) -> None:
+        groups = Groups.one(regression.design, trials)
+        self.one = Batch(groups)
+        stack = len(trials) <= _MOST_TRIALS_STACKED
+        self._all = Batch(groups.take([0] * CHAINS)) if stack else None
+
+    def __call__(self, predictors: Floats) -> tuple[Floats, Floats]:
+        if len(predictors) == CHAINS and self._all:
+            return self._all(predictors)
+        logliks, gradients = zip(*(self.one(each[None]) for each in predictors), strict=True)
+        return np.concatenate(logliks), np.concatenate(gradients)
+
+
+def chains_for(
+    regression: Regression, trials: Trials, likelihood: ChainLikelihood, rng: np.random.Generator
+) -> Chains:
+    joint = Joint(likelihood, regression.predictors, regression.prior)
+    starts = [_start(regression, predictors) for predictors in likelihood.one.starts()[:, 0]]
+    if kinked := kinked_coefficient(regression, trials):
+        return KinkedChains(joint, starts[0], *kinked, rng)
+    return HmcChains(joint, regression.spread, starts, rng)
+
+
+def kinked_coefficient(regression: Regression, trials: Trials) -> tuple[int, Floats] | None:
+    """The coefficient along which the likelihood has kinks, and those on its log link."""
+    design = regression.design
+    for name, kinks in design.model.kinks(trials.displays.set_size).items():
+        if name not in design.matrices:
+            continue
+        matrix = design.matrices[name]
+        if regression.people or matrix.names != ("Intercept",):
+            raise InputError(
+                f"{design.model.name} has kinks and separate peaks in {name}, so its posterior can "
+                f"be sampled reliably only with one {name} a fit and no participant effects. Fit "
+                f"each participant or condition separately with by, or fix {name}."
+            )
+        return design.coefficients.index(f"b_{name}_Intercept"), np.log(kinks)
+    return None
+
+
+def _start(regression: Regression, predictors: Floats) -> Point:
+    """The coefficients that come nearest to these predictors, with everyone alike."""
+    design, spread = regression.design, regression.spread
+    parts = []
+    for row, (name, matrix) in enumerate(design.matrices.items()):
+        free = np.isnan(design.held[design.model.names.index(name)])
+        parts.append(np.linalg.lstsq(matrix.matrix[free], predictors[row, free])[0])
+    free = np.where(np.arange(spread.size) < spread.effects, 0.5, 0.0)[None]
+    standard = np.zeros((1, regression.predictors.people, spread.effects))
+    return Point(np.concatenate(parts)[None], standard, spread.factor(free)[0], free)

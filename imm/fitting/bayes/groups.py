@@ -1,0 +1,75 @@
+"""What Bayesian settings mean for some trials, known before any sampling."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from imm.circular import Ints
+from imm.data.trials import Trials
+from imm.errors import InputError
+from imm.fitting.bayes.chains import kinked_coefficient
+from imm.fitting.bayes.diagnostics import some
+from imm.fitting.bayes.regression import Regression, Unknown
+from imm.fitting.conditions import Cell, split
+from imm.fitting.settings import Settings
+
+_FEWEST_DRAWS = 20
+
+
+@dataclass(frozen=True)
+class Group:
+    index: int
+    cell: Cell
+    rows: Ints  # of its trials, among all
+    trials: Trials
+    regression: Regression
+
+
+def groups_of(trials: Trials, settings: Settings) -> list[Group]:
+    """One for each fit. Settings that cannot be sampled are refused here."""
+    settings.check(trials)
+    if settings.max_draws < _FEWEST_DRAWS:
+        raise InputError(f"The cap on each chain's draws must be at least {_FEWEST_DRAWS}.")
+    groups = []
+    for index, (cell, rows) in enumerate(split(trials.table, settings.by)):
+        own = trials.take(rows)
+        groups.append(Group(index, cell, rows, own, Regression(own, settings)))
+        kinked_coefficient(groups[-1].regression, own)
+    unknowns = _unknowns(groups)
+    for key in settings.priors.keys() - {key for each in unknowns for key in each.keys}:
+        known = ", ".join(dict.fromkeys(each.key for each in unknowns))
+        raise InputError(
+            f"There is a prior for {key!r}, which this fit does not estimate. "
+            f"Use {known}, or one coefficient's name such as {unknowns[0].name}."
+        )
+    return groups
+
+
+def priors_in_force(trials: Trials, settings: Settings) -> pd.DataFrame:
+    """A row per `key` that `priors=` takes, with its `label`, `default` and present `prior`."""
+    rows: dict[str, tuple[Unknown, list[str]]] = {}
+    for each in _unknowns(groups_of(trials, settings)):
+        key = each.name if each.name in settings.priors else each.key
+        rows.setdefault(key, (each, []))[1].append(each.name)
+    return pd.DataFrame(
+        {
+            "key": key,
+            "label": _label(each, settings),
+            "prior": each.prior(settings.priors).text,
+            "default": each.default,
+            "coefficients": some(names),
+        }
+        for key, (each, names) in rows.items()
+    )
+
+
+def _unknowns(groups: list[Group]) -> list[Unknown]:
+    return list(dict.fromkeys(each for group in groups for each in group.regression.unknowns))
+
+
+def _label(each: Unknown, settings: Settings) -> str:
+    link = settings.definition.parameter(each.parameter).link
+    scaled = {"log": "log ", "identity": ""}.get(link, "log-odds of ") + each.parameter
+    if each.role == "coefficient":
+        return f"effects on {scaled}" if each.is_effect else scaled
+    return f"{'SD' if each.role == 'sd' else 'correlations'} of {scaled} between participants"

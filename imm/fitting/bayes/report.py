@@ -1,0 +1,146 @@
+"""From draws to a fit: natural-scale estimates for the population and for each person."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from imm.circular import Floats
+from imm.fitting.batch import Batch
+from imm.fitting.bayes.diagnostics import problems, some
+from imm.fitting.bayes.hmc import Ticks
+from imm.fitting.bayes.posterior import PersonEstimate, Posterior, Stored
+from imm.fitting.bayes.regression import Regression
+from imm.fitting.bayes.sampler import Sample
+from imm.fitting.conditions import Cell, label, name_in
+from imm.fitting.design import Reported
+from imm.fitting.estimate import Estimate, Fit, Status
+
+_QUANTILES = (0.5, 0.025, 0.975)
+_LINES_AT_ONCE = 200
+_MOSTLY_PRIOR = 0.85  # of the prior's 95% interval
+_PRIOR_TAIL = 0.0005
+
+
+def posterior_of(regression: Regression, sample: Sample, incomplete: bool) -> Ticks[Posterior]:
+    draws, given = sample.draws, regression.design.settings.priors
+    summaries = list(sample.summaries)
+    for index, each in enumerate(regression.unknowns):
+        prior = each.prior(given).text
+        summaries[index] = replace(summaries[index], prior=prior, block_size=each.block_size)
+    lines = [line for line in regression.design.reported if line.status == "ok"]
+    natural = _natural(regression, draws, lines, typical=True)
+    return Posterior(
+        coefficients=dict(zip(regression.names, summaries, strict=True)),
+        draws=draws,
+        estimates=tuple(line.name for line in lines),
+        estimate_draws=natural.reshape(*draws.shape[:2], -1),
+        person_column=regression.person_column,
+        persons=(yield from _persons(regression, draws)),
+        divergences=sample.divergences,
+        warmup=sample.warmup,
+        incomplete=incomplete,
+    )
+
+
+def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Cell) -> Fit:
+    """The log-likelihood and the cells' values are those at the coefficients' posterior means."""
+    design = regression.design
+    means = np.array([[each.mean for each in posterior.coefficients.values()]])
+    predictors = regression.predictors(*regression.split(means))
+    values = design.links.values(predictors)[0]
+    outliers = batch.likelihood.outliers(values)
+    status: Status = "ok" if posterior.converged else "not_converged"
+    where = f" ({label(group)})" if group else ""
+    return Fit(
+        group=group,
+        n=len(design.of_trial),
+        loglik=float(batch(predictors)[0][0]),
+        k=len(regression.unknowns),
+        estimates=_estimates(design.reported, values, posterior, status),
+        effects=_effects(regression, posterior, status),
+        cells=design.cell_values(values),
+        converged=posterior.converged,
+        outliers=None if outliers is None else int((outliers > 0.5).sum()),
+        warnings=(
+            *(text + where for text in problems(posterior)),
+            *_priors_say(regression, posterior),
+        ),
+        posterior=posterior,
+    )
+
+
+def _natural(
+    regression: Regression, draws: Stored, lines: Sequence[Reported], typical: bool = False
+) -> Stored:
+    """(draw, line), with the chains pooled."""
+    cells, places = np.unique([line.index for line in lines], return_inverse=True)
+    rows = [line.row for line in lines]
+    parts = regression.values(draws.reshape(-1, draws.shape[2]), cells, typical)
+    values = np.concatenate([part[:, rows, places] for part in parts])
+    return np.minimum(values, np.finfo(np.float32).max).astype(np.float32)
+
+
+def _persons(regression: Regression, draws: Stored) -> Ticks[tuple[PersonEstimate, ...]]:
+    design, column = regression.design, regression.person_column
+    lines = [
+        line
+        for name in (design.matrices if column else ())
+        for line in design.lines(name, effects=True)
+        if column in line.cell and line.status == "ok"
+    ]
+    found = []
+    for first in range(0, len(lines), _LINES_AT_ONCE):
+        some = lines[first : first + _LINES_AT_ONCE]
+        quantiles = np.quantile(_natural(regression, draws, some), _QUANTILES, axis=0)
+        for line, numbers in zip(some, quantiles.T.tolist(), strict=True):
+            rest = {key: level for key, level in line.cell.items() if key != column}
+            person = str(line.cell[str(column)])
+            found.append(PersonEstimate(person, name_in(line.parameter, rest), *numbers))
+        yield
+    order = {str(person): place for place, person in enumerate(regression.people)}
+    return tuple(sorted(found, key=lambda each: order[each.person]))
+
+
+def _estimates(
+    lines: Sequence[Reported], values: Floats, posterior: Posterior, status: Status
+) -> dict[str, Estimate]:
+    found, draws = {}, posterior.columns()
+    for line in lines:
+        each = Estimate(line.parameter, line.cell, np.nan, status=line.status)
+        if line.status == "fixed":
+            each = replace(each, estimate=float(values[line.row, line.index]))
+        elif line.status == "ok":
+            median, lower, upper = np.quantile(draws[line.name], _QUANTILES).tolist()
+            each = replace(each, estimate=median, lower=lower, upper=upper, status=status)
+        found[line.name] = each
+    return found
+
+
+def _effects(regression: Regression, posterior: Posterior, status: Status) -> dict[str, Estimate]:
+    return {
+        unknown.name: Estimate(unknown.parameter, {}, each.mean, each.lower, each.upper, status)
+        for unknown, each in zip(regression.unknowns, posterior.coefficients.values(), strict=False)
+        if unknown.is_effect
+    }
+
+
+def _priors_say(regression: Regression, posterior: Posterior) -> list[str]:
+    """Where a coefficient's prior decides the result, or fights the data."""
+    silent, conflicting = [], []
+    levels = [_PRIOR_TAIL, 0.025, 0.975, 1 - _PRIOR_TAIL]
+    quantiles = {prior: prior.distribution().ppf(levels) for prior in set(regression.prior.priors)}
+    for prior, (name, each) in zip(
+        regression.prior.priors, posterior.coefficients.items(), strict=False
+    ):
+        least, lower, upper, most = quantiles[prior]
+        if not least < each.mean < most:
+            conflicting.append(name)
+        elif each.upper - each.lower > _MOSTLY_PRIOR * (upper - lower):
+            silent.append(name)
+    sentences = {
+        "The trials say little about {}: the posterior is about as wide as the prior.": silent,
+        "The trials pull {} far outside the prior, which may bias the estimates. Check the "
+        "predictors' and distances' units, or widen the prior.": conflicting,
+    }
+    return [text.format(some(names)) for text, names in sentences.items() if names]

@@ -1,0 +1,89 @@
+"""Posteriors as tidy tables."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+
+import numpy as np
+import pandas as pd
+
+from imm.errors import InputError
+from imm.fitting.bayes.posterior import Posterior
+from imm.fitting.estimate import Estimate, Fit
+from imm.fitting.tables import frame
+
+_ALL_PAIRS_UP_TO = 12  # levels; past that, only neighbours are compared
+
+
+def coefficients(fits: Sequence[Fit]) -> pd.DataFrame:
+    columns = ("mean", "sd", "lower", "upper", "ess", "rhat", "prior")
+    return frame(
+        [
+            (fit.group, {"name": name} | {column: getattr(each, column) for column in columns})
+            for fit in fits
+            for name, each in posterior_in(fit).coefficients.items()
+        ]
+    )
+
+
+def persons(fits: Sequence[Fit]) -> pd.DataFrame:
+    rows = []
+    for fit in fits:
+        posterior = posterior_in(fit)
+        for each in posterior.persons:
+            numbers = dict(vars(each))
+            rows.append(
+                ({**fit.group, str(posterior.person_column): numbers.pop("person")}, numbers)
+            )
+    return frame(rows)
+
+
+def contrasts(fits: Sequence[Fit]) -> pd.DataFrame:
+    rows = []
+    for fit in fits:
+        draws = posterior_in(fit).columns()
+        for first, second in _pairs(
+            [each for each in fit.estimates.values() if each.name in draws]
+        ):
+            difference = draws[second.name] - draws[first.name]
+            median, lower, upper = np.quantile(difference, [0.5, 0.025, 0.975]).tolist()
+            row = {
+                "name": f"{second.name} - {first.name}",
+                "parameter": first.parameter,
+                "estimate": median,
+                "lower": lower,
+                "upper": upper,
+                "p_positive": float((difference > 0).mean()),
+            }
+            rows.append((fit.group, row))
+    return frame(rows)
+
+
+def _pairs(estimates: Sequence[Estimate]) -> Iterator[tuple[Estimate, Estimate]]:
+    """Estimates of one parameter that differ in one column."""
+    runs: dict[tuple[object, ...], list[Estimate]] = {}
+    for each in estimates:
+        for column in each.cell:
+            rest = [level for other, level in each.cell.items() if other != column]
+            runs.setdefault((each.parameter, column, *rest), []).append(each)
+    for run in runs.values():
+        yield from combinations(run, 2) if len(run) <= _ALL_PAIRS_UP_TO else pairwise(run)
+
+
+def draws(fits: Sequence[Fit]) -> pd.DataFrame:
+    tables = []
+    for fit in fits:
+        posterior = posterior_in(fit)
+        chain, draw = np.indices(posterior.draws.shape[:2])
+        columns = {"chain": chain, "draw": draw, **posterior.columns()}
+        tables.append(pd.DataFrame({name: values.ravel() for name, values in columns.items()}))
+    own = pd.concat(tables, ignore_index=True)
+    blank = dict.fromkeys(own.columns)
+    groups = frame([(fit.group, blank) for fit in fits]).drop(columns=own.columns)
+    groups = groups.loc[groups.index.repeat([len(table) for table in tables])]
+    return pd.concat([groups.reset_index(drop=True), own], axis=1)
+
+
+def posterior_in(fit: Fit) -> Posterior:
+    if fit.posterior is None:
+        raise InputError("This needs a posterior. Fit with the method 'bayes'.")
+    return fit.posterior

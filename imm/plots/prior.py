@@ -1,0 +1,96 @@
+"""What the priors predict, before they have seen the responses."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+from imm.circular import Floats
+from imm.data.trials import Trials
+from imm.fitting.bayes.predictive import prior_predictive
+from imm.fitting.settings import Settings
+from imm.models.observations import Responses
+from imm.plots.panels import grid_shape, label, legend
+from imm.plots.theme import LIGHT, Theme, themed_figure
+
+_CURVES = 40
+_EDGES = np.linspace(-180, 180, 26)
+_ERROR, _TIME = "Mean absolute error (°)", "Median response time (s)"
+
+
+class PriorPredictive:
+    """Experiments simulated from the priors, on these trials' displays."""
+
+    title = "Prior predictive check"
+
+    def __init__(self, trials: Trials, settings: Settings) -> None:
+        shown, self._simulated = prior_predictive(trials, settings)
+        self._observed = shown.responses
+
+    @cached_property
+    def _statistics(self) -> dict[str, tuple[float, Floats]]:
+        summaries: dict[str, Callable[[Responses], float]] = {
+            _ERROR: lambda each: float(np.degrees(np.abs(each.error).mean()))
+        }
+        if self._simulated[0].rt is not None:
+            summaries[_TIME] = lambda each: float(np.median(np.asarray(each.rt)))
+        return {
+            name: (summary(self._observed), np.array([summary(each) for each in self._simulated]))
+            for name, summary in summaries.items()
+        }
+
+    def describe(self) -> str:
+        return " ".join(
+            "{}: the priors expect {:.3g} to {:.3g} (95%), and the data have {:.3g}.".format(
+                name, *np.quantile(simulated, [0.025, 0.975]), observed
+            )
+            for name, (observed, simulated) in self._statistics.items()
+        )
+
+    def draw(self, theme: Theme = LIGHT, width: float = 720) -> Figure:
+        count = 1 + len(self._statistics)
+        rows, columns = grid_shape(count, width, 215)
+        with themed_figure(theme, width, 150 * rows + 75) as figure:
+            grid = figure.add_gridspec(rows, columns)
+            first, *rest = panels = [figure.add_subplot(grid[index]) for index in range(count)]
+            self._errors(first, theme)
+            for axes, name in zip(rest, self._statistics, strict=True):
+                self._statistic(axes, name, theme)
+            for axes in panels:
+                axes.set_yticks([])
+                axes.spines["left"].set_visible(False)
+            legend(figure)
+            label(figure, theme, "Each simulated experiment has its own draw from the priors")
+        return figure
+
+    def _errors(self, axes: Axes, theme: Theme) -> None:
+        centres = (_EDGES[1:] + _EDGES[:-1]) / 2
+        observed, *simulated = (
+            np.histogram(np.degrees(each.error), _EDGES)[0]
+            for each in [self._observed, *self._simulated[:_CURVES]]
+        )
+        axes.plot(centres, np.transpose(simulated), color=theme.accent, lw=0.8, alpha=0.35)
+        axes.plot(centres, observed, color=theme.ink, lw=1.8)
+        axes.set_xticks([-180, -90, 0, 90, 180])
+        axes.set_ylim(bottom=0)
+        axes.set_title("Errors (°)")
+
+    def _statistic(self, axes: Axes, name: str, theme: Theme) -> None:
+        observed, simulated = self._statistics[name]
+        edges = np.linspace(0, max(100, simulated.max()), 26)
+        if name == _TIME:
+            edges = np.geomspace(simulated.min(), simulated.max() * 1.001, 26)
+            axes.set_xscale("log")
+            narrow = edges[-1] / edges[0] < 100
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,), numticks=6))
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_minor_locator(NullLocator())
+        heights = np.histogram(simulated, edges)[0]
+        axes.stairs(
+            heights, edges, fill=True, color=theme.accent, alpha=0.6, label="From the priors"
+        )
+        axes.axvline(observed, color=theme.ink, lw=1.8, label="Data")
+        axes.set_title(name)
