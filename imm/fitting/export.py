@@ -4,7 +4,6 @@ import re
 
 import pandas as pd
 
-from imm.fitting.bayes import tables as bayes
 from imm.fitting.result import Result
 
 # A spreadsheet set to semicolons or tabs starts a new cell at each, even inside quotes.
@@ -36,7 +35,7 @@ def result_tables(result: Result) -> dict[str, pd.DataFrame]:
     if len(result.fits) > 1 and result.participant:
         tables["summary"] = result.summary
     if result.settings.method == "bayes":
-        for table in (bayes.coefficients, bayes.persons, bayes.contrasts, bayes.draws):
-            if len(frame := table(result.fits)):
-                tables[table.__name__] = frame
+        for name in ("coefficients", "persons", "contrasts", "draws"):
+            if len(table := getattr(result, name)):
+                tables[name] = table
     return tables

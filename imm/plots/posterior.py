@@ -98,11 +98,10 @@ def interval_figure(posterior: Posterior, theme: Theme = LIGHT, width: float = 7
 
 
 def trace_text(posterior: Posterior) -> str:
-    each = posterior.coefficients.values()
-    return (
-        f"{len(posterior.draws)} chains of {posterior.draws.shape[1]:,} draws. The highest "
-        f"R-hat is {max(c.rhat for c in each):.3f}, and the lowest ESS {int(min(c.ess for c in each)):,}."
-    )
+    chains, draws, _ = posterior.draws.shape
+    rhat = max(each.rhat for each in posterior.coefficients.values())
+    ess = int(min(each.ess for each in posterior.coefficients.values()))
+    return f"{chains} chains of {draws:,} draws. Highest R-hat {rhat:.3f}, lowest ESS {ess:,}."
 
 
 def prior_posterior_text(posterior: Posterior) -> str:

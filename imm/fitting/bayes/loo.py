@@ -3,66 +3,21 @@
 Trials are taken a block at a time, so memory does not grow with their number.
 """
 
-from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from imm.circular import Floats, Ints
 from imm.data.trials import Trials
-from imm.errors import InputError
 from imm.fitting.bayes.groups import Group
 from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.posterior import Loo
 from imm.fitting.bayes.regression import Regression
-from imm.fitting.bayes.tables import posterior_in
-from imm.fitting.estimate import Fit
-from imm.fitting.result import Result
 from imm.models.likelihood import Cells
 
 LOO_DRAWS = 1_000
 _BLOCK = 2_000
 # If no draw has this many times the mean weight, the weights have no tail to smooth.
 _HARMLESS_WEIGHT = 2.0
-
-
-def compare_loo(results: Mapping[str, Result]) -> pd.DataFrame:
-    """Ranked by expected log predictive density. The fits are of the same trials."""
-    models = {label: result.fits for label, result in results.items()}
-    loos = {label: [_loo_in(label, fit) for fit in fits] for label, fits in models.items()}
-    by_trial = {label: _in_trial_order(each) for label, each in loos.items()}
-    ranked = sorted(by_trial, key=lambda label: -by_trial[label].sum())
-    rows = []
-    for label in ranked:
-        elpd, difference = by_trial[label], by_trial[label] - by_trial[ranked[0]]
-        rows.append(
-            {
-                "model": label,
-                "elpd": elpd.sum(),
-                "se": _error_of_sum(elpd),
-                "p_loo": sum(each.p_loo for each in loos[label]),
-                "elpd_diff": difference.sum(),
-                "se_diff": _error_of_sum(difference),
-                "unreliable_trials": sum(each.unreliable for each in loos[label]),
-                "not_converged": sum(not fit.converged for fit in models[label]),
-            }
-        )
-    return pd.DataFrame(rows)
-
-
-def _in_trial_order(loos: Sequence[Loo]) -> Floats:
-    rows = np.concatenate([each.rows for each in loos])
-    return np.concatenate([each.elpd for each in loos], dtype=np.float64)[np.argsort(rows)]
-
-
-def _error_of_sum(values: Floats) -> float:
-    return float(np.sqrt(len(values) * values.var()))
-
-
-def _loo_in(label: str, fit: Fit) -> Loo:
-    if (loo := posterior_in(fit).loo) is None:
-        raise InputError(f"The run of {label} was stopped early. Let it finish, then compare.")
-    return loo
 
 
 def leave_one_out(group: Group, draws: Floats) -> Ticks[Loo]:

@@ -1,13 +1,14 @@
 """Posteriors as tidy tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
 
+from imm.circular import Floats
 from imm.errors import InputError
-from imm.fitting.bayes.posterior import Posterior
+from imm.fitting.bayes.posterior import Loo, Posterior
 from imm.fitting.estimate import Estimate, Fit
 from imm.fitting.tables import frame
 
@@ -81,6 +82,44 @@ def draws(fits: Sequence[Fit]) -> pd.DataFrame:
     groups = frame([(fit.group, blank) for fit in fits]).drop(columns=own.columns)
     groups = groups.loc[groups.index.repeat([len(table) for table in tables])]
     return pd.concat([groups.reset_index(drop=True), own], axis=1)
+
+
+def compare_loo(models: Mapping[str, Sequence[Fit]]) -> pd.DataFrame:
+    """Ranked by expected log predictive density. The fits are of the same trials."""
+    loos = {label: [_loo_in(label, fit) for fit in fits] for label, fits in models.items()}
+    by_trial = {label: _in_trial_order(each) for label, each in loos.items()}
+    ranked = sorted(by_trial, key=lambda label: -by_trial[label].sum())
+    rows = []
+    for label in ranked:
+        elpd, difference = by_trial[label], by_trial[label] - by_trial[ranked[0]]
+        rows.append(
+            {
+                "model": label,
+                "elpd": elpd.sum(),
+                "se": _error_of_sum(elpd),
+                "p_loo": sum(each.p_loo for each in loos[label]),
+                "elpd_diff": difference.sum(),
+                "se_diff": _error_of_sum(difference),
+                "unreliable_trials": sum(each.unreliable for each in loos[label]),
+                "not_converged": sum(not fit.converged for fit in models[label]),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _in_trial_order(loos: Sequence[Loo]) -> Floats:
+    rows = np.concatenate([each.rows for each in loos])
+    return np.concatenate([each.elpd for each in loos], dtype=np.float64)[np.argsort(rows)]
+
+
+def _error_of_sum(values: Floats) -> float:
+    return float(np.sqrt(len(values) * values.var()))
+
+
+def _loo_in(label: str, fit: Fit) -> Loo:
+    if (loo := posterior_in(fit).loo) is None:
+        raise InputError(f"The run of {label} was stopped early. Let it finish, then compare.")
+    return loo
 
 
 def posterior_in(fit: Fit) -> Posterior:
