@@ -1,5 +1,6 @@
 """`imm fit`: from files of trials to estimates, a comparison and exports."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,58 +10,78 @@ from typer import Argument, Option
 from imm.models.registry import MODELS
 
 
-def _in(panel: str) -> Any:
-    return lambda help, *names: Option(*names, help=help, rich_help_panel=panel, show_default=False)
+def _option(panel: str, takes: str, help: str) -> Any:
+    return Option(help=help, metavar=takes, rich_help_panel=panel, show_default=False)
 
 
-_model, _columns, _reading, _output = map(_in, ["Model", "Columns", "Reading", "Output"])
+_model, _reading, _output = (partial(_option, panel) for panel in ("Model", "Reading", "Output"))
+_column, _columns = partial(_option, "Columns", "COLUMN"), partial(_option, "Columns", "COLUMNS")
 Text = str | None
 Many = list[str] | None
 
 
 def fit(
     context: typer.Context,
-    files: Annotated[list[Path], Argument(help="CSV, text or .xlsx files of trials.")],
-    model: Annotated[list[str], _model(f"{', '.join(MODELS)}. Repeat to compare.")],
-    by: Annotated[Many, _model("Fit each level of this column separately. Repeatable.")] = None,
-    formula: Annotated[Many, _model('Such as "c ~ 0 + set_size + (1|ID)". Repeatable.')] = None,
-    fix: Annotated[Many, _model('Such as "s=2" or "kappa\\[set_size=4]=8". Repeatable.')] = None,
-    method: Annotated[str, _model("ml (the default) or bayes.")] = "ml",
-    prior: Annotated[Many, _model('Such as "kappa=normal(2, 0.5)". Repeatable.')] = None,
-    max_draws: Annotated[int | None, _model("The cap on each chain's draws.")] = None,
-    seed: Annotated[int | None, _model("For sampling and predictions. By default 1.")] = None,
-    outlier_density: Annotated[
-        float | None, _model("A constant density, in place of the fitted share of outliers.")
+    files: Annotated[
+        list[Path], Argument(metavar="FILE", help="CSV, text or .xlsx files of trials.")
+    ],
+    model: Annotated[list[str], _model("NAME", f"{', '.join(MODELS)}. Repeat to compare.")],
+    by: Annotated[
+        Many, _model("COLUMN", "Fit each level of this column separately. Repeatable.")
     ] = None,
-    error: Annotated[Text, _columns("Response minus target. A name, or a position from 1.")] = None,
-    response: Annotated[Text, _columns("The response on the wheel.")] = None,
-    target: Annotated[Text, _columns("The target on the wheel.")] = None,
-    set_size: Annotated[Text, _columns("The number of items.")] = None,
-    rt: Annotated[Text, _columns('The response time, or "" to read none.')] = None,
+    formula: Annotated[
+        Many, _model("TEXT", 'Such as "c ~ 0 + set_size + (1|ID)". Repeatable.')
+    ] = None,
+    fix: Annotated[
+        Many, _model("TEXT", 'Such as "s=2" or "kappa\\[set_size=4]=8". Repeatable.')
+    ] = None,
+    method: Annotated[str, _model("NAME", "ml (the default) or bayes.")] = "ml",
+    prior: Annotated[Many, _model("TEXT", 'Such as "kappa=normal(2, 0.5)". Repeatable.')] = None,
+    max_draws: Annotated[int | None, _model("N", "The cap on each chain's draws.")] = None,
+    seed: Annotated[int | None, _model("N", "For sampling and predictions. By default 1.")] = None,
+    outlier_density: Annotated[
+        float | None, _model("X", "A constant density, in place of the fitted share of outliers.")
+    ] = None,
+    error: Annotated[Text, _column("Response minus target. A name, or a position from 1.")] = None,
+    response: Annotated[Text, _column("The response on the wheel.")] = None,
+    target: Annotated[Text, _column("The target on the wheel.")] = None,
+    set_size: Annotated[Text, _column("The number of items.")] = None,
+    rt: Annotated[Text, _column('The response time, or "" to read none.')] = None,
     non_targets: Annotated[Many, _columns('Their colours: "nt1,nt2" or "lure*".')] = None,
     distances: Annotated[Many, _columns("The non-targets' distances from the cue.")] = None,
     positions: Annotated[Many, _columns("The items' places as angles, target first.")] = None,
     x: Annotated[Many, _columns("The items' x positions, target first.")] = None,
     y: Annotated[Many, _columns("The items' y positions, target first.")] = None,
-    unit: Annotated[Text, _reading("radians or degrees.")] = None,
-    period: Annotated[int | None, _reading("360, or 180 for orientations.")] = None,
+    unit: Annotated[Text, _reading("NAME", "radians or degrees.")] = None,
+    period: Annotated[int | None, _reading("N", "360, or 180 for orientations.")] = None,
     frame: Annotated[
-        Text, _reading("Of non-targets: target, absolute, response, reversed.")
+        Text, _reading("NAME", "Of non-targets: target, absolute, response, reversed.")
     ] = None,
-    missing: Annotated[Many, _reading("A code for no value, or none. Repeatable.")] = None,
-    rt_unit: Annotated[Text, _reading("seconds or milliseconds.")] = None,
+    missing: Annotated[Many, _reading("CODE", "A code for no value, or none. Repeatable.")] = None,
+    rt_unit: Annotated[Text, _reading("NAME", "seconds or milliseconds.")] = None,
     drop_bad_times: Annotated[
-        bool | None, _reading("Leave out trials with no time above zero.", "--drop-bad-times")
+        bool | None,
+        Option(
+            "--drop-bad-times",
+            help="Leave out trials with no time above 0.",
+            rich_help_panel="Reading",
+        ),
     ] = None,
-    distance_unit: Annotated[Text, _reading("degrees, or plain to use them as they are.")] = None,
-    position_period: Annotated[float | None, _reading("A full circle in --positions.")] = None,
-    sheet: Annotated[Text, _reading("The workbook's sheet.")] = None,
-    separator: Annotated[Text, _reading('",", ";", "|", tab or space.')] = None,
-    decimal: Annotated[Text, _reading('"." or ",".')] = None,
-    header_line: Annotated[int | None, _reading("The header's line, or 0 for none.")] = None,
-    json: Annotated[bool, _output("Print the saved-fit format, not tables.", "--json")] = False,
-    save: Annotated[Path | None, _output("Save the fit in this JSON file.")] = None,
-    out: Annotated[Path | None, _output("A folder for the fit, CSV, figures and code.")] = None,
+    distance_unit: Annotated[
+        Text, _reading("NAME", "degrees, or plain to use them as they are.")
+    ] = None,
+    position_period: Annotated[float | None, _reading("X", "A full circle in --positions.")] = None,
+    sheet: Annotated[Text, _reading("NAME", "The workbook's sheet.")] = None,
+    separator: Annotated[Text, _reading("SIGN", '",", ";", "|", tab or space.')] = None,
+    decimal: Annotated[Text, _reading("SIGN", '"." or ",".')] = None,
+    header_line: Annotated[int | None, _reading("N", "The header's line, or 0 for none.")] = None,
+    json: Annotated[
+        bool, Option("--json", help="Print the saved fit, not tables.", rich_help_panel="Output")
+    ] = False,
+    save: Annotated[Path | None, _output("FILE", "Save the fit in this JSON file.")] = None,
+    out: Annotated[
+        Path | None, _output("DIR", "A folder for the fit, CSV, figures and code.")
+    ] = None,
 ) -> None:
     """Fit models to files of trials.
 

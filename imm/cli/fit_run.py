@@ -68,7 +68,10 @@ def _settings(given: Mapping[str, Any]) -> list[Settings]:
 
     def own(option: str, names: Sequence[str]) -> tuple[str, ...]:
         texts = given[option] or ()
-        about = [re.match(rf"\s*(?:b_|sd_.*?__|sd_)?({known})(?![^\W_])", text) for text in texts]
+        about = [
+            re.match(rf"\s*(?:(?:b|sd|cor|effects)_(?:.*?__)?)?({known})(?![^\W_])", text)
+            for text in texts
+        ]
         return tuple(t for t, one in zip(texts, about, strict=True) if not one or one[1] in names)
 
     common = ("method", "seed", "outlier_density", "max_draws")

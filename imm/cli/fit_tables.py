@@ -1,6 +1,7 @@
 """Fits as tables in a terminal."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import pandas as pd
 from rich.console import Console
@@ -11,15 +12,21 @@ from imm.data.trials import Trials
 from imm.fitting.estimate import Estimate
 from imm.fitting.result import Result
 
+Row: TypeAlias = Sequence[str | Text]
+
 _MOST_ROWS = 200
 _HEADINGS = {
     "loglik": "log-lik",
     "aic": "AIC",
     "aicc": "AICc",
     "bic": "BIC",
+    "ess": "ESS",
+    "rhat": "R-hat",
     "circular_sd": "circ. SD (deg)",
 }
-_TWO_DECIMALS = ("loglik", "aic", "aicc", "bic", "delta", "elpd", "elpd_loo", "elpd_diff")
+_STYLES = {"ess": ".0f", "rhat": ".3f", "weight": ".3f", "p_positive": ".3f"} | dict.fromkeys(
+    ["loglik", "aic", "aicc", "bic", "delta", "elpd", "elpd_diff", "se_diff"], ".2f"
+)
 
 
 def print_report(trials: Trials, to_stderr: bool) -> None:
@@ -36,18 +43,20 @@ def print_result(result: Result, warnings_only: bool) -> None:
         return
     _estimates(screen, result)
     if any(fit.effects for fit in result.fits):
-        rows = [
+        rows: list[Row] = [
             [*map(str, fit.group.values()), name, _worded(each)]
             for fit in result.fits
             for name, each in fit.effects.items()
         ]
         header = [*result.settings.by, "effect", "link scale [95% interval]"]
         _print(screen, "Slopes and contrasts", header, rows, len(header))
+    if result.settings.method == "bayes":
+        _posterior(screen, result)
     _frame(screen, "Fit", result.statistics, len(result.settings.by))
     if len(result.fits) > 1 and result.participant:
         summary = result.summary
         others = [column for column in result.settings.by if column != result.participant]
-        own = summary.loc[:, "name":].drop(columns="parameter")  # type: ignore[misc]
+        own = summary.loc[:, "name":].drop(columns="parameter")
         shown = pd.concat([summary.filter(others), own], axis=1)
         _frame(screen, f"Summary over {result.participant}", shown, len(others) + 1)
 
@@ -57,7 +66,7 @@ def print_comparison(ranking: pd.DataFrame, to_stderr: bool) -> None:
 
 
 def _estimates(screen: Console, result: Result) -> None:
-    numbers, rows = result.estimates, []
+    numbers, rows = result.estimates, list[Row]()
     sds = iter(numbers.get("circular_sd", [float("nan")] * len(numbers)))
     for fit in result.fits:
         group = [str(level) for level in fit.group.values()]
@@ -70,6 +79,15 @@ def _estimates(screen: Console, result: Result) -> None:
     _print(screen, "Estimates", header, [row[: len(header)] for row in rows], labels)
 
 
+def _posterior(screen: Console, result: Result) -> None:
+    """Each person's estimates are long, and left to --out."""
+    coefficients, contrasts = result.coefficients, result.contrasts
+    labels = len(result.settings.by) + 1
+    if len(contrasts):
+        _frame(screen, "Contrasts", contrasts.drop(columns="parameter"), labels)
+    _frame(screen, "Coefficients, link scale", coefficients[coefficients["prior"].notna()], labels)
+
+
 def _worded(estimate: Estimate) -> Text:
     styles = {"ok": "", "fixed": "dim", "not_estimable": "dim"}
     return printable(str(estimate), styles.get(estimate.status, "yellow"))
@@ -77,12 +95,12 @@ def _worded(estimate: Estimate) -> Text:
 
 def _number(value: object, style: str) -> str:
     if isinstance(value, float):
-        return "" if pd.isna(value) else format(value, style)
+        return "" if pd.isna(value) else format(value, style).replace("inf", "no limit")
     return {"True": "yes", "False": "no"}.get(str(value), str(value))
 
 
 def _frame(screen: Console, title: str, frame: pd.DataFrame, labels: int) -> None:
-    styles = [".2f" if name in _TWO_DECIMALS else ".4g" for name in frame.columns]
+    styles = [_STYLES.get(name, ".4g") for name in frame.columns]
     rows = [
         [*map(str, row[:labels]), *map(_number, row[labels:], styles[labels:])]
         for row in frame.itertuples(index=False, name=None)
@@ -95,7 +113,7 @@ def _print(
     screen: Console,
     title: str,
     header: list[str],
-    rows: Sequence[Sequence[str | Text]],
+    rows: Sequence[Row],
     labels: int,
 ) -> None:
     _heading(screen, title)

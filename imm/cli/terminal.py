@@ -43,7 +43,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], labels: i
 
 
 def until_interrupted(steps: Steps[T]) -> tuple[T | None, bool]:
-    """Run a job with a progress bar. Gives its result and True, or after Ctrl-C what it has so far."""
+    """Run a job with a progress bar: its result and True, or after Ctrl-C what it has so far."""
     stop = False
 
     def ask_to_stop(*_: object) -> None:

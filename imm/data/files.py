@@ -69,9 +69,13 @@ def _content(file: File) -> bytes:
         raise InputError(f"{file} cannot be opened: {error.strerror}.") from error
 
 
+def path_of(file: File) -> str:
+    return file[0] if isinstance(file, tuple) else os.fspath(file)
+
+
 def _names(files: Sequence[File]) -> list[str]:
     """Names that tell the files apart, since they may stand for participants."""
-    paths = [file[0] if isinstance(file, tuple) else os.fspath(file) for file in files]
+    paths = list(map(path_of, files))
     for names in ([Path(path).name for path in paths], paths):
         if len(set(names)) == len(names):
             return names

@@ -13,7 +13,7 @@ from imm.data import names
 from imm.data.angles import read_angles
 from imm.data.cells import labels
 from imm.data.distances import read_distances
-from imm.data.files import File, load
+from imm.data.files import File, load, path_of
 from imm.data.options import Question, ReadOptions, checked
 from imm.data.report import LeftOut, Report, count_cells
 from imm.data.roles import Roles, find_roles
@@ -102,7 +102,9 @@ def _open(source: Source, given: Mapping[str, Any], reading: Reading) -> tuple[R
         reading.columns = list(part.cells.columns)
         reading.first_rows = part.cells.head(FIRST_ROWS).map(str).to_numpy().tolist()
         return find_roles(reading.columns, given, report.options), [part]
-    tables = TextTables(load(_as_files(source), given.get("sheet")), given)
+    files = _as_files(source)
+    report.paths = list(map(path_of, files))
+    tables = TextTables(load(files, given.get("sheet")), given)
     reading.columns, reading.first_rows = tables.columns, tables.first_rows(FIRST_ROWS)
     _report_layout(tables, report)
     roles = find_roles(tables.columns, given, report.options)

@@ -20,10 +20,11 @@ class LeftOut:
 
 @dataclass
 class Report:
-    """How a file became trials. `imm.read(files, **report.options)` reads it the same way again."""
+    """How a file became trials. `imm.read(paths, **report.options)` reads it the same way again."""
 
     trials: int = 0
     files: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)  # as they were given
     options: dict[str, Any] = field(default_factory=dict)
     layouts: list[dict[str, Any]] = field(default_factory=list)  # where each file has its table
     understood: list[str] = field(default_factory=list)

@@ -81,7 +81,7 @@ def ask_about_mixed_periods(sheet: Sheet, column: str, turns: Floats, people: In
     """One participant's orientations would hide among the others' colours."""
     targets = pd.Series(turns).groupby(people)
     half = targets.max() - targets.min() <= ROUNDING / 2
-    odd = (half & (targets.nunique() >= 25)).loc[people].to_numpy()
+    odd = (half & (targets.nunique() >= 25)).reindex(people).to_numpy()
     if odd.any() and not half.all():
         raise Question(
             f"{sheet.describe(odd, [column])}, and this participant's targets fill only half the "

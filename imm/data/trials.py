@@ -55,6 +55,7 @@ class Trials:
         report = self.report
         return {
             "files": report.files,
+            "paths": report.paths,
             "options": report.options,
             "layouts": report.layouts,
             "file_column": report.file_column,

@@ -49,7 +49,7 @@ class Checks:
     def _conditions(self) -> tuple[Ints, list[tuple[object, ...]]]:
         cells = self.trials.table.groupby(list(self.columns), dropna=False, observed=True)
         levels = cells.size().index.to_frame().itertuples(index=False, name=None)
-        return cells.ngroup().to_numpy(np.intp), list(levels)
+        return np.asarray(cells.ngroup(), np.intp), list(levels)
 
     @property
     def levels(self) -> list[tuple[object, ...]]:

@@ -1,18 +1,32 @@
 """A Python script that repeats an analysis and gives the same numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import MISSING, fields
 from typing import Any
 
 from imm.data.options import checked
+from imm.errors import InputError
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
 
 _LINE = 88
 
 
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """A saved fit's record of its files is not checked until code is written from it."""
+    try:
+        yield
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+        raise InputError(
+            "This fit's record of how its files were read is damaged. Fit the files again."
+        ) from error
+
+
+@refusing_damage()
 def python_code(results: Sequence[Result]) -> str:
-    """Results on the same trials. The script runs in the folder that holds the files."""
+    """Results on the same trials. The script names the files as they were given."""
     first = results[0]
     lines = ["import imm", "", *_reading(first.source)]
     lines += [
@@ -25,13 +39,13 @@ def python_code(results: Sequence[Result]) -> str:
         arguments = ["trials", repr(result.settings.model), *_keywords(_changed(result.settings))]
         lines += ["", _call(f"{name} = imm.fit", arguments), f"print({name})"]
     for alike in _comparable(dict(zip(names, results, strict=True))):
-        lines += ["", f"print(imm.compare([{', '.join(alike)}]))"]
+        lines += ["", f"print(imm.compare([{', '.join(alike)}]).to_string())"]
     return "\n".join(lines) + "\n"
 
 
 def _reading(source: Mapping[str, Any]) -> list[str]:
     # A saved fit may come from anyone: `checked` vouches for the names, and repr for the values.
-    files, options = source["files"], _keywords(checked(source["options"]))
+    files, options = source["paths"], _keywords(checked(source["options"]))
     if files:
         return [_call("trials = imm.read", [repr(files if files[1:] else files[0]), *options])]
     return [

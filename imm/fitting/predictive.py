@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from itertools import repeat
 
 import numpy as np
+import pandas as pd
 
+from imm.circular import Floats
 from imm.data import names
 from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting.checks import Checks, condition_columns
 from imm.fitting.result import Result
-from imm.models.model import Values
+from imm.models.model import Model, Values
 from imm.models.observations import Responses
 
 _SIMULATED_TRIALS = 850_000
@@ -34,7 +36,23 @@ def simulate(result: Result, trials: Trials, count: int = 1, seed: int = 1) -> l
 
         draws = posterior_values(result, trials, count)
     rng = np.random.default_rng(seed)
-    return [result.model.simulate(each, trials.displays, rng) for each in draws]
+    if not result.model.uses_times:
+        return [result.model.simulate(each, trials.displays, rng) for each in draws]
+    times = pd.Series(trials.responses.rt).groupby(result.fit_of(trials))
+    span = np.array([times.transform("min"), times.transform("max")])
+    return [_with_outliers(result.model, each, trials, span, rng) for each in draws]
+
+
+def _with_outliers(
+    model: Model, values: Values, trials: Trials, span: Floats, rng: np.random.Generator
+) -> Responses:
+    """A fit's outliers cover its observed times. The model's own would reach far beyond them."""
+    usual = model.simulate({**values, "p_outlier": 0.0}, trials.displays, rng)
+    stray = rng.random(len(trials)) < np.asarray(values["p_outlier"])
+    return Responses(
+        np.where(stray, rng.uniform(-np.pi, np.pi, len(trials)), usual.error),
+        np.where(stray, rng.uniform(*span), np.asarray(usual.rt)),
+    )
 
 
 def covered(result: Result, trials: Trials, group: int | None = None) -> Trials | None:

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from imm.fitting.bayes.priors import parse_prior
+from imm.fitting.code import refusing_damage
 from imm.fitting.fixes import Fix
 from imm.fitting.formula import Formula, Terms, Variable
+from imm.fitting.matrix import _as_in_brms
 from imm.fitting.r_data import RData
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
@@ -20,6 +22,7 @@ _TAKEN = re.compile(
 )
 
 
+@refusing_damage()
 def bmm_code(results: Sequence[Result]) -> str:
     """Results on the same trials. A comment says what bmm cannot be told."""
     known = [result.settings for result in results if result.settings.model in BMM]
@@ -113,8 +116,8 @@ class _Fit:
 
     def _formula(self, formula: Formula) -> str:
         effects = [
-            f"({self._terms(term.terms)} {'|' if term.correlated else '||'} {self.names[term.group]})"
-            for term in formula.effects
+            f"({self._terms(e.terms)} {'|' if e.correlated else '||'} {self.names[e.group]})"
+            for e in formula.effects
         ]
         right = " + ".join([self._terms(formula.terms), *effects])
         return f"{self._parameters[formula.parameter]} ~ {right}"
@@ -152,7 +155,7 @@ class _Fit:
                 notes.append(f"{fix.parameter} is not fixed here in single cells. bmm needs each")
                 notes.append("such cell to have a coefficient of its own, with a constant prior.")
                 continue
-            coefficient = re.sub(r"[ ()]", "", self._variable(terms.variables[0]) + level)
+            coefficient = _as_in_brms(self._variable(terms.variables[0]) + level)
             priors.append(self._prior(f"constant({value:.10g})", "b", fix.parameter, coefficient))
         return priors
 
@@ -161,19 +164,28 @@ class _Fit:
         free = self.settings.free
         for key, text in self.settings.priors.items():
             kind, parameter, coefficient, group = _prior_target(key, list(free))
+            coefficient = ":".join(map(self._renamed, coefficient.split(":")))
             prior = parse_prior(text, "cor" if kind == "cor" else "sd").text
             if kind == "cor":
                 priors.append(f'brms::set_prior({r_string(prior)}, class = "cor")')
+                notes += ["This prior covers all correlations in bmm."] * (key != "cor")
             elif kind == "sd":
                 varying = [parameter] if parameter else [p for p in free if free[p].effects]
                 group = self.names.get(group, group)
                 priors += [self._prior(prior, "sd", p, coefficient, group) for p in varying]
             elif parameter:
-                whole = "Intercept" * free[parameter].terms.intercept
+                whole = "Intercept" * (kind == "b" and free[parameter].terms.intercept)
                 priors.append(self._prior(prior, "b", parameter, coefficient or whole))
             else:
                 notes.append(f"Add the prior {prior} for {r_string(key)} yourself.")
         return priors
+
+    def _renamed(self, coefficient: str) -> str:
+        """A coefficient's name starts with its column's, which may be another one in R."""
+        for column in sorted(self.names, key=len, reverse=True):
+            if coefficient.startswith(start := _as_in_brms(column)) and coefficient != "Intercept":
+                return self.names[column] + coefficient.removeprefix(start)
+        return coefficient
 
     def _prior(self, text: str, kind: str, parameter: str, coef: str, group: str = "") -> str:
         # The mixtures' parameters are non-linear ones in brms; the SDM's are distributional.
@@ -191,6 +203,6 @@ def _prior_target(key: str, parameters: list[str]) -> tuple[str, str, str, str]:
     names = "|".join(parameters)
     if key in parameters:
         return "b", key, "", ""
-    if found := re.fullmatch(rf"(b|sd)_(?:(.+)__)?({names})(?:_(.+))?", key):
+    if found := re.fullmatch(rf"(b|sd|effects)_(?:(.+)__)?({names})(?:_(.+))?", key):
         return found[1], found[3], found[4] or "", found[2] or ""
     return ("sd" if key == "sd" else "cor" if key.startswith("cor") else "b"), "", "", ""

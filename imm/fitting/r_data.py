@@ -9,6 +9,7 @@ from imm.data.cells import is_number
 from imm.data.layout import SEPARATORS
 from imm.models.bmm import r_string, r_vector
 
+_LINE = 72
 _ENCODINGS = {"utf_16": "UTF-16", "utf_16_le": "UTF-16LE", "cp1252": "CP1252"}
 _COLOURS = {
     "target": "wrap({})",
@@ -31,7 +32,12 @@ read_sheet <- function(file, columns, sheet, skip) {
 
 
 def _strings(names: Iterable[str]) -> str:
-    return r_vector(map(r_string, names))
+    lines = [""]
+    for text in map(r_string, names):
+        if len(lines[-1]) + len(text) > _LINE:
+            lines.append("")
+        lines[-1] += f" {text},"
+    return "c(" + "\n   ".join(lines).strip(" ,") + ")"
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class RData:
         ]
 
     def _read(self) -> list[str]:
-        files, layouts = self.source["files"], self.source["layouts"]
+        files, paths, layouts = (self.source[key] for key in ("files", "paths", "layouts"))
         if not files:
             return [
                 "# The trials came from a data frame. Save it as trials.csv.",
@@ -73,12 +79,12 @@ class RData:
         helpers = dict.fromkeys(_READ_SHEET if one["sheet"] else _READ_TEXT for one in layouts)
         if len(files) == 1:
             reader, arguments = _reader(layouts[0])
-            return [*helpers, f"raw <- {reader}({r_string(files[0])}, {arguments})"]
+            return [*helpers, f"raw <- {reader}({r_string(paths[0])}, {arguments})"]
         alike: dict[str, list[str]] = {}
-        for file, layout in zip(files, layouts, strict=True):
-            alike.setdefault(json.dumps(layout), []).append(file)
+        for file, path, layout in zip(files, paths, layouts, strict=True):
+            alike.setdefault(json.dumps(layout), []).append(f"{r_string(file)} = {r_string(path)}")
         calls = [
-            f"sapply({_strings(names)}, {', '.join(_reader(json.loads(key)))}, simplify = FALSE)"
+            f"sapply({r_vector(names)}, {', '.join(_reader(json.loads(key)))}, simplify = FALSE)"
             for key, names in alike.items()
         ]
         return [

@@ -21,7 +21,7 @@ from imm.plots.panels import category_ticks, grid_shape, label, legend, small_mu
 from imm.plots.theme import LIGHT, Theme, themed_figure
 
 
-def _percent(share: float, _: int) -> str:
+def _percent(share: float, _: float) -> str:
     return f"{100 * share:.3g}%"
 
 
@@ -168,21 +168,18 @@ def means(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
 
 def _mean_panel(axes: Axes, check: Check, levels: list[Any], theme: Theme) -> None:
     x = np.arange(len(levels))
-    if check.predicted is None:
-        axes.errorbar(x, *check.observed.T, fmt="o", color=theme.ink, ms=5, lw=1.3)
-    else:
-        gap = 0.012 * len(levels) + 0.02
-        axes.errorbar(x - gap, *check.observed.T, fmt="o", color=theme.ink, lw=1.3, label="Data")
+    gap = 0 if check.predicted is None else 0.008 * len(levels) + 0.02
+    mean, error = check.observed.T
+    axes.errorbar(x - gap, mean, error, fmt="o", color=theme.ink, lw=1.3, label="Data")
+    if check.predicted is not None:
+        mean, error = check.predicted.T
+        marks: dict[str, Any] = {
+            "color": theme.accent,
+            "mfc": theme.background,
+            "mew": 1.4,
+            "lw": 1.3,
+        }
         style = "s-" if len(levels[0]) == 1 else "s"
-        axes.errorbar(
-            x + gap,
-            *check.predicted.T,
-            fmt=style,
-            color=theme.accent,
-            mfc=theme.background,
-            mew=1.4,
-            lw=1.3,
-            label="Model",
-        )
+        axes.errorbar(x + gap, mean, error, fmt=style, label="Model", **marks)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")

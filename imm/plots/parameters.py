@@ -14,11 +14,12 @@ from imm.fitting.estimate import Estimate, Fit
 from imm.fitting.predictive import person_column
 from imm.fitting.result import Result
 from imm.fitting.tables import _pooled as pooled
-from imm.plots.panels import category_ticks, grid_shape, label, legend, wrapped
+from imm.models.model import Model
+from imm.plots.panels import category_ticks, label, legend, wrapped
 from imm.plots.theme import LIGHT, Theme, themed_figure
 
 _MOST_CONDITIONS = 24
-_TOP, _BOTTOM = 0.96, 0.04
+_TOP, _BOTTOM = 0.98, 0.035
 _FLAGS = {
     "at_bound": ("D", "At a bound"),
     "unlimited": ("^", "Not limited by the data"),
@@ -32,7 +33,9 @@ Pools: TypeAlias = dict[Condition, list[Estimate]]  # an estimate for each parti
 
 
 def _pools(result: Result, fits: Sequence[Fit]) -> dict[str, Pools]:
-    found: dict[str, Pools] = {name: {} for name in result.settings.free}
+    shown = [name for name in result.settings.free if not result.model.parameter(name).nuisance]
+    shown = shown or list(result.settings.free)
+    found: dict[str, Pools] = {name: {} for name in shown}
     person = person_column(result)
     for fit in fits:
         group = {c: level for c, level in fit.group.items() if c != person}
@@ -63,52 +66,74 @@ def parameters_figure(
     result: Result, fits: Sequence[Fit], theme: Theme = LIGHT, width: float = 720
 ) -> Figure:
     found = _pools(result, fits)
-    most = min(max(map(len, found.values())), _MOST_CONDITIONS)
-    rows, columns = grid_shape(len(found), width, min(max(165, 70 + 22 * most), 340))
-    with themed_figure(theme, width, rows * (165 + 35 * (most > 1)) + 60) as figure:
-        grid = figure.add_gridspec(rows, columns, wspace=0.06, hspace=0.06)
-        for index, (name, pools) in enumerate(found.items()):
-            axes = figure.add_subplot(grid[index])
-            axes.set_title(name + f" (first {most} of {len(pools)})" * (len(pools) > most))
-            shown = dict(list(pools.items())[:most])
-            _scale(axes, shown, result.model.parameter(name).link)
-            for x, pool in enumerate(shown.values()):
-                _draw_pool(axes, x, pool, pooled(pool, result.model)["median"], theme)
-            category_ticks(axes, [[level_text(v) for _, v in c] for c in shown], width / columns)
-            axes.set_xlabel(wrapped(", ".join(c for c, _ in next(iter(shown))), width / columns))
-            axes.tick_params(axis="x", bottom=len(shown) > 1)
+    needs = {name: min(95 + 24 * len(pools), width) for name, pools in found.items()}
+    rows = _packed(needs, width)
+    heights = [160 + 40 * any(len(found[name]) > 1 for name in row) for row in rows]
+    with themed_figure(theme, width, sum(heights) + 60) as figure:
+        grid = figure.add_gridspec(len(rows), 1, hspace=0.05)
+        for place, row in enumerate(rows):
+            widths = np.array([needs[name] for name in row])
+            cells = grid[place].subgridspec(1, len(row), width_ratios=widths - 50, wspace=0.06)
+            for index, name in enumerate(row):
+                axes, room = figure.add_subplot(cells[index]), widths[index] * width / widths.sum()
+                _panel(axes, result.model, name, found[name], room, theme)
         legend(figure)
         if len(fits) > 1 and person_column(result):
             label(figure, theme, f"Each point is one {result.participant}")
     return figure
 
 
+def _packed(needs: dict[str, float], width: float) -> list[list[str]]:
+    """The panels in order, in as few rows as hold them, filled about evenly."""
+
+    def fill(limit: float) -> list[list[str]]:
+        rows: list[list[str]] = []
+        for name, need in needs.items():
+            if not rows or sum(needs[other] for other in rows[-1]) + need > limit:
+                rows.append([])
+            rows[-1].append(name)
+        return rows
+
+    return min(map(fill, np.linspace(width / 2, width, 11)), key=len)
+
+
+def _panel(axes: Axes, model: Model, name: str, pools: Pools, width: float, theme: Theme) -> None:
+    shown = dict(list(pools.items())[:_MOST_CONDITIONS])
+    axes.set_title(name + f" (first {len(shown)} of {len(pools)})" * (len(shown) < len(pools)))
+    _scale(axes, shown, model.parameter(name).link)
+    for x, pool in enumerate(shown.values()):
+        _draw_pool(axes, x, pool, pooled(pool, model)["median"], theme)
+    category_ticks(axes, [[level_text(level) for _, level in cell] for cell in shown], width)
+    axes.set_xlabel(wrapped(", ".join(column for column, _ in next(iter(shown))), width))
+    axes.tick_params(axis="x", bottom=len(shown) > 1)
+
+
 def _scale(axes: Axes, pools: Pools, link: str) -> None:
-    """Only ordinary values set the range; flagged ones beyond it sit at its edge."""
-    values = [
-        value
-        for pool in pools.values()
-        for each in pool
-        for value in (
-            (each.estimate, each.lower, each.upper) if len(pool) == 1 else [each.estimate]
-        )
-        if each.status in ("ok", "fixed") and np.isfinite(value)
-    ]
+    """Ordinary values and the ends of drawn intervals set the range. The rest sit at its edge."""
+    every = [each for pool in pools.values() for each in pool]
+    values = [each.estimate for each in every if each.status in ("ok", "fixed")]
+    alone = [pool[0] for pool in pools.values() if len(pool) == 1]
+    ends = [end for each in alone for end in (each.lower, each.upper) if np.isfinite(end)]
+    values += [end for end in ends if end or link != "log"]
+    values = values or [each.estimate for each in every if each.status == "at_bound"]
     low, high = (min(values), max(values)) if values else (0.0, 1.0)
     if link == "log" and low > 0 and high > 20 * low:
         axes.set_yscale("log")
-        margin = (high / low) ** 0.14
+        margin = (high / low) ** 0.18
         axes.set_ylim(low / margin, high * margin)
         steps = (1, 3) if high < 300 * low else (1,)
         axes.yaxis.set_major_locator(LogLocator(subs=steps, numticks=6))
         axes.yaxis.set_minor_locator(NullLocator())
     else:
-        margin = 0.14 * ((high - low) or abs(high) or 1)
+        margin = 0.18 * ((high - low) or abs(high) or 1)
         axes.set_ylim(low - margin, high + margin)
-        ticks = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*axes.get_ylim()))
+        ticks = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(*axes.get_ylim()))
         least = -np.inf if link == "identity" else 0
         largest = 1 if link in ("logit", "share") else np.inf
-        inside = (ticks >= max(low - margin, least)) & (ticks <= min(high + margin, largest))
+        # A tick beside the flags at the edges would pass for their value.
+        inside = (ticks >= max(low - margin / 2, least)) & (
+            ticks <= min(high + margin / 2, largest)
+        )
         axes.set_yticks(ticks[inside] if values else [])
     axes.yaxis.set_major_formatter(lambda value, _: f"{round(value, 12) + 0:g}".replace("-", "−"))
     axes.grid(axis="y")
@@ -120,7 +145,7 @@ def _draw_pool(axes: Axes, x: int, pool: list[Estimate], median: float, theme: T
     plain = np.array([each.status == "ok" for each in pool])
     values = np.array([each.estimate for each in pool])
     if plain.any():
-        style: dict[str, Any] = {"ms": 6} if alone else {"ms": 4.5, "alpha": 0.6, "mew": 0}
+        style: dict[str, Any] = {"ms": 6} if alone else {"ms": 4.5, "alpha": 0.75, "mew": 0}
         axes.plot(places[plain], values[plain], "o", color=theme.accent, zorder=3, **style)
     if alone and pool[0].status in ("ok", "at_bound", "unlimited"):
         ends = np.clip([pool[0].lower, pool[0].upper], *axes.get_ylim())

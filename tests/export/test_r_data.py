@@ -22,8 +22,7 @@ def assert_same_in_r(folder, source, conditions=(), **options):
     lines = RData(trials.source).lines(names, len(trials), items)
     script = folder / "prepare.R"
     script.write_text("\n".join([*lines, "write.csv(data, row.names = FALSE)"]), encoding="ascii")
-    where = Path(source[0] if isinstance(source, list) else source).parent
-    run = subprocess.run(["Rscript", script], cwd=where, capture_output=True, text=True)
+    run = subprocess.run(["Rscript", script], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     data = pd.read_csv(io.StringIO(run.stdout), dtype={"kept": str})
     angles = data.filter(regex="^(error|nt)").to_numpy()
