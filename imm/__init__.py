@@ -12,6 +12,8 @@ _HOMES = {
     "Figures": "imm.plots.catalogue",
     "python_code": "imm.fitting.code",
     "bmm_code": "imm.fitting.r_code",
+    "simulate": "imm.fitting.predictive",
+    "safe_csv": "imm.fitting.export",
     "plan": "imm.fitting.planning.plan",
     "fennell_2023": "imm.site.examples",
     "MODELS": "imm.models.registry",

@@ -34,6 +34,10 @@ def run(files: list[Path], given: Mapping[str, Any]) -> None:
     fit_tables.print_report(trials, to_stderr=given["json"])
     for settings in all_settings:
         settings.check(trials)
+        if settings.method == "bayes":
+            from imm.fitting.bayes.groups import groups_of
+
+            groups_of(trials, settings)
     results, complete = _fit_all(trials, all_settings)
     if given["json"] and results:
         saved = [result.to_json() for result in results]
@@ -42,9 +46,10 @@ def run(files: list[Path], given: Mapping[str, Any]) -> None:
         if save and results:
             results[0].save(save)
         for result in results:
-            fit_tables.print_result(result, warnings_only=given["json"])
             if out:
                 _write(trials, result, out / result.settings.model)
+        for result in results:
+            fit_tables.print_result(result, warnings_only=given["json"])
         if complete and len(results) > 1:
             ranking = compare(results)
             fit_tables.print_comparison(ranking, to_stderr=given["json"])
@@ -137,8 +142,8 @@ def _write(trials: Trials, result: Result, folder: Path) -> None:
     result.save(folder / "fit.json")
     for name, table in result_tables(result).items():
         (folder / f"{name}.csv").write_bytes(safe_csv(table))
-    (folder / "analysis.py").write_text(python_code([result]), encoding="utf-8")
-    (folder / "analysis.R").write_text(bmm_code([result]), encoding="utf-8")
+    (folder / "analysis.py").write_text(python_code(result), encoding="utf-8")
+    (folder / "analysis.R").write_text(bmm_code(result), encoding="utf-8")
     figures = Figures(trials, result, seed=result.settings.seed)
     for name in figures.names:
         figure = figures.draw(name)

@@ -85,7 +85,10 @@ def _posterior(screen: Console, result: Result) -> None:
     labels = len(result.settings.by) + 1
     if len(contrasts):
         _frame(screen, "Contrasts", contrasts.drop(columns="parameter"), labels)
-    _frame(screen, "Coefficients, link scale", coefficients[coefficients["prior"].notna()], labels)
+    population = coefficients[coefficients["prior"].notna()]
+    _frame(screen, "Coefficients, link scale", population.drop(columns="prior"), labels)
+    priors = population.groupby("prior", sort=False)["name"].unique().map(", ".join)
+    _frame(screen, "Priors", priors.rename("coefficients").reset_index(), 2)
 
 
 def _worded(estimate: Estimate) -> Text:

@@ -25,8 +25,9 @@ def refusing_damage() -> Iterator[None]:
 
 
 @refusing_damage()
-def python_code(results: Sequence[Result]) -> str:
+def python_code(results: Result | Sequence[Result]) -> str:
     """Results on the same trials. The script names the files as they were given."""
+    results = [results] if isinstance(results, Result) else results
     first = results[0]
     lines = ["import imm", "", *_reading(first.source)]
     lines += [

@@ -89,14 +89,14 @@ def _columns(
 ) -> list[tuple[str, Floats]]:
     name = variable.coding + variable.column
     if not categorical:
-        return [(_as_in_brms(name), table[variable.column].to_numpy(np.float64))]
+        return [(as_in_brms(name), table[variable.column].to_numpy(np.float64))]
     codes, levels = levels_of(table, variable.column)
     check_size(len(levels))
-    dummies = [(_as_in_brms(f"{name}{x}"), 1.0 * (codes == i)) for i, x in enumerate(levels)]
+    dummies = [(as_in_brms(f"{name}{x}"), 1.0 * (codes == i)) for i, x in enumerate(levels)]
     return dummies[contrasts:]
 
 
-def _as_in_brms(name: str) -> str:
+def as_in_brms(name: str) -> str:
     signs = {"+": "P", "-": "M", "*": "MU", "/": "D", "^": "E", "=": "EQ"}
     return re.sub(r"""[ ()[\],"'?]""", "", name).translate(str.maketrans(signs))
 

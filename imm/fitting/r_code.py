@@ -9,7 +9,7 @@ from imm.fitting.bayes.priors import parse_prior
 from imm.fitting.code import refusing_damage
 from imm.fitting.fixes import Fix
 from imm.fitting.formula import Formula, Terms, Variable
-from imm.fitting.matrix import _as_in_brms
+from imm.fitting.matrix import as_in_brms
 from imm.fitting.r_data import RData
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
@@ -23,8 +23,9 @@ _TAKEN = re.compile(
 
 
 @refusing_damage()
-def bmm_code(results: Sequence[Result]) -> str:
+def bmm_code(results: Result | Sequence[Result]) -> str:
     """Results on the same trials. A comment says what bmm cannot be told."""
+    results = [results] if isinstance(results, Result) else results
     known = [result.settings for result in results if result.settings.model in BMM]
     others = dict.fromkeys(r.settings.model for r in results if r.settings.model not in BMM)
     lines = [f"# bmm has no model like {name}." for name in others]
@@ -91,12 +92,16 @@ class _Fit:
 
     def _cautions(self) -> list[str]:
         settings, notes = self.settings, []
+        needs_others, size = BMM[settings.model].non_targets, self.data.source["set_size_column"]
         if settings.method == "ml":
             notes.append("bmm samples a posterior, so its priors will move these estimates.")
-        if BMM[settings.model].non_targets and not self.data.items("nt"):
+        if needs_others and not self.data.items("nt"):
             notes.append("bmm needs non-targets for this model. At set size 1, use mixture2p().")
-        elif BMM[settings.model].non_targets and self.data.source["set_size_column"] in settings.by:
+        elif needs_others and size in settings.by:
             notes.append("Give each set size a model with only its own non-target columns.")
+        terms = [formula.terms for formula in settings.free.values()]
+        if needs_others and any(each.intercept and size in each.columns for each in terms):
+            notes.append("If bmm refuses an intercept beside the set size, write 0 + for 1 +.")
         if "bias" in settings.free:
             notes.append("bmm's bias has a tan-half link, and may move only the target's peak.")
         return notes
@@ -155,35 +160,34 @@ class _Fit:
                 notes.append(f"{fix.parameter} is not fixed here in single cells. bmm needs each")
                 notes.append("such cell to have a coefficient of its own, with a constant prior.")
                 continue
-            coefficient = _as_in_brms(self._variable(terms.variables[0]) + level)
+            coefficient = as_in_brms(self._variable(terms.variables[0]) + level)
             priors.append(self._prior(f"constant({value:.10g})", "b", fix.parameter, coefficient))
         return priors
 
     def _priors(self, notes: list[str]) -> list[str]:
-        priors = []
-        free = self.settings.free
-        for key, text in self.settings.priors.items():
+        free, found = self.settings.free, dict[tuple[str, str, str, str], str]()
+        # brms refuses two priors for one thing, so the longer, more particular key replaces.
+        for key in sorted(self.settings.priors, key=len):
             kind, parameter, coefficient, group = _prior_target(key, list(free))
+            text = parse_prior(self.settings.priors[key], "cor" if kind == "cor" else "sd").text
             coefficient = ":".join(map(self._renamed, coefficient.split(":")))
-            prior = parse_prior(text, "cor" if kind == "cor" else "sd").text
             if kind == "cor":
-                priors.append(f'brms::set_prior({r_string(prior)}, class = "cor")')
-                notes += ["This prior covers all correlations in bmm."] * (key != "cor")
+                found[kind, "", "", ""] = text
+                notes += ["In bmm, one prior covers all correlations."] * (key != "cor")
             elif kind == "sd":
-                varying = [parameter] if parameter else [p for p in free if free[p].effects]
-                group = self.names.get(group, group)
-                priors += [self._prior(prior, "sd", p, coefficient, group) for p in varying]
+                for name in [parameter] if parameter else [p for p in free if free[p].effects]:
+                    found[kind, name, coefficient, self.names.get(group, group)] = text
             elif parameter:
                 whole = "Intercept" * (kind == "b" and free[parameter].terms.intercept)
-                priors.append(self._prior(prior, "b", parameter, coefficient or whole))
+                found["b", parameter, coefficient or whole, ""] = text
             else:
-                notes.append(f"Add the prior {prior} for {r_string(key)} yourself.")
-        return priors
+                notes.append(f"Add the prior {text} for {r_string(key)} yourself.")
+        return [self._prior(text, *target) for target, text in found.items()]
 
     def _renamed(self, coefficient: str) -> str:
         """A coefficient's name starts with its column's, which may be another one in R."""
         for column in sorted(self.names, key=len, reverse=True):
-            if coefficient.startswith(start := _as_in_brms(column)) and coefficient != "Intercept":
+            if coefficient.startswith(start := as_in_brms(column)) and coefficient != "Intercept":
                 return self.names[column] + coefficient.removeprefix(start)
         return coefficient
 
@@ -192,7 +196,7 @@ class _Fit:
         slot = "dpar" if self.settings.model == "sdm" or parameter == "bias" else "nlpar"
         if slot == "dpar" and (kind, coef) == ("b", "Intercept"):
             kind, coef = "Intercept", ""
-        name = self._parameters[parameter]
+        name = self._parameters.get(parameter, "")
         named = {"class": kind, "coef": coef, "group": group, slot: "" if name == "mu" else name}
         arguments = [f"{key} = {r_string(value)}" for key, value in named.items() if value]
         return f"brms::set_prior({', '.join([r_string(text), *arguments])})"

@@ -53,10 +53,10 @@ def summary(fits: Sequence[Fit], model: Model, participant: str | None) -> pd.Da
         for name, each in fit.estimates.items():
             pools.setdefault((name, *rest.values()), ({**rest, **each.cell}, []))[1].append(each)
     ordered = sorted(pools.values(), key=lambda pool: model.names.index(pool[1][0].parameter))
-    return frame([(cell, _pooled(pool, model)) for cell, pool in ordered])
+    return frame([(cell, pooled(pool, model)) for cell, pool in ordered])
 
 
-def _pooled(pool: list[Estimate], model: Model) -> dict[str, Any]:
+def pooled(pool: list[Estimate], model: Model) -> dict[str, Any]:
     values = pd.Series([each.estimate for each in pool if each.status in _WITH_VALUE], dtype=float)
     above = [np.inf for each in pool if each.status == "unlimited" and each.lower > 0]
     ranked = [*values, *above]

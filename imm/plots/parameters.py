@@ -13,7 +13,7 @@ from imm.fitting.conditions import name_in
 from imm.fitting.estimate import Estimate, Fit
 from imm.fitting.predictive import person_column
 from imm.fitting.result import Result
-from imm.fitting.tables import _pooled as pooled
+from imm.fitting.tables import pooled
 from imm.models.model import Model
 from imm.plots.panels import category_ticks, label, legend, wrapped
 from imm.plots.theme import LIGHT, Theme, themed_figure

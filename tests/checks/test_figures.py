@@ -106,7 +106,7 @@ def test_the_text_alternative_has_the_numbers(trials):
 def test_every_figure_draws_on_a_phone_with_any_names(method):
     values = {"threshold": 2, "ndt": 0.3, "drift": 3, "drift_angle": 0, "p_guess": 0.2}
     trials = simulated("cdm_mixture", values, 300)
-    fit = imm.fit(trials, "cdm_mixture", "drift ~ `$\\bad{$`", method=method, max_draws=200)
+    fit = imm.fit(trials, "cdm_mixture", "drift ~ `$\\bad{$`", method=method)
     figures = imm.Figures(trials, fit)
     assert {*ERRORS, "rt_quantiles", "rt_by_error", "parameters"} <= set(figures.names)
     for name in figures.names:
