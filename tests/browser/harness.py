@@ -13,11 +13,15 @@ SUB_PATH = "/lab/imm/"
 PATIENCE_MS = 90_000
 
 
-def launch_chromium(playwright, *flags):
+def chromium_options():
     """The system's Chromium, or else Playwright's own."""
     found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     path = os.environ.get("IMM_CHROMIUM") or next(filter(None, found), None)
-    return playwright.chromium.launch(executable_path=path, args=["--disable-quic", *flags])
+    return {"executable_path": path, "args": ["--disable-quic"]}
+
+
+def launch_chromium(playwright):
+    return playwright.chromium.launch(**chromium_options())
 
 
 class Host:
