@@ -38,7 +38,8 @@ def estimate_cell(each: Estimate) -> Cell:
         return Cell(number(each.estimate), interval(each.lower, each.upper))
     if each.status == "fixed":
         return Cell(number(each.estimate), WORDS["fixed"])
-    value = f": {number(each.estimate)}" * (each.status == "at_bound")
+    has_value = each.status in ("at_bound", "not_converged") and math.isfinite(each.estimate)
+    value = f": {number(each.estimate)}" * has_value
     return Cell(WORDS[each.status] + value, interval(each.lower, each.upper), flagged=True)
 
 

@@ -3,7 +3,7 @@
 from imm.app.fit import pieces, requests
 from imm.app.fit.mapping import mapping_form
 from imm.app.fit.pieces import counted, fold
-from imm.app.fit.records import Dataset, Upload
+from imm.app.fit.records import Dataset, Example, Upload
 from imm.app.fit.state import FitState
 from imm.app.html import Child, Node, h
 from imm.app.widgets import button, message
@@ -106,7 +106,7 @@ def _report(state: FitState, upload: Upload, data: Dataset) -> Node:
     return h(
         "div.stack",
         h("div", h("h3.headline", upload.name), h("p.hint", _facts(data))),
-        _example_note(state, upload),
+        _example_note(state, upload.example) if upload.example else None,
         pieces.warnings(data.warnings + data.left_out),
         h(
             "div.report",
@@ -146,22 +146,12 @@ def _facts(data: Dataset) -> str:
     return " · ".join(fact for fact in facts if fact)
 
 
-def _example_note(state: FitState, upload: Upload) -> Node | None:
-    example = upload.example
-    if example is None:
-        return None
-    return h(
-        "div.message.example.stack",
-        h("p", h("strong", example.title), " ", example.credit, " ", _download()),
-        h(
-            "div.report",
-            h("div.stack", (h("p", paragraph) for paragraph in example.model)),
-            pieces.picture(state, requests.TUTORIAL_PICTURE, "The model"),
-        )
-        if example.model
-        else None,
-    )
-
-
-def _download() -> Node:
-    return button("Download this file", "download-data", kind="quiet")
+def _example_note(state: FitState, example: Example) -> Child:
+    download = button("Download this file", "download-data", kind="quiet")
+    note = message([h("strong", example.title), " ", example.credit, " ", download], "note")
+    if not example.model:
+        return note
+    onward = button("Go to its results", "go-to", "fit-results", "primary", disabled=not state.fit)
+    story = h("div.stack", (h("p", paragraph) for paragraph in example.model), h("div", onward))
+    drawing = pieces.picture(state, requests.TUTORIAL_PICTURE, "The model")
+    return [note, h("div.report.story", story, drawing)]

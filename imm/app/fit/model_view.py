@@ -175,9 +175,12 @@ def _more(choices: Choices, data: Dataset, model: Model) -> Child:
 
 def _priors(state: FitState, model: Model, analysis: Analysis) -> Node:
     def fields(priors: tuple[PriorField, ...]) -> Child:
+        # A prior typed for earlier settings stays in view until it is cleared.
+        known = {prior.key for prior in priors}
+        others = [PriorField(key, key, "") for key, _ in analysis.priors if key not in known]
         boxes = (
             _text(state.choices, p.label, "prior", model.name, p.key, placeholder=p.default)
-            for p in priors
+            for p in (*priors, *others)
         )
         accepted = state.answers.get(requests.check(state, analysis), "unchecked") is None
         title = f"What the priors of {model.name} predict"

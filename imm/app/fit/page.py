@@ -70,6 +70,8 @@ class FitPage(Page[FitState]):
                 self._open(state.in_form.name, self._read_again(action))
             case "dismiss":
                 self._set_and_focus(change.dismiss_pending(state), "fit-data")
+            case "go-to":
+                self._set_and_focus(state, value, scroll=True)
             case "download-data" if state.loaded:
                 download(*state.loaded.files[0])
             case "fit" if not state.run:
@@ -182,7 +184,7 @@ class FitPage(Page[FitState]):
         example, files = await self._remote.call("example", name)
         await self._read(files, {}, example)
         if example.analysis:
-            self.set(change.adopt(self.state, example.analysis))
+            self.set(change.start_tutorial(self.state, example.analysis))
             if not self.state.run:
                 self.spawn(self._fit(follow=False))
 

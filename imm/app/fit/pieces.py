@@ -113,11 +113,17 @@ def _table(shown: Table, picked: str, exportable: bool) -> Node:
     return h(
         "div.sheet",
         h("div.sheet-title", h("h3", shown.caption), download if exportable else None),
-        widgets.table(shown.caption, header, cells),
+        widgets.table(shown.caption, list(map(_heading, header)), cells),
         pager if pages > 1 else None,
         h("p.hint", shown.note + cut) if shown.note or cut else None,
         id=f"table-{shown.name}",
     )
+
+
+def _heading(text: str) -> Child:
+    """The cell of a name such as `kappa[set_size=4]` goes on a second line."""
+    name, bracket, cell = text.partition("[")
+    return [name, h("small", bracket + cell)] if name and cell.endswith("]") else text
 
 
 def _cell(cell: Cell) -> Child:

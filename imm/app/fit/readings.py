@@ -56,8 +56,14 @@ def _dataset(trials: Trials) -> Dataset:
         set_size=trials.set_size_column,
         set_sizes=tuple(sorted(map(int, trials.table[trials.set_size_column].unique()))),
         factors={factor.column: factor for factor in _factors(trials)},
-        unsupported={name: reason for name, reason in reasons.items() if reason},
+        unsupported={name: _cause(name, reason) for name, reason in reasons.items() if reason},
     )
+
+
+def _cause(model: str, refusal: str) -> str:
+    """The first sentence, without the model's name. The cure speaks of Python's arguments."""
+    cause = refusal.partition(". ")[0].removeprefix(model).strip(" .")
+    return f"{cause[0].upper()}{cause[1:]}."
 
 
 def _left_out(rows: LeftOut) -> str:

@@ -101,7 +101,7 @@ def unanswered(state: FitState) -> list[Request]:
 def pictures(state: FitState) -> dict[str, Request]:
     """Every picture that the view may hold, by the id of its canvas."""
     wanted = [
-        state.fit and fit_picture(state, state.fit),
+        fit_picture(state, state.fit) if state.fit else None,
         TUTORIAL_PICTURE,
         data_picture(state),
         *(prior_picture(state, analysis) for analysis in state.plan()[0]),

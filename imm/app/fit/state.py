@@ -172,6 +172,11 @@ def adopt(state: FitState, analysis: Analysis) -> FitState:
     return replace(state, choices=choosing.adopt(analysis, state.data)) if state.data else state
 
 
+def start_tutorial(state: FitState, analysis: Analysis) -> FitState:
+    """With the first rows in view, and the tutorial's own plot in front."""
+    return edit(fold(adopt(state, analysis), "rows", True), "pick:plot", "means")
+
+
 def receive_fit(state: FitState, fit: Outcome, seconds: float = 0) -> FitState:
     """A fit replaces an earlier run of the same analysis, unless that one got further."""
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from imm.app.fit.cells import decimals, estimate_cell, interval, number, words
 from imm.app.fit.examples import TUTORIAL
+from imm.app.fit.posterior_tables import posterior_tables
 from imm.app.fit.records import Cell, Table
 from imm.fitting.estimate import WORDS, Estimate, Fit
 from imm.fitting.result import Result
@@ -33,16 +34,26 @@ _RANKING = {
     "delta": ("ΔAIC", 1),
     "weight": ("Weight", 2),
     "best_for": ("Best for", 0),
+    "elpd": ("elpd", 1),
+    "se": ("SE", 1),
+    "p_loo": ("Effective parameters", 1),
+    "elpd_diff": ("Difference", 1),
+    "se_diff": ("SE of it", 1),
 }
-_DOUBTS = {"not_converged": "did not converge"}
+_DOUBTS = {"not_converged": "did not converge", "unreliable_trials": "trials unreliable"}
 _AIC = "Summed over the fits; lower is better. “Best for” counts the groups in which a model wins."
 _LOO = "Higher elpd is better. A difference of under twice its SE decides nothing."
 
 Record = Mapping[Any, Any]
 
 
-def result_tables(result: Result) -> Iterator[Table]:
+def shown_tables(result: Result) -> tuple[Table, ...]:
     """The headline first."""
+    headline, *others = _tables(result)
+    return tuple(map(_trimmed, [headline, *(table for table in others if table.rows)]))
+
+
+def _tables(result: Result) -> Iterator[Table]:
     if result.settings == TUTORIAL:
         yield _tutorial(result)
     if result.participant and len(result.fits) > 1:
@@ -50,21 +61,25 @@ def result_tables(result: Result) -> Iterator[Table]:
         yield _by_group(result)
     else:
         yield _estimates(result)
-    if any(fit.effects for fit in result.fits):
-        yield _effects(result)
+    if result.fits[0].posterior:
+        yield from posterior_tables(result.fits)
+    yield _effects(result)
     yield _statistics(result)
 
 
 def _tutorial(result: Result) -> Table:
     frame = per_person(result)
+    records: list[Record] = list(frame.to_dict("records"))
     rows = tuple(
         tuple(
-            estimate_cell(fit.estimates[name]) if name in fit.estimates else _statistic(value)
+            estimate_cell(fit.estimates[name])._replace(detail="")
+            if name in fit.estimates
+            else _statistic(value)
             for name, value in row.items()
         )
-        for fit, row in zip(result.fits, frame.to_dict("records"), strict=True)
+        for fit, row in zip(result.fits, records, strict=True)
     )
-    note = f"{_about_intervals(result)} NLL is the negative log-likelihood."
+    note = "NLL is the negative log-likelihood. Intervals are among the tables below."
     return Table("tutorial", "The tutorial's table", tuple(frame.columns), rows, note)
 
 
@@ -103,7 +118,9 @@ def _estimates(result: Result) -> Table:
             )
         )
     header = ("Parameter", "Condition", "Estimate", "95% interval", _SD)
-    return _trimmed(Table("estimates", "Estimates", header, tuple(rows), _about_intervals(result)))
+    posterior = result.fits[0].posterior
+    caption = "Estimates" + " for the typical participant" * bool(posterior and posterior.persons)
+    return Table("estimates", caption, header, tuple(rows), _about_intervals(result))
 
 
 def _by_group(result: Result) -> Table:
@@ -147,7 +164,7 @@ def _summary(result: Result) -> Table:
     if summary["left_out"].any() or summary["at_bound"].any():
         note += " Means include values at a bound, and leave out those flagged otherwise."
     caption = f"Summary over {result.participant}"
-    return _trimmed(Table("summary", caption, header, rows, note))
+    return Table("summary", caption, header, rows, note)
 
 
 def _pooled(row: Record, statuses: set[str]) -> list[Cell]:
@@ -171,7 +188,7 @@ def _effects(result: Result) -> Table:
         for name, each in fit.effects.items()
     )
     header, note = ("Effect", "Group", "Estimate"), "On the link scale, with 95% intervals."
-    return _trimmed(Table("effects", "Slopes and differences", header, rows, note))
+    return Table("effects", "Slopes and differences", header, rows, note)
 
 
 def _statistics(result: Result) -> Table:
@@ -186,7 +203,7 @@ def _statistics(result: Result) -> Table:
         for fit, row in zip(result.fits, statistics.to_dict("records"), strict=True)
     )
     header = (*(result.settings.by or ["Fit"]), *(_HEADINGS[name] for name in names), "Flagged")
-    return _trimmed(Table("statistics", "Fit statistics", header, rows))
+    return Table("statistics", "Fit statistics", header, rows)
 
 
 def _statistic(value: float) -> Cell:

@@ -17,14 +17,24 @@ from imm.app.fit import examples
 from imm.app.fit.cells import words
 from imm.app.fit.hand_over import Places
 from imm.app.fit.readings import identity, reading_of
-from imm.app.fit.records import Analysis, Example, Files, Outcome, Reading, Table, files_name
-from imm.app.fit.tables import comparison_table, result_tables
+from imm.app.fit.records import (
+    Analysis,
+    Example,
+    Files,
+    Outcome,
+    PriorField,
+    Reading,
+    Table,
+    files_name,
+)
+from imm.app.fit.tables import comparison_table, shown_tables
 from imm.app.handoffs import ModelSetting
 from imm.data.reader import inspect
 from imm.data.trials import Trials
+from imm.fitting.bayes.groups import priors_in_force
 from imm.fitting.code import python_code
 from imm.fitting.comparison import compare
-from imm.fitting.export import safe_csv
+from imm.fitting.export import result_tables, safe_csv
 from imm.fitting.fit import fit_steps
 from imm.fitting.r_code import bmm_code
 from imm.fitting.result import Result
@@ -32,6 +42,7 @@ from imm.fitting.settings import Settings
 from imm.fitting.tutorial import per_person
 from imm.plots.catalogue import Figures
 from imm.plots.diffusion import mixture_picture
+from imm.plots.prior import PriorPredictive
 from imm.plots.theme import THEMES, Theme, figure_bytes
 from imm.progress import Progress, Steps
 from imm.tutorial import PICTURE_TEXT
@@ -75,7 +86,16 @@ def forget(keys: Iterable[str]) -> None:
 
 
 def check(data: str, _fits: Keys, analysis: Analysis) -> None:
-    _settings(analysis).check(_trials[data])
+    """Raises `InputError` now if the fit would."""
+    if analysis.method == "bayes":
+        priors(data, (), analysis)
+    else:
+        _settings(analysis).check(_trials[data])
+
+
+def priors(data: str, _fits: Keys, analysis: Analysis) -> tuple[PriorField, ...]:
+    rows = priors_in_force(_trials[data], _settings(analysis)).to_dict("records")
+    return tuple(PriorField(row["key"], row["label"], row["default"]) for row in rows)
 
 
 def fit(data: str, _fits: Keys, analysis: Analysis, key: str) -> Steps[Outcome]:
@@ -93,20 +113,26 @@ def fit(data: str, _fits: Keys, analysis: Analysis, key: str) -> Steps[Outcome]:
 
 
 def _settings(analysis: Analysis) -> Settings:
-    return Settings(**asdict(analysis) | {"priors": dict(analysis.priors)})
+    fields = asdict(analysis)
+    return Settings(priors=dict(fields.pop("priors")), **fields)
+
+
+def _analysis(settings: Settings) -> Analysis:
+    fields = asdict(settings)
+    return Analysis(priors=tuple(sorted(fields.pop("priors").items())), **fields)
 
 
 def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
-    settings, places = result.settings, Places(result)
+    places = Places(result)
     trials = sum(each.n for each in result.fits)
     outcome = Outcome(
         key=key,
-        analysis=Analysis(**asdict(settings) | {"priors": tuple(sorted(settings.priors.items()))}),
+        analysis=_analysis(result.settings),
         identity=identity(result.fingerprint, result.source["options"]),
         source=f"{trials:,} trials of {files_name(result.source['files']) or 'a DataFrame'}",
         incomplete=any(each.posterior and each.posterior.incomplete for each in result.fits),
         warnings=tuple(result.warnings),
-        tables=tuple(result_tables(result)),
+        tables=shown_tables(result),
         groups=tuple(words(each.group) for each in result.fits),
         people=places.people,
         conditions=places.conditions,
@@ -130,7 +156,7 @@ def comparison_csv(_data: str, fits: Keys, *labels: str) -> bytes:
 
 def table_csv(_data: str, fits: Keys, name: str) -> bytes:
     result = _results[fits[0]]
-    return safe_csv(per_person(result) if name == "tutorial" else getattr(result, name))
+    return safe_csv(per_person(result) if name == "tutorial" else result_tables(result)[name])
 
 
 def code(_data: str, fits: Keys, *_labels: str) -> dict[str, str]:
@@ -157,6 +183,11 @@ def picture(data: str, fits: Keys, name: str, group: int | None, look: Look) -> 
     """The picture, and its text alternative."""
     figures = _figures(data, fits, group)
     return _drawn(partial(figures.draw, name), look), figures.describe(name)
+
+
+def prior_picture(data: str, _fits: Keys, analysis: Analysis, look: Look) -> tuple[bytes, str]:
+    predictive = PriorPredictive(_trials[data], _settings(analysis))
+    return _drawn(predictive.draw, look), predictive.describe()
 
 
 def tutorial_picture(_data: str, _fits: Keys, look: Look) -> tuple[bytes, str]:
