@@ -15,7 +15,7 @@ K = Parameter(
     link="log",
     start=3.0,
     slider=(0.0, 8.0),
-    bounds=(1e-6, 100.0),
+    bounds=(1e-6, 24.0),
     prior="normal(1, 0.5)",
     effect_prior="normal(0, 0.5)",
 )
@@ -67,6 +67,5 @@ class SlotsAveraging(Mixture):
         }
 
     def kinks(self, set_sizes: Ints) -> dict[str, Floats]:
-        # Past a dozen slots an item, one more hardly changes the shape: the corners fade.
-        multiples = np.unique(np.outer(np.unique(set_sizes), np.arange(1.0, 13.0)))
-        return {"K": multiples[multiples <= max(12, 2 * set_sizes.max())]}
+        multiples = np.unique(np.outer(np.unique(set_sizes), np.arange(1, K.bounds[1] + 1)))
+        return {"K": multiples[multiples <= K.bounds[1]]}

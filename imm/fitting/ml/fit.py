@@ -15,7 +15,8 @@ from imm.fitting.design import Design
 from imm.fitting.estimate import Estimate, Fit
 from imm.fitting.ml import report
 from imm.fitting.ml.objective import Flags, Space, Ticks
-from imm.fitting.ml.profile import Quantities, profile
+from imm.fitting.ml.profile import Profile
+from imm.fitting.ml.quantities import Quantities
 from imm.fitting.ml.search import GAIN, Optima, Search
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
@@ -146,13 +147,12 @@ def _solve(space: Space, quantities: Quantities) -> Ticks[tuple[Optima, Floats, 
     for _ in range(5):
         if not len(groups):
             break
-        intervals[groups], settled[groups], passed = yield from profile(
-            space, quantities, optima, groups
-        )
-        better = passed.cost < optima.found.cost[optima.best[groups]] - GAIN
-        groups = groups[better]
+        profile = Profile(search, quantities, optima)
+        yield from profile.run(groups)
+        intervals[groups], settled[groups] = profile.ends[groups], profile.settled[groups]
+        groups = np.flatnonzero(profile.best.cost < optima.found.cost[optima.best] - GAIN)
         if len(groups):
-            optima += yield from search.polish(groups, passed.point[better])
+            optima += yield from search.polish(groups, profile.best.point[groups])
     settled[groups] = False
     return optima, intervals, settled
 

@@ -1,196 +1,84 @@
 """95% profile-likelihood intervals: how far a quantity goes before the fit is clearly worse.
 
-Each end is found directly, as by Venzon & Moolgavkar (1988): it is the extreme of the quantity
-on the contour 1.92 below the best log-likelihood. Unlike an interval from the curvature, this is
-right at a bound, and shows when the data set no limit.
+An interval spans all values whose best fit is within 1.92 of the optimum. Unlike one from the
+curvature, it is right at a bound, and it shows when the data set no limit.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
 from imm.circular import Floats, Ints
-from imm.fitting.ml.coordinates import link_of
-from imm.fitting.ml.newton import boxed_step, dot, inside, times, updated
-from imm.fitting.ml.objective import Flags, Objective, Position, Space, Ticks
-from imm.fitting.ml.search import Optima
-from imm.models.parameter import Parameter
+from imm.fitting.ml.objective import Flags, Objective, Position, Ticks
+from imm.fitting.ml.quantities import Quantities
+from imm.fitting.ml.search import Optima, Search
+from imm.fitting.ml.walk import Ends, Walk
 
 DROP = 3.841458820694124 / 2  # half the 95% point of chi-squared with one degree of freedom
-_MOST_STEPS = 80
+_FEW = 8  # quantities; walks from each one's ends to all others grow with the square of this
 
 
-def far_ends(parameter: Parameter) -> tuple[float, float]:
-    """Past these a value stands for the end of its range."""
-    low, high = parameter.bounds
-    if parameter.link == "identity":
-        return low + 1e-6, high - 1e-6
-    if parameter.link != "log":
-        return 3 * low, high - 2e-8
-    # Some parameters run off together, and only one of them can reach its bound.
-    return 3 * low, min(high / 1.01, 1e4)
+class Profile:
+    """The intervals of some groups: `ends[group, quantity]` holds the lower and the upper."""
 
+    def __init__(self, search: Search, quantities: Quantities, optima: Optima) -> None:
+        self._search, self._quantities, self._optima = search, quantities, optima
+        self.best = optima.found[optima.best]  # a walk may pass a better point, and notes it here
+        self._limit = self.best.cost + DROP
+        shape = len(self._limit), quantities.count, 2
+        self._outward = np.full(shape, -np.inf)
+        self._settled = np.zeros(shape, bool)
 
-class Quantities:
-    """What is reported: natural values in cells, and then link-scale effects."""
+    @property
+    def ends(self) -> Floats:
+        return self._outward * [-1, 1]
 
-    def __init__(self, space: Space) -> None:
-        self._space, design = space, space.design
-        self.lines = [line for line in design.reported if line.status == "ok"]
-        intercepts = [flag for matrix in design.matrices.values() for flag in matrix.intercepts]
-        self.effects = np.flatnonzero(~np.array(intercepts, dtype=bool))
-        self.count = len(self.lines) + len(self.effects)
-        places = [(line.row, line.index) for line in self.lines] + [(0, 0)] * len(self.effects)
-        self._row, self._cell = np.array(places, dtype=np.intp).T
-        self._weights = np.zeros((self.count, len(space.coordinates)))
-        self._weights[len(self.lines) :] = space.coordinates.to_coefficients[self.effects]
-        self._weights[abs(self._weights) < 1e-9 * abs(self._weights).max(1, keepdims=True)] = 0
-        far = {p.name: np.array(far_ends(p)) for p in design.model.parameters}
-        self._far = np.array([far[design.model.names[row]] for row in self._row]).T
-        self._far_links = np.array(
-            [link_of(p, far[p.name]) for p in space.coordinates.parameters]
-        ).T
+    @property
+    def settled(self) -> Flags:
+        return self._settled[..., 0] & self._settled[..., 1]
 
-    @np.errstate(all="ignore")
-    def __call__(self, points: Floats, group: Ints, which: Ints) -> tuple[Floats, Floats, Flags]:
-        """Quantity `which[i]` at point i, its unit gradient, and whether it is at each far end."""
-        coordinates, links = self._space.coordinates, self._space.design.links
-        anchored, stretch = coordinates.anchored(points, self._space.knees[group])
-        values = links.values(coordinates.predictors(anchored))
-        place, natural = (
-            (np.arange(len(which)), self._row[which], self._cell[which]),
-            which < len(self.lines),
-        )
-        picked, weights = np.zeros_like(values), self._weights[which]
-        picked[place] = natural
-        slopes = coordinates.anchor_slopes(links.pull_back(values, picked)) + weights
-        slopes = coordinates.pull_back(anchored, stretch, slopes)
-        quantity = np.where(natural, values[place], dot(anchored, weights))
-        ends = natural & np.array(
-            [quantity <= self._far[0, which], quantity >= self._far[1, which]]
-        )
-        if len(self.effects):
-            run_off = weights * (
-                (anchored >= self._far_links[1]) * 1 - (anchored <= self._far_links[0])
+    def run(self, groups: Ints) -> Ticks[None]:
+        """Walk from every optimum inside the contour, since each may have a region of its own."""
+        group, found = self._optima.group, self._optima.found
+        inside = np.flatnonzero(np.isin(group, groups) & (found.cost < self._limit[group]))
+        pieces = self._search.box(group, found.point)[0]
+        kinds = np.column_stack([group, (found.cost - self._limit[group]).round(2), pieces])
+        distinct = inside[np.unique(kinds[inside], axis=0, return_index=True)[1]]
+        walked, which, safe = yield from self._walk_from(group[distinct], found[distinct])
+        # On a plateau a parameter has no slope to follow, so walks that begin there stay there,
+        # and others never get there. Try again from both ends of whatever has no upper limit.
+        endless = self._quantities.can_run_off & (self._outward[..., 1] == np.inf)
+        again = np.flatnonzero(endless[walked, which])
+        if len(again) and self._quantities.count <= _FEW and not self._search.kinked:
+            yield from self._walk_from(walked[again], safe[again])
+
+    def _walk_from(self, groups: Ints, origins: Position) -> Ticks[tuple[Ints, Ints, Position]]:
+        """Walk from each origin to every end. Gives each walk's group, quantity and last point."""
+        space = self._search.space
+        low, high = self._search.box(groups, origins.point)
+        hessians = np.empty((len(groups), *[len(space.coordinates)] * 2))
+        for some in space.portions(groups):
+            objective = Objective(space, groups[some], low[some], high[some])
+            hessians[some] = yield from objective.curvature(origins[some], np.arange(len(some)))
+        if self._search.kinked > 1:
+            # Not every combination of pieces has an origin, so these walks must cross kinks.
+            low, high = space.low[groups], space.high[groups]
+        origin, which, end = np.indices((len(groups), self._quantities.count, 2)).reshape(3, -1)
+        group, safe = groups[origin], origins[origin]
+        for some in space.portions(group):
+            first = origin[some]
+            objective = Objective(space, group[some], low[first], high[first])
+            walk = Walk(
+                objective, self._quantities, which[some], end[some], self._limit[group[some]]
             )
-            ends |= np.array([(run_off < 0).any(axis=1), (run_off > 0).any(axis=1)])
-        return quantity, slopes / np.maximum(abs(slopes).max(axis=1, keepdims=True), 1e-300), ends
+            ends = yield from walk.run(origins[first], hessians[first])
+            self._keep(walk, ends)
+            safe[some] = ends.safe
+        return group, which, safe
 
-    def all_at(self, points: Floats, group: Ints) -> tuple[Floats, Flags]:
-        """Every quantity at every point: (quantity, point) and (quantity, end, point)."""
-        found = [self(points, group, np.full(len(group), i)) for i in range(self.count)]
-        return np.array([each[0] for each in found]), np.array([each[2] for each in found])
-
-
-@dataclass(frozen=True)
-class Ends:
-    """An entry per search: the end it found, and the best fit that it passed on its way."""
-
-    value: Floats  # infinite if it reached the end of the range
-    settled: Flags
-    passed: Position
-
-
-def profile(
-    space: Space, quantities: Quantities, optima: Optima, groups: Ints
-) -> Ticks[tuple[Floats, Flags, Position]]:
-    """Intervals (group, quantity, end), whether each was found, and each group's best point."""
-    best = optima.found[optima.best]
-    hessians = yield from Objective(space, groups, space.low[groups], space.high[groups]).curvature(
-        best[groups], np.arange(len(groups))
-    )
-    # Other optima inside the contour belong to the interval, so each end starts at the outermost.
-    heights = quantities.all_at(optima.found.point, optima.group)[0]
-    excluded = np.where(optima.found.cost <= best.cost[optima.group] + DROP, 0, np.inf)
-    origins = np.array([[optima.lowest(excluded - s * h) for s in (-1, 1)] for h in heights])
-    member, which, end = np.indices((len(groups), quantities.count, 2)).reshape(3, -1)
-    group = groups[member]
-    start = optima.found[origins[which, end, group]]
-    values, settled, passed = (
-        np.empty(len(group)),
-        np.empty(len(group), bool),
-        start[np.arange(len(group))],
-    )
-    for some in space.portions(group):
-        objective = Objective(space, group[some], space.low[group[some]], space.high[group[some]])
-        walk = _Walk(objective, quantities, which[some], end[some], best.cost[group[some]] + DROP)
-        ends = yield from walk.run(start[some], hessians[member[some]])
-        values[some], settled[some], passed[some] = ends.value, ends.settled, ends.passed
-    each = 2 * quantities.count
-    lowest = passed.cost.reshape(-1, each).argmin(axis=1) + each * np.arange(len(groups))
-    shape = (len(groups), quantities.count, 2)
-    return values.reshape(shape), settled.reshape(shape).min(axis=2), passed[lowest]
-
-
-@dataclass(frozen=True)
-class _Walk:
-    """Searches that push a quantity down (`end` 0) or up (1) until the cost reaches `limit`."""
-
-    objective: Objective
-    quantities: Quantities
-    which: Ints
-    end: Ints
-    limit: Floats
-
-    def run(self, here: Position, hessian: Floats) -> Ticks[Ends]:
-        objective, side = self.objective, 2.0 * self.end - 1
-        running = np.arange(len(side))
-        ends = Ends(-side * np.inf, np.zeros(len(side), bool), here[running])
-        radius, last = np.ones(len(side)), np.zeros_like(here.point)
-        refresh = max(len(objective.space.nudges), 5)
-        for count in range(1, _MOST_STEPS):
-            if count % refresh == 0:
-                hessian = yield from objective.curvature(here, running)
-            step, going = self._next(ends, running, here, hessian, radius)
-            running, here, hessian = running[going], here[going], hessian[going]
-            radius, last, step = radius[going], last[going], step[going]
-            if not len(running):
-                break
-            box = objective.low[running], objective.high[running]
-            there = objective(inside(here.point + step, *box), running)
-            lower = there.cost < ends.passed.cost[running]
-            ends.passed[running[lower]] = there[lower]
-            limit, length = self.limit[running], abs(step).max(axis=1)
-            taken = there.cost < np.maximum(limit + 1.5, here.cost)
-            # Back-and-forth steps mean a kink or a wall: close in on it.
-            turned = dot(step, last) < -0.25 * dot(last, last)
-            wider = np.where(there.cost < limit + 0.2, np.clip(2 * length, radius, 8), radius)
-            radius = np.where(taken, np.where(turned, length / 2, wider), length / 3)
-            moved = np.flatnonzero(taken)
-            hessian[moved] = updated(hessian[moved], step[moved], (there.slope - here.slope)[moved])
-            here[moved], last[moved] = there[moved], step[moved]
-            yield
-        return ends
-
-    def _next(
-        self, ends: Ends, running: Ints, here: Position, hessian: Floats, radius: Floats
-    ) -> tuple[Floats, Flags]:
-        """The next steps, and which are still needed. Finished searches go into `ends`."""
-        objective, end = self.objective, self.end[running]
-        group, which, side = objective.group[running], self.which[running], 2.0 * end - 1
-        spare, low, high = (
-            self.limit[running] - here.cost,
-            objective.low[running],
-            objective.high[running],
-        )
-        value, direction, far = self.quantities(here.point, group, which)
-        direction *= side[:, None]
-        reach = (
-            np.maximum(low - here.point, -radius[:, None]),
-            np.minimum(high - here.point, radius[:, None]),
-        )
-        step = boxed_step(here.slope, hessian, *reach, push=(direction, spare))
-        advance, unhindered = abs(dot(direction, step)), abs(step).max(axis=1) < 0.99 * radius
-        short = (dot(step, times(hessian, step)) < 0.01) & (advance < 0.05)
-        close = (abs(spare) < 0.2) & unhindered & short
-        stuck = short & (advance < 1e-4) & (spare > -0.02)
-        open_ = far[end, np.arange(len(end))] & (spare >= 0)
-        if close.any():
-            # So short a step needs no check.
-            points = inside(here.point + step, low, high)[close]
-            value[close] = self.quantities(points, group[close], which[close])[0]
-        value = np.where(open_, side * np.inf, value)
-        done = close | stuck | open_
-        farther = (done | (spare > -0.02)) & (side * value > side * ends.value[running])
-        ends.value[running[farther]], ends.settled[running] = value[farther], done
-        return step, ~done
+    def _keep(self, walk: Walk, ends: Ends) -> None:
+        group = walk.objective.group
+        place = group, walk.which, walk.end
+        np.maximum.at(self._outward, place, ends.value * (2 * walk.end - 1))
+        np.logical_or.at(self._settled, place, ends.settled)
+        np.minimum.at(self.best.cost, group, ends.passed.cost)
+        lowest = ends.passed.cost == self.best.cost[group]
+        self.best[group[lowest]] = ends.passed[lowest]

@@ -30,21 +30,18 @@ class Optima:
             np.concatenate([self.converged, other.converged]),
         )
 
-    def lowest(self, scores: Floats) -> Ints:
-        """For each group in turn, the index of its optimum with the lowest score."""
-        order = np.lexsort((scores, self.group))
-        return order[np.flatnonzero(np.diff(self.group[order], prepend=-1))]
-
     @property
     def best(self) -> Ints:
-        return self.lowest(self.found.cost + 1e-6 * ~self.converged)
+        """For each group in turn, the index of its best optimum."""
+        order = np.lexsort((self.found.cost + 1e-6 * ~self.converged, self.group))
+        return order[np.flatnonzero(np.diff(self.group[order], prepend=-1))]
 
 
 class Search:
     """A likelihood with kinks is smooth between them, so each piece gets a search of its own."""
 
     def __init__(self, space: Space) -> None:
-        self._space = space
+        self.space = space
         kinks = space.design.model.kinks(space.groups.displays.set_size)
         # Kinked parameters have the log link. Each entry is (group, edge).
         self._edges: dict[int, Floats] = {}
@@ -58,7 +55,7 @@ class Search:
                 ).T
 
     def run(self) -> Ticks[Optima]:
-        space = self._space
+        space = self.space
         starts = list(space.points(space.starts))
         if self._edges:
             starts = [each for start in starts for each in self._in_pieces(start, *self._edges)]
@@ -82,16 +79,26 @@ class Search:
                 break
         return optima
 
-    def polish(self, group: Ints, starts: Floats) -> Ticks[Optima]:
-        """The optimum that each start leads to."""
-        low, high = self._space.low[group], self._space.high[group]
+    @property
+    def kinked(self) -> int:
+        """How many coordinates have kinks."""
+        return len(self._edges)
+
+    def box(self, group: Ints, points: Floats) -> tuple[Floats, Floats]:
+        """The smooth piece around each point."""
+        low, high = self.space.low[group], self.space.high[group]
         for index, edges in self._edges.items():
-            piece = (starts[:, index, None] >= edges[group, 1:-1]).sum(axis=1)
+            piece = (points[:, index, None] >= edges[group, 1:-1]).sum(axis=1)
             low[:, index] = edges[group, piece] + _OFF_KINK
             high[:, index] = edges[group, piece + 1] - _OFF_KINK
+        return low, high
+
+    def polish(self, group: Ints, starts: Floats) -> Ticks[Optima]:
+        """The optimum that each start leads to."""
+        low, high = self.box(group, starts)
         starts, parts = np.clip(starts, low, high), []
-        for some in self._space.portions(group):
-            objective = Objective(self._space, group[some], low[some], high[some])
+        for some in self.space.portions(group):
+            objective = Objective(self.space, group[some], low[some], high[some])
             parts.append(Optima(group[some], *(yield from minimise(objective, starts[some]))))
         return sum(parts[1:], parts[0])
 
@@ -106,7 +113,7 @@ class Search:
 
     def _crossed(self, optima: Floats) -> list[Floats]:
         """A start in which each cell has the values of whichever optimum suits it best."""
-        space = self._space
+        space = self.space
         touches = space.coordinates.basis != 0
         if len(optima) == 1 or (touches == touches[0]).all():
             return []
@@ -116,7 +123,7 @@ class Search:
         return list(np.take_along_axis(optima, choice[None], axis=0))
 
     def _restarts(self, best: Floats) -> list[Floats]:
-        space, batch = self._space, self._space.batch
+        space, batch = self.space, self.space.batch
         tables = batch.likelihood.restarts(batch.flat(space.values(best, space.everyone)))
         starts = [space.points(space.design.links.predictors(batch.stacked(t))) for t in tables]
         if len(self._edges) > 1:

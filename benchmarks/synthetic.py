@@ -1,0 +1,46 @@
+"""Simulated experiments, for checks on data that nothing was tuned to."""
+
+import numpy as np
+import pandas as pd
+
+from imm.data.trials import Trials
+from imm.models.observations import Displays
+from imm.models.registry import MODELS
+
+
+def random_displays(set_size, rng):
+    """Random colours, at random places on a circle."""
+    shape = len(set_size), set_size.max() - 1
+    absent = np.where(np.arange(1, set_size.max()) < set_size[:, None], 0, np.nan)
+    colours, distances = rng.uniform(-np.pi, np.pi, shape), rng.uniform(0.3, np.pi, shape)
+    return Displays(set_size, colours + absent, distances + absent)
+
+
+def experiment(model, values, *, people=1, trials=200, set_sizes=(2, 4, 6), seed=0):
+    """Trials with an ID column. Each value is a number, or one per person."""
+    rng = np.random.default_rng(seed)
+    displays = random_displays(np.tile(np.resize(np.array(set_sizes), trials), people), rng)
+    person = np.arange(people).repeat(trials)
+    per_trial = {name: np.broadcast_to(value, people)[person] for name, value in values.items()}
+    responses = MODELS[model].simulate(per_trial, displays, rng)
+    return Trials.of(displays, responses, pd.DataFrame({"ID": person}))
+
+
+# From poor to very good performance.
+RANGES = {
+    "kappa": (1.5, 40),
+    "c": (1, 20),
+    "a": (0.05, 2),
+    "s": (0.3, 8),
+    "K": (0.8, 7),
+    "p_mem": (0.2, 1),
+    "p_nt": (0.02, 0.95),  # of what p_mem leaves
+}
+
+
+def random_values(model, people, rng):
+    names = [name for name in MODELS[model].names if name in RANGES]
+    values = {name: np.exp(rng.uniform(*np.log(RANGES[name]), people)) for name in names}
+    if "p_nt" in values:
+        values["p_nt"] *= 1 - values["p_mem"]
+    return values

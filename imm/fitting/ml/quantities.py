@@ -1,0 +1,73 @@
+"""What a fit reports, as functions of a point in the search."""
+
+import numpy as np
+
+from imm.circular import Floats, Ints
+from imm.fitting.ml.coordinates import link_of
+from imm.fitting.ml.newton import dot
+from imm.fitting.ml.objective import Flags, Space
+from imm.models.parameter import Parameter
+
+
+def far_ends(parameter: Parameter) -> tuple[float, float]:
+    """Past these a value stands for the end of its range."""
+    low, high = parameter.bounds
+    if parameter.link == "identity":
+        return low + 1e-6, high - 1e-6
+    if parameter.link != "log":
+        return 3 * low, high - 2e-8
+    # Some parameters run off together, and only one of them can reach its bound.
+    return 3 * low, min(high / 1.01, 1e4)
+
+
+class Quantities:
+    """What is reported: natural values in cells, and then link-scale effects."""
+
+    def __init__(self, space: Space) -> None:
+        self._space, design = space, space.design
+        self.lines = [line for line in design.reported if line.status == "ok"]
+        intercepts = [flag for matrix in design.matrices.values() for flag in matrix.intercepts]
+        self.effects = np.flatnonzero(~np.array(intercepts, dtype=bool))
+        self.count = len(self.lines) + len(self.effects)
+        logs = [design.model.parameter(line.parameter).link == "log" for line in self.lines]
+        self.can_run_off = np.array(logs + [False] * len(self.effects))
+        places = [(line.row, line.index) for line in self.lines] + [(0, 0)] * len(self.effects)
+        self._row, self._cell = np.array(places, dtype=np.intp).T
+        self._weights = np.zeros((self.count, len(space.coordinates)))
+        self._weights[len(self.lines) :] = space.coordinates.to_coefficients[self.effects]
+        self._weights[abs(self._weights) < 1e-9 * abs(self._weights).max(1, keepdims=True)] = 0
+        far = {p.name: np.array(far_ends(p)) for p in design.model.parameters}
+        self._far = np.array([far[design.model.names[row]] for row in self._row]).T
+        self._far_links = np.array(
+            [link_of(p, far[p.name]) for p in space.coordinates.parameters]
+        ).T
+
+    @np.errstate(all="ignore")
+    def __call__(self, points: Floats, group: Ints, which: Ints) -> tuple[Floats, Floats, Flags]:
+        """Quantity `which[i]` at point i, its unit gradient, and whether it is at each far end."""
+        coordinates, links = self._space.coordinates, self._space.design.links
+        anchored, stretch = coordinates.anchored(points, self._space.knees[group])
+        values = links.values(coordinates.predictors(anchored))
+        place, natural = (
+            (np.arange(len(which)), self._row[which], self._cell[which]),
+            which < len(self.lines),
+        )
+        picked, weights = np.zeros_like(values), self._weights[which]
+        picked[place] = natural
+        slopes = coordinates.anchor_slopes(links.pull_back(values, picked)) + weights
+        slopes = coordinates.pull_back(anchored, stretch, slopes)
+        quantity = np.where(natural, values[place], dot(anchored, weights))
+        ends = natural & np.array(
+            [quantity <= self._far[0, which], quantity >= self._far[1, which]]
+        )
+        if len(self.effects):
+            run_off = weights * (
+                (anchored >= self._far_links[1]) * 1 - (anchored <= self._far_links[0])
+            )
+            ends |= np.array([(run_off < 0).any(axis=1), (run_off > 0).any(axis=1)])
+        return quantity, slopes / np.maximum(abs(slopes).max(axis=1, keepdims=True), 1e-300), ends
+
+    def all_at(self, points: Floats, group: Ints) -> tuple[Floats, Flags]:
+        """Every quantity at every point: (quantity, point) and (quantity, end, point)."""
+        found = [self(points, group, np.full(len(group), i)) for i in range(self.count)]
+        return np.array([each[0] for each in found]), np.array([each[2] for each in found])

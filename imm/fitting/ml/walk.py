@@ -1,0 +1,110 @@
+"""The extreme of a quantity on a contour of the likelihood, as by Venzon & Moolgavkar (1988)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imm.circular import Floats, Ints
+from imm.fitting.ml.newton import boxed_step, dot, inside, rise, times, updated
+from imm.fitting.ml.objective import Flags, Objective, Position, Ticks
+from imm.fitting.ml.quantities import Quantities
+
+_MOST_STEPS = 80
+
+
+@dataclass(frozen=True)
+class Ends:
+    """An entry per walk."""
+
+    value: Floats  # infinite if it reached the end of the range
+    settled: Flags
+    passed: Position  # the best fit on its way
+    safe: Position  # its last point inside the contour
+
+
+@dataclass(frozen=True)
+class Walk:
+    """Searches that push a quantity down (`end` 0) or up (1) until the cost reaches `limit`."""
+
+    objective: Objective
+    quantities: Quantities
+    which: Ints
+    end: Ints
+    limit: Floats
+
+    def run(self, here: Position, hessian: Floats) -> Ticks[Ends]:
+        objective, side = self.objective, 2.0 * self.end - 1
+        running = np.arange(len(side))
+        ends = Ends(-side * np.inf, np.zeros(len(side), bool), here[running], here[running])
+        radius, last = np.ones(len(side)), np.zeros_like(here.point)
+        safe, first_hessian = ends.safe, hessian.copy()
+        refresh = max(len(objective.space.nudges), 5)
+        for count in range(1, _MOST_STEPS):
+            if count % refresh == 0:
+                hessian = yield from objective.curvature(here, running)
+            step, going = self._next(ends, running, here, hessian, radius)
+            # A step may have jumped to another hill that does not reach the contour: go back.
+            gain = np.maximum(-rise(here.slope, hessian, step), 0)
+            lost = np.flatnonzero(
+                going & (here.cost - 4 * gain > self.limit[running] + 0.02) & (count > 5)
+            )
+            if len(lost):
+                back = safe[running[lost]]
+                radius[lost] = abs(here.point[lost] - back.point).max(axis=1) / 3
+                here[lost], hessian[lost], last[lost] = back, first_hessian[running[lost]], 0
+                step, going = self._next(ends, running, here, hessian, radius)
+            running, here, hessian = running[going], here[going], hessian[going]
+            radius, last, step = radius[going], last[going], step[going]
+            if not len(running):
+                break
+            box = objective.low[running], objective.high[running]
+            there = objective(inside(here.point + step, *box), running)
+            limit, length = self.limit[running], abs(step).max(axis=1)
+            lower, within = there.cost < ends.passed.cost[running], there.cost < limit
+            ends.passed[running[lower]], safe[running[within]] = there[lower], there[within]
+            taken = there.cost < np.maximum(limit + 1.5, here.cost)
+            # Back-and-forth steps mean a kink or a wall: close in on it.
+            turned = dot(step, last) < -0.25 * dot(last, last)
+            wider = np.where(there.cost < limit + 0.2, np.clip(2 * length, radius, 8), radius)
+            radius = np.where(taken, np.where(turned, length / 2, wider), length / 3)
+            moved = np.flatnonzero(taken)
+            hessian[moved] = updated(hessian[moved], step[moved], (there.slope - here.slope)[moved])
+            here[moved], last[moved] = there[moved], step[moved]
+            yield
+        return ends
+
+    def _next(
+        self, ends: Ends, running: Ints, here: Position, hessian: Floats, radius: Floats
+    ) -> tuple[Floats, Flags]:
+        """The next steps, and which are still needed. Finished searches go into `ends`."""
+        objective, end = self.objective, self.end[running]
+        group, which, side = objective.group[running], self.which[running], 2.0 * end - 1
+        spare, low, high = (
+            self.limit[running] - here.cost,
+            objective.low[running],
+            objective.high[running],
+        )
+        value, direction, far = self.quantities(here.point, group, which)
+        direction *= side[:, None]
+        reach = (
+            np.maximum(low - here.point, -radius[:, None]),
+            np.minimum(high - here.point, radius[:, None]),
+        )
+        # With no curvature at all the step would be the difference of two huge numbers.
+        hessian = hessian + 1e-6 * abs(here.slope)[:, None] * np.eye(hessian.shape[1])
+        step = boxed_step(here.slope, hessian, *reach, push=(direction, spare))
+        advance, unhindered = abs(dot(direction, step)), abs(step).max(axis=1) < 0.99 * radius
+        short = (dot(step, times(hessian, step)) < 0.01) & (advance < 0.05)
+        lands = abs(spare - rise(here.slope, hessian, step)) < 0.01
+        close = (abs(spare) < 0.2) & lands & unhindered & short
+        stuck = short & (advance < 1e-4) & (spare > -0.02)
+        open_ = far[end, np.arange(len(end))] & (spare > -0.02)
+        if close.any():
+            # So short a step needs no check.
+            points = inside(here.point + step, low, high)[close]
+            value[close] = self.quantities(points, group[close], which[close])[0]
+        value = np.where(open_, side * np.inf, value)
+        done = close | stuck | open_
+        farther = (done | (spare > -0.02)) & (side * value > side * ends.value[running])
+        ends.value[running[farther]], ends.settled[running] = value[farther], done
+        return step, ~done
