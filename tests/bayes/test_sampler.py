@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from imm.fitting.bayes.coordinates import HierarchicalCoordinates, Point, Quadratic
+from imm.fitting.bayes.coordinates import HierarchicalCoordinates, Point
 from imm.fitting.bayes.diagnostics import describe
+from imm.fitting.bayes.gaussian import Quadratic
 from imm.fitting.bayes.joint import Columns, Joint, Predictors
 from imm.fitting.bayes.priors import JointPrior, parse_prior
 from imm.fitting.bayes.sampler import Sampler
@@ -45,10 +46,12 @@ def gaussian(observed, error):
     return likelihood
 
 
-def test_the_gradient_through_the_change_of_coordinates_is_exact():
+@pytest.mark.parametrize("sets", [[0, 0, 0, 0, 0], [0, 1, 1, 2, 0], [0, 1, 2, 3, 4]])
+def test_the_gradient_through_the_change_of_coordinates_is_exact(sets):
     rng = np.random.default_rng(0)
-    people, effects, coefficients = 3, 4, 2
-    roots = rng.normal(size=(people, effects + coefficients, 8))
+    people, effects, coefficients = 3, 5, 2
+    roots = rng.normal(size=(people, effects + coefficients, 20))
+    roots[:, :effects] *= np.equal.outer(sets, np.arange(20) % 5)
     h = roots @ roots.mT
     quadratic = Quadratic(
         h[:, :effects, :effects],

@@ -35,19 +35,25 @@ class Metric:
         return gradient @ self.root if self.root.ndim == 2 else gradient * self.root
 
 
-def fit_metric(positions: Floats, gradients: Floats, dense: bool) -> tuple[Metric, float]:
+def fit_metric(
+    positions: Floats, gradients: Floats, scale: Floats, dense: bool
+) -> tuple[Metric, float]:
     """The metric that balances the spread of draws against that of gradients, and the widest
     SD that it leaves. It is exact for a normal target. Inputs are (draw, chain, dimension)."""
-    x, g = ((each - each.mean(0)).reshape(-1, each.shape[2]) for each in (positions, gradients))
-    # A little of the identity keeps a short or stuck window from giving a singular metric.
+    x, g = (
+        (each - each.mean(0)).reshape(-1, len(scale))
+        for each in (positions / scale, gradients * scale)
+    )
+    # A little of the old `scale` keeps a short or stuck window from giving a singular metric.
     if not dense:
         wide, steep = ((np.square(each).sum(0) + 1) / len(x) for each in (x, g))
         # Among many dimensions, the very widest is mostly noise.
-        return Metric((wide / steep) ** 0.25), float(np.quantile(wide * steep, 0.98) ** 0.25)
+        width = np.quantile(wide * steep, 0.98) ** 0.25
+        return Metric(scale * (wide / steep) ** 0.25), float(width)
     wide, steep = ((each.T @ each + np.eye(x.shape[1])) / len(x) for each in (x, g))
     root = np.linalg.cholesky(wide)
     values, vectors = np.linalg.eigh(root.T @ steep @ root)
-    return Metric(root @ vectors * values**-0.25), float(values.max() ** 0.25)
+    return Metric(scale[:, None] * root @ vectors * values**-0.25), float(values.max() ** 0.25)
 
 
 class Hmc:

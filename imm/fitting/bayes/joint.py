@@ -7,7 +7,8 @@ from typing import TypeAlias
 import numpy as np
 
 from imm.circular import Floats, Ints
-from imm.fitting.bayes.coordinates import Point, Quadratic
+from imm.fitting.bayes.coordinates import Point
+from imm.fitting.bayes.gaussian import Quadratic
 from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.priors import JointPrior
 

@@ -3,7 +3,6 @@
 Trials are taken a block at a time, so memory does not grow with their number.
 """
 
-
 import numpy as np
 
 from imm.circular import Floats, Ints

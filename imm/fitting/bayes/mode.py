@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from imm.circular import Floats
-from imm.fitting.bayes.coordinates import Coordinates, Point, Quadratic, coordinates_for
+from imm.fitting.bayes.coordinates import Coordinates, Point, coordinates_for
+from imm.fitting.bayes.gaussian import Quadratic
 from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.spread import Spread

@@ -10,6 +10,7 @@ from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting.bayes.coordinates import Point
 from imm.fitting.bayes.joint import Columns, Predictors
+from imm.fitting.bayes.posterior import Stored
 from imm.fitting.bayes.priors import DEFAULT_COR, DEFAULT_SD, JointPrior, Prior, Role, parse_prior
 from imm.fitting.bayes.spread import Block, Spread
 from imm.fitting.conditions import Level, levels_of
@@ -108,14 +109,16 @@ class Regression:
         shape = len(draws), len(self.people), len(self._effects)
         return draws[:, : len(self.prior.priors)], draws[:, len(self.unknowns) :].reshape(shape)
 
-    def values(self, draws: Floats, cells: Ints, typical: bool = False) -> Iterator[Floats]:
+    def values(
+        self, draws: Floats | Stored, cells: Ints, typical: bool = False
+    ) -> Iterator[Floats]:
         """Natural values (draw, parameter, cell), some draws at a time. The typical participant
         is one whose effects are all zero."""
         design, predictors = self.design, self.predictors.take(cells)
         links = Links(design.model, list(design.matrices), design.held[:, cells])
         step = _VALUES_AT_ONCE // (len(cells) * (len(design.held) + len(self._effects))) + 1
         for first in range(0, len(draws), step):
-            coefficients, effects = self.split(draws[first : first + step])
+            coefficients, effects = self.split(draws[first : first + step].astype(np.float64))
             yield links.values(predictors(coefficients, effects * (not typical)))
 
     def _effect_matrix(self, name: str, term: GroupTerm) -> ModelMatrix:

@@ -78,7 +78,7 @@ def _natural(
     rows = [line.row for line in lines]
     parts = regression.values(draws.reshape(-1, draws.shape[2]), cells, typical)
     values = np.concatenate([part[:, rows, places] for part in parts])
-    return np.minimum(values, np.finfo(np.float32).max).astype(np.float32)
+    return np.asarray(np.minimum(values, np.finfo(np.float32).max), np.float32)
 
 
 def _persons(regression: Regression, draws: Stored) -> Ticks[tuple[PersonEstimate, ...]]:

@@ -76,7 +76,7 @@ def draws(fits: Sequence[Fit]) -> pd.DataFrame:
         posterior = posterior_in(fit)
         chain, draw = np.indices(posterior.draws.shape[:2])
         columns = {"chain": chain, "draw": draw, **posterior.columns()}
-        tables.append(pd.DataFrame({name: values.ravel() for name, values in columns.items()}))
+        tables.append(pd.DataFrame({name: np.ravel(values) for name, values in columns.items()}))
     own = pd.concat(tables, ignore_index=True)
     blank = dict.fromkeys(own.columns)
     groups = frame([(fit.group, blank) for fit in fits]).drop(columns=own.columns)

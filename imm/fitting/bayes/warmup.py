@@ -6,7 +6,8 @@ import numpy as np
 
 from imm.circular import Floats
 from imm.errors import InputError
-from imm.fitting.bayes.coordinates import Point, Quadratic, coordinates_for
+from imm.fitting.bayes.coordinates import Point, coordinates_for
+from imm.fitting.bayes.gaussian import Quadratic
 from imm.fitting.bayes.hmc import Hmc, Metric, Ticks, fit_metric
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.mode import rival_modes
@@ -42,7 +43,8 @@ class HmcChains:
             sd = self._first_sds(modes[0], quadratic)
             modes = [self._with_sds(mode, sd) for mode in modes]
         self._use(quadratic)
-        self._hmc = Hmc(self._coordinates, self._scatter(modes), self._first_metric(), self._rng)
+        scale = self._first_scale(modes[0])
+        self._hmc = Hmc(self._coordinates, self._scatter(modes, scale), Metric(scale), self._rng)
         yield from self._tune(_SETTLE)
         yield from self._reshape()
 
@@ -68,12 +70,12 @@ class HmcChains:
     def _use(self, quadratic: Quadratic) -> None:
         self._coordinates = coordinates_for(self._joint, quadratic, self._spread)
 
-    def _scatter(self, modes: Sequence[Point]) -> Floats:
+    def _scatter(self, modes: Sequence[Point], scale: Floats) -> Floats:
         """Starts spread more widely than the posterior, so that R-hat can tell if they meet."""
         centre = np.vstack(
             [self._coordinates.position(modes[i % len(modes)]) for i in range(CHAINS)]
         )
-        offset = self._first_metric().velocity(self._rng.normal(0, 1.5, centre.shape))
+        offset = self._rng.normal(0, 1.5 * scale, centre.shape)
         floor = self._coordinates(centre)[0] - 2 * centre.shape[1] - 10
         for _ in range(30):
             with np.errstate(all="ignore"):
@@ -100,7 +102,8 @@ class HmcChains:
             sd = np.sqrt(np.square(effects).mean((0, 1)))
             position[:, :k] = np.arcsinh(np.maximum(sd / unit, 0.3))
             effects = coordinates.point(position).effects
-        return np.asarray(unit * np.sinh(position[0, :k]))
+        middle, reach = np.maximum(self._spread.prior.location, 0), 3 * self._spread.prior.scale
+        return np.asarray(unit * np.sinh(position[0, :k])).clip(middle - reach, middle + reach)
 
     def _with_sds(self, mode: Point, sd: Floats) -> Point:
         """People stay at their modes unless the SD is too small to hold them there."""
@@ -109,10 +112,14 @@ class HmcChains:
         free[0, : len(sd)] = np.arcsinh(sd / self._spread.unit)
         return Point(mode.coefficients, standard, np.diag(sd)[None], free)
 
-    def _first_metric(self) -> Metric:
-        root = np.ones(self._coordinates.size)
-        root[: self._spread.size] = self._joint.predictors.people**-0.5
-        return Metric(root)
+    def _first_scale(self, mode: Point) -> Floats:
+        """An SD is known about as well as the number of people allows, or its prior if better."""
+        spread, scale = self._spread, np.ones(self._coordinates.size)
+        information = np.full(spread.size, float(self._joint.predictors.people))
+        slope = spread.unit * np.cosh(mode.free[0, : spread.effects])
+        information[: spread.effects] += (slope / spread.prior.scale) ** 2
+        scale[: spread.size] = information**-0.5
+        return scale
 
     def _reshape(self) -> Ticks[None]:
         """Replace the curvature at the mode by its average over the posterior, then rescale."""
@@ -122,7 +129,8 @@ class HmcChains:
         self._hmc.place(self._coordinates, self._coordinates.position(points[0]))
         positions, gradients = yield from self._tune(_SCALE)
         dense = not self._spread.effects and self._coordinates.size <= _DENSE_UP_TO
-        self._hmc.metric, self._hmc.width = fit_metric(positions, gradients, dense)
+        hmc = self._hmc
+        hmc.metric, hmc.width = fit_metric(positions, gradients, hmc.metric.root, dense)
         yield from self._tune(_STEP)
 
     def _tune(self, iterations: int) -> Ticks[tuple[Floats, Floats]]:
