@@ -20,9 +20,7 @@ def coverage(name, people, trials, seed=1):
 
 
 def main(people=1000):
-    print(
-        f"{people} participants a row; the Monte Carlo error is {100 * (0.0475 / people) ** 0.5:.1f} points"
-    )
+    print(f"{people} people a row; Monte Carlo error {100 * (0.0475 / people) ** 0.5:.1f} points")
     for name, model in imm.MODELS.items():
         for trials in () if model.uses_times else (100, 400):
             shares, failed = coverage(name, people, trials)

@@ -37,8 +37,9 @@ class Result:
 
     @classmethod
     def of(cls, trials: Trials, settings: Settings, fits: Sequence[Fit]) -> "Result":
-        people = [column for column in settings.by if column == trials.report.participant]
-        people += [column for column in settings.by if column != trials.set_size_column]
+        known = trials.report.participant
+        others = [column for column in settings.by if column != trials.set_size_column]
+        people = [column for column in others if known in (None, column)]
         return cls(
             settings, tuple(fits), trials.fingerprint, trials.source, next(iter(people), None)
         )

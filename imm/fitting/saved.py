@@ -10,6 +10,7 @@ from dataclasses import asdict
 from typing import Any, TypeVar
 
 from imm import __version__
+from imm.data.options import checked
 from imm.errors import InputError
 from imm.fitting.bayes.posterior import Posterior
 from imm.fitting.conditions import Cell, Level
@@ -53,7 +54,7 @@ def read(text: str | bytes) -> tuple[Settings, tuple[Fit, ...], str, dict[str, A
         _require(document["format"] == FORMAT and len(fits) > 0)
         _require(all(fit.cells.levels.keys() == fits[0].cells.levels.keys() for fit in fits))
         _require(document["participant"] in (None, *settings.by))
-        fingerprint, source = _typed(document["fingerprint"], str), _typed(document["source"], dict)
+        fingerprint, source = _typed(document["fingerprint"], str), _read_source(document["source"])
         return settings, fits, fingerprint, source, document["participant"]
     except InputError:
         raise
@@ -98,6 +99,33 @@ def _read_settings(saved: Mapping[str, Any]) -> Settings:
     )
 
 
+def _read_layout(saved: Mapping[str, Any]) -> dict[str, Any]:
+    texts = ("sheet", "encoding", "separator", "decimal")
+    _require(all(isinstance(saved[key], str | None) for key in texts))
+    return {
+        **saved,
+        "columns": list(_texts(saved["columns"])),
+        "skipped": _typed(saved["skipped"], int),
+    }
+
+
+def _read_source(saved: Mapping[str, Any]) -> dict[str, Any]:
+    checked(saved["options"])
+    _require(len(saved["files"]) == len(saved["paths"]) == len(saved["layouts"]))
+    _require(0 < saved["largest_set_size"] <= 100_000)
+    return {
+        **saved,
+        "files": list(_texts(saved["files"])),
+        "paths": list(_texts(saved["paths"])),
+        "options": _typed(saved["options"], dict),
+        "layouts": list(map(_read_layout, _typed(saved["layouts"], list))),
+        "file_column": None if saved["file_column"] is None else _typed(saved["file_column"], str),
+        "set_size_column": _typed(saved["set_size_column"], str),
+        "largest_set_size": _typed(saved["largest_set_size"], int),
+        "text_columns": list(_texts(saved["text_columns"])),
+    }
+
+
 def _read_fit(saved: Mapping[str, Any], settings: Settings) -> Fit:
     fit = Fit(
         group={column: _level(saved["group"][column]) for column in settings.by},
@@ -133,7 +161,7 @@ def _read_estimates(saved: Mapping[str, Any], settings: Settings) -> dict[str, E
 def _read_cells(saved: Mapping[str, Any], settings: Settings) -> CellValues:
     levels = {name: list(map(_level, _typed(x, list))) for name, x in saved["levels"].items()}
     # A parameter that a later release adds is absent here, and had its fixed default.
-    count = max(map(len, saved["values"].values()))
+    count = max(len(column) for column in saved["values"].values())
     values = {}
     for p in settings.definition.parameters:
         absent = None if p.fixed is None else [p.fixed] * count

@@ -134,17 +134,18 @@ class MixtureLikelihood(Likelihood):
         np.multiply(height, drop, out=sums[:own, 1])
         if sine is not None:
             np.multiply(height, sine, out=sums[:own, 2])
-        total = spread(state.base_total)
+        total = None
         if self._others is not None:
             decay = spread(state.decay) if self._model.uses_distances else None
             self._others.sum_into(sums[own:], kappas[0], decay, turn, shift)
             if decay is not None:
-                total += spread(state.weights[-1]) * sums[-1, 0]
+                total = 1 + spread(state.weights[-1]) * sums[-1, 0]
         mass = np.einsum("pt,pt->t", spread(state.tops), sums[: self._peaks, 0])
         state.floor = 1.0 if shift is None else np.exp(np.minimum(-shift, LARGEST_EXPONENT))
         guess = spread(state.guess)
         mass += guess if shift is None else guess * state.floor
-        state.mass, state.total, state.log_ratio = mass, total, np.log(mass / total)
+        state.mass, state.total = mass, total
+        state.log_ratio = np.log(mass if total is None else mass / total)
         if shift is not None:
             state.log_ratio += shift
 
@@ -158,30 +159,30 @@ class MixtureLikelihood(Likelihood):
 
     def _slopes(self, state: "_State") -> tuple[Mix, Term]:
         strata, model, own = self._strata, self._model, self._own
-        over_mass, over_total = 1 / state.mass, 1 / state.total
+        over_mass, over_total = 1 / state.mass, None if state.total is None else 1 / state.total
         sums = self._sums[: self._peaks, : 2 + state.biased]
         sums *= over_mass
         means = strata.total(sums)
-        dilution = strata.total(over_total)
-        by_weight = means[:, 0] * state.scales
+        dilution = state.unit * (strata.trials if over_total is None else strata.total(over_total))
+        by_weight = means[:, 0] * state.scales * state.unit
         by_kappa = state.tops * (means[:, 1] + means[:, 0] * state.shortfalls)
         guessing = over_mass if isinstance(state.floor, float) else over_mass * state.floor
         slope = Mix(
             kappa=by_kappa[0] if model.second_peak else by_kappa.sum(axis=0),
             target=by_weight[0] - dilution,
-            guess=strata.total(guessing) - dilution,
+            guess=strata.total(guessing) * state.unit - dilution,
         )
         if model.second_peak:
             slope.second, slope.second_kappa = by_weight[1] - dilution, by_kappa[1]
             slope.kappa += by_kappa[2:].sum(axis=0)
         if model.uses_colours:
             slope.non_target = by_weight[own] - dilution * (strata.set_size - 1)
-        if model.uses_distances:
+        if over_total is not None:
             cues = self._sums[-1]
             cues[:2] *= over_total
             cues[2] *= over_mass
             cue, far_cue, far_height = strata.total(cues)
-            slope.cued = by_weight[-1] - cue
+            slope.cued = by_weight[-1] - cue * state.unit
             slope.decay = state.weights[-1] * far_cue - state.tops[-1] * far_height
         if not state.biased:
             return slope, 0.0
@@ -194,7 +195,7 @@ class _State:
     biased: bool
     floor: Term  # the height of guessing
     mass: Floats
-    total: Floats
+    total: Floats | None  # None stands for 1
     log_ratio: Floats
 
     def __init__(self, model: Mixture, v: Arrays, n: Floats) -> None:
@@ -211,5 +212,7 @@ class _State:
         self.source = [*range(own), 0, 0][: len(weights)] if own > 1 else [0]  # of each kappa
         scaled_i0, ratio = scaled_i0_and_ratio(self.kappas)
         self.scales, self.shortfalls = 1 / scaled_i0[self.source], 1 - ratio[self.source]
+        # Weights as shares of their sum without the cues, so that no product overflows.
+        self.unit = 1 / (self.guess + mix.target + mix.second + (n - 1) * mix.non_target)
+        self.guess, self.weights = self.guess * self.unit, self.weights * self.unit
         self.tops = self.weights * self.scales
-        self.base_total = self.guess + mix.target + mix.second + (n - 1) * mix.non_target

@@ -1,6 +1,6 @@
 """Maximum-likelihood fits of every group, with their intervals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, wait
 from dataclasses import dataclass, replace
 
@@ -20,7 +20,7 @@ from imm.fitting.ml.quantities import Quantities
 from imm.fitting.ml.search import GAIN, Optima, Search
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
-from imm.progress import Progress, Steps
+from imm.progress import Progress, Steps, finish
 
 MOST_GROUPS = 20_000
 _TASK_TRIALS = 25_000  # the same with any executor, so that the numbers are too
@@ -51,14 +51,7 @@ def ml_steps(trials: Trials, settings: Settings, executor: Executor | None = Non
     tasks = _tasks(trials, settings, parts)
     if executor is None:
         for task in tasks:
-            ticks, count = _fit_task(task), 0
-            try:
-                while True:
-                    yield progress(len(task.places) * count / (count + _TYPICAL_TICKS))
-                    count += 1
-                    next(ticks)
-            except StopIteration as end:
-                fits |= end.value
+            fits |= yield from _paced(task, progress)
     else:
         futures = [executor.submit(_run_task, task) for task in tasks]
         try:
@@ -93,13 +86,20 @@ def _tasks(trials: Trials, settings: Settings, parts: list[tuple[Cell, Ints]]) -
             yield Task(groups, [parts[place][0] for place in chosen], chosen)
 
 
-def _run_task(task: Task) -> dict[int, Fit]:
-    ticks = _fit_task(task)
-    try:
-        while True:
+def _paced(task: Task, progress: Callable[[float], Progress]) -> Steps[dict[int, Fit]]:
+    """How many evaluations a search needs is unknown, so its progress nears the end slowly."""
+    ticks, count = _fit_task(task), 0
+    while True:
+        yield progress(len(task.places) * count / (count + _TYPICAL_TICKS))
+        count += 1
+        try:
             next(ticks)
-    except StopIteration as end:
-        return dict(end.value)
+        except StopIteration as end:
+            return dict(end.value)
+
+
+def _run_task(task: Task) -> dict[int, Fit]:
+    return finish(_paced(task, lambda _: Progress(0, "")))
 
 
 def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:

@@ -13,7 +13,6 @@ from imm.fitting.ml.search import Optima, Search
 from imm.fitting.ml.walk import Ends, Walk
 
 DROP = 3.841458820694124 / 2  # half the 95% point of chi-squared with one degree of freedom
-_FEW = 8  # quantities; walks from each one's ends to all others grow with the square of this
 
 
 class Profile:
@@ -29,7 +28,7 @@ class Profile:
 
     @property
     def ends(self) -> Floats:
-        return self._outward * [-1, 1]
+        return np.stack([-self._outward[..., 0], self._outward[..., 1]], axis=-1)
 
     @property
     def settled(self) -> Flags:
@@ -42,16 +41,22 @@ class Profile:
         pieces = self._search.box(group, found.point)[0]
         kinds = np.column_stack([group, (found.cost - self._limit[group]).round(2), pieces])
         distinct = inside[np.unique(kinds[inside], axis=0, return_index=True)[1]]
-        walked, which, safe = yield from self._walk_from(group[distinct], found[distinct])
+        wanted = np.ones((len(distinct), self._quantities.count), bool)
+        walked, which, safe = yield from self._walk_from(group[distinct], found[distinct], wanted)
         # On a plateau a parameter has no slope to follow, so walks that begin there stay there,
         # and others never get there. Try again from both ends of whatever has no upper limit.
-        endless = self._quantities.can_run_off & (self._outward[..., 1] == np.inf)
-        again = np.flatnonzero(endless[walked, which])
-        if len(again) and self._quantities.count <= _FEW and not self._search.kinked:
-            yield from self._walk_from(walked[again], safe[again])
+        wanted = self._quantities.neighbours[which]
+        again = np.flatnonzero((self._outward[walked, which, 1] == np.inf) & wanted.any(axis=1))
+        if len(again) and not self._search.kinked:
+            yield from self._walk_from(walked[again], safe[again], wanted[again])
 
-    def _walk_from(self, groups: Ints, origins: Position) -> Ticks[tuple[Ints, Ints, Position]]:
-        """Walk from each origin to every end. Gives each walk's group, quantity and last point."""
+    def _walk_from(
+        self, groups: Ints, origins: Position, wanted: Flags
+    ) -> Ticks[tuple[Ints, Ints, Position]]:
+        """Walk from each origin to both ends of the quantities that are wanted for it.
+
+        Gives each walk's group, quantity and last point.
+        """
         space = self._search.space
         low, high = self._search.box(groups, origins.point)
         hessians = np.empty((len(groups), *[len(space.coordinates)] * 2))
@@ -61,7 +66,7 @@ class Profile:
         if self._search.kinked > 1:
             # Not every combination of pieces has an origin, so these walks must cross kinks.
             low, high = space.low[groups], space.high[groups]
-        origin, which, end = np.indices((len(groups), self._quantities.count, 2)).reshape(3, -1)
+        origin, which, end = np.nonzero(wanted[..., None].repeat(2, axis=2))
         group, safe = groups[origin], origins[origin]
         for some in space.portions(group):
             first = origin[some]

@@ -1,5 +1,7 @@
 """What a fit reports, as functions of a point in the search."""
 
+from functools import cached_property
+
 import numpy as np
 
 from imm.circular import Floats, Ints
@@ -7,6 +9,8 @@ from imm.fitting.ml.coordinates import link_of
 from imm.fitting.ml.newton import dot
 from imm.fitting.ml.objective import Flags, Space
 from imm.models.parameter import Parameter
+
+_FEW = 8
 
 
 def far_ends(parameter: Parameter) -> tuple[float, float]:
@@ -29,8 +33,6 @@ class Quantities:
         intercepts = [flag for matrix in design.matrices.values() for flag in matrix.intercepts]
         self.effects = np.flatnonzero(~np.array(intercepts, dtype=bool))
         self.count = len(self.lines) + len(self.effects)
-        logs = [design.model.parameter(line.parameter).link == "log" for line in self.lines]
-        self.can_run_off = np.array(logs + [False] * len(self.effects))
         places = [(line.row, line.index) for line in self.lines] + [(0, 0)] * len(self.effects)
         self._row, self._cell = np.array(places, dtype=np.intp).T
         self._weights = np.zeros((self.count, len(space.coordinates)))
@@ -41,6 +43,22 @@ class Quantities:
         self._far_links = np.array(
             [link_of(p, far[p.name]) for p in space.coordinates.parameters]
         ).T
+
+    @cached_property
+    def neighbours(self) -> Flags:
+        """For each quantity that can run off to infinity, the others of the same trials."""
+        model, found = self._space.design.model, np.zeros((self.count, self.count), bool)
+        for i, line in enumerate(self.lines):
+            # Checking them all would make a large design several times slower, and it is the
+            # plateau of no guessing that matters most.
+            wanted = self.count <= _FEW or line.parameter in model.relative
+            if wanted and model.parameter(line.parameter).link == "log":
+                found[i, : len(self.lines)] = [
+                    other is not line
+                    and all(other.cell.get(column, x) == x for column, x in line.cell.items())
+                    for other in self.lines
+                ]
+        return found
 
     @np.errstate(all="ignore")
     def __call__(self, points: Floats, group: Ints, which: Ints) -> tuple[Floats, Floats, Flags]:
