@@ -62,7 +62,7 @@ def numbers(column: "pd.Series[Any]", decimal: str, missing: Sequence[str]) -> F
 def labels(column: "pd.Series[Any]", decimal: str) -> "pd.Series[Any]":
     """A column of conditions or ids: numbers if that keeps all its levels apart, else text."""
     codes, found = pd.factorize(column)
-    levels = pd.Series(found, dtype="str").str.strip()
+    levels = pd.Series(found, dtype="str").str.strip().str.normalize("NFC")
     spellings = levels[~levels.str.lower().isin(_BLANKS)]
     values = pd.to_numeric(spellings.str.replace(decimal, ".", regex=False), errors="coerce")
     numeric = (

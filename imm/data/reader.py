@@ -15,10 +15,11 @@ from imm.data.cells import labels
 from imm.data.distances import read_distances
 from imm.data.files import File, load, path_of
 from imm.data.options import Question, ReadOptions, checked
+from imm.data.parse import TextTables
 from imm.data.report import LeftOut, Report, count_cells
 from imm.data.roles import Roles, find_roles
 from imm.data.rows import blank_codes, keep_trials, set_sizes
-from imm.data.sheet import Part, Sheet, TextTables, frame_part
+from imm.data.sheet import Part, Sheet, frame_part
 from imm.data.times import keep_timed, read_times
 from imm.data.trials import Trials
 from imm.errors import InputError

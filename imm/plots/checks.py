@@ -35,7 +35,7 @@ def around_target(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> F
         _prediction(axes, centres, check, row, theme)
         _angles_and_shares(axes)
 
-    words = ("Response minus target", f"Responses per {step:.0f}°")
+    words = (f"Response minus target{_doubled(checks)}", f"Responses per {step:.0f}°")
     return _by_condition(checks, check, draw, words, theme, width)
 
 
@@ -48,8 +48,13 @@ def around_non_targets(checks: Checks, theme: Theme = LIGHT, width: float = 720)
         _chance(axes, float(step) / 360, theme)
         _angles_and_shares(axes)
 
-    words = ("Response minus non-target", f"Responses per {step:.0f}°")
+    words = (f"Response minus non-target{_doubled(checks)}", f"Responses per {step:.0f}°")
     return _by_condition(checks, check, draw, words, theme, width)
+
+
+def _doubled(checks: Checks) -> str:
+    """Orientations are shown as the models see them."""
+    return ", doubled" * (checks.trials.report.options.get("period") == 180)
 
 
 def _angles_and_shares(axes: Axes) -> None:
@@ -90,7 +95,7 @@ def rt_by_error(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Fig
         axes.set_xticks([0, 60, 120, 180], ["0°", "60°", "120°", ""])
         axes.set_xlim(-5, 180)
 
-    words = ("Absolute error", "Mean response time (s)")
+    words = (f"Absolute error{_doubled(checks)}", "Mean response time (s)")
     return _by_condition(checks, checks.rt_by_error, draw, words, theme, width)
 
 
@@ -103,14 +108,11 @@ def _by_condition(
     width: float,
 ) -> Figure:
     shown = np.flatnonzero(np.isfinite(check.observed).any(axis=1)).tolist() or [0]
-    rows, columns = grid_shape(len(shown), width - 40, 145)
-    tall = np.clip(0.7 * width / columns, 125, 190) + 14 * (len(checks.columns) - 1)
-    with themed_figure(theme, width, max(rows * tall, 165) + 70) as figure:
-        panels = small_multiples(figure, [checks.labels[row] for row in shown], columns)
+    titles = [checks.labels[row] for row in shown]
+    with small_multiples(titles, words, theme, width) as (figure, panels):
         for axes, row in zip(panels, shown, strict=True):
             draw(axes, row)
-            axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        label(figure, theme, *words)
+            axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=3))
         if len(panels[0].get_legend_handles_labels()[0]) > 1:
             legend(figure)
     return figure
@@ -130,15 +132,9 @@ def _prediction(axes: Axes, x: Floats, check: Check, row: int, theme: Theme) -> 
 
 
 def _points(axes: Axes, x: Floats, check: Check, row: int, theme: Theme) -> None:
-    axes.plot(
-        x,
-        check.observed[row],
-        "o",
-        color=theme.ink,
-        ms=4.5 if len(x) < 10 else 3.2,
-        zorder=3,
-        label="Data",
-    )
+    style, size = "o-" if check.predicted is None else "o", 4.5 if len(x) < 10 else 3.2
+    data = check.observed[row]
+    axes.plot(x, data, style, color=theme.ink, ms=size, lw=0.8, zorder=3, label="Data")
     _prediction(axes, x, check, row, theme)
 
 
@@ -148,7 +144,7 @@ def _chance(axes: Axes, level: float, theme: Theme) -> None:
 
 def means(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
     """Mean absolute error, and mean response time if there is one, with standard errors."""
-    panels = {"Mean absolute error (°)": checks.mean_error}
+    panels = {f"Mean absolute error (°){_doubled(checks)}": checks.mean_error}
     if checks.has_times:
         panels = {"Mean response time (s)": checks.mean_rt, **panels}
     rows, columns = grid_shape(len(panels), width, 280)

@@ -2,14 +2,16 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from imm.plots.theme import FONT_SIZE, Theme
+from imm.plots.theme import FONT_SIZE, Theme, themed_figure
 
-_LETTER = 0.6 * FONT_SIZE
+_LETTER, _LINE = 0.6 * FONT_SIZE, 1.25 * FONT_SIZE
 
 
 def wrapped(text: str, width: float, most_lines: int = 3) -> str:
@@ -26,18 +28,38 @@ def grid_shape(count: int, width: float, least: float) -> tuple[int, int]:
     return rows, math.ceil(count / rows)
 
 
-def small_multiples(figure: Figure, titles: Sequence[str], columns: int) -> list[Axes]:
-    """Panels on common axes, whose ticks are labelled along the left and the bottom."""
-    grid = figure.add_gridspec(math.ceil(len(titles) / columns), columns, wspace=0.05)
-    panels: list[Axes] = []
-    for index, title in enumerate(titles):
-        first = panels[0] if panels else None
-        axes = figure.add_subplot(grid[index], sharex=first, sharey=first)
-        axes.set_title(wrapped(title, (figure.bbox.width - 70) / columns), fontsize=FONT_SIZE)
-        axes.tick_params(labelleft=index % columns == 0, labelbottom=index + columns >= len(titles))
-        axes.grid(axis="y")
-        panels.append(axes)
-    return panels
+@contextmanager
+def small_multiples(
+    titles: Sequence[str], words: tuple[str, str], theme: Theme, width: float
+) -> Iterator[tuple[Figure, list[Axes]]]:
+    """Panels on common axes, with `words` along the bottom and the left.
+
+    They are placed by arithmetic, as an automatic layout takes longer than all the drawing.
+    """
+    left, right, gap = 60, 6, 16
+    rows, columns = grid_shape(len(titles), width - left + gap, 135)
+    wide = (width - left - right + gap) / columns - gap
+    tall = max(min(max(0.62 * wide, 100), 170), 160 / rows)
+    joint = ", " if max(map(len, titles)) * _LETTER < wide + gap else ",\n"
+    headings = [wrapped(title.replace(", ", joint, 2), wide + gap, 2) for title in titles]
+    above = _LINE * max(text.count("\n") + 1 for text in headings) + 10
+    between = above + (20 if len(titles) % columns else 6)  # a short last row bares some ticks
+    below = 32 + _LINE * (wrapped(words[0], width - 20).count("\n") + 1)
+    height = 26 + above + rows * (tall + between) - between + below
+    with themed_figure(theme, width, height, layout=None) as figure:
+        panels: list[Axes] = []
+        for index, heading in enumerate(headings):
+            row, column = divmod(index, columns)
+            x, y = left + column * (wide + gap), below + (rows - 1 - row) * (tall + between)
+            place = x / width, y / height, wide / width, tall / height
+            first = panels[0] if panels else None
+            axes = figure.add_axes(place, sharex=first, sharey=first)
+            axes.set_title(heading, fontsize=FONT_SIZE, y=1)
+            axes.tick_params(labelleft=column == 0, labelbottom=index + columns >= len(titles))
+            axes.grid(axis="y")
+            panels.append(axes)
+        label(figure, theme, *words)
+        yield figure, panels
 
 
 def category_ticks(axes: Axes, levels: Sequence[Sequence[str]], width: float) -> None:
@@ -53,10 +75,14 @@ def category_ticks(axes: Axes, levels: Sequence[Sequence[str]], width: float) ->
 
 
 def label(figure: Figure, theme: Theme, x: str = "", y: str = "") -> None:
+    # Without an automatic layout, these keep a few pixels from the edge.
+    by_hand = figure.get_layout_engine() is None
+    style: dict[str, Any] = {"color": theme.muted, "size": FONT_SIZE}
     if x:
-        figure.supxlabel(wrapped(x, figure.bbox.width - 20), color=theme.muted, size=FONT_SIZE)
+        bottom = 6 / figure.bbox.height if by_hand else None
+        figure.supxlabel(wrapped(x, figure.bbox.width - 20), y=bottom, **style)
     if y:
-        figure.supylabel(y, color=theme.muted, size=FONT_SIZE)
+        figure.supylabel(y, x=3 / figure.bbox.width if by_hand else None, **style)
 
 
 def legend(figure: Figure) -> None:
@@ -73,7 +99,7 @@ def legend(figure: Figure) -> None:
         figure.legend(
             entries.values(),
             entries.keys(),
-            loc="outside upper left",
+            loc="outside upper left" if figure.get_layout_engine() else "upper left",
             ncols=columns,
             handlelength=1.3,
             handletextpad=0.5,

@@ -79,6 +79,15 @@ def test_which_figures_apply(trials, result):
         imm.Figures(trials.take(slice(9)), result).draw("means")
 
 
+def test_a_fit_is_not_drawn_over_non_targets_read_another_way(trials):
+    table = pd.DataFrame(trials.displays.colours, columns=["nt1", "nt2"])
+    table["error"] = trials.responses.error
+    fit = imm.fit(imm.read(table), "mixture3p")
+    assert "around_non_targets" in imm.Figures(imm.read(table, frame="target"), fit).names
+    with pytest.raises(imm.InputError, match="same options"):
+        imm.Figures(imm.read(table, frame="reversed"), fit).draw("means")
+
+
 def test_fits_that_failed_predict_nothing(trials, result):
     fits = (dataclasses.replace(result.fits[0], converged=False), *result.fits[1:])
     failed = dataclasses.replace(result, fits=fits)
