@@ -55,7 +55,8 @@ def only(state, *models):
 
 def fitted(state):
     for analysis in state.plan()[0]:
-        state = change.receive_fit(state, ask(requests.fit(state, analysis), next(_keys)))
+        fit = ask(requests.fit(state, analysis), next(_keys))
+        state = change.receive_fit(state, change.of_loaded_files(state, fit))
     return state
 
 

@@ -212,6 +212,13 @@ def test_another_reading_of_the_non_targets_counts_as_other_trials(two_fits):
     assert not load(files, {"frame": "reversed"}, two_fits).has_trials_of(two_fits.fit)
 
 
+def test_an_edited_file_with_the_same_responses_counts_as_other_trials(two_fits):
+    ((name, content),) = two_fits.loaded.files
+    state = load(((name, content.replace(b"young", b"old", 30)),), {}, two_fits)
+    assert state.data.identity.reading == state.fit.identity.reading
+    assert not state.has_trials_of(state.fit)
+
+
 def test_a_saved_fit_reopens_alone_and_finds_its_trials_later(two_fits):
     state = reopened(FitState(), two_fits.fit.saved)
     assert [t.rows for t in state.fit.tables] == [t.rows for t in two_fits.fit.tables]

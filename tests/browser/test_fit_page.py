@@ -108,6 +108,8 @@ def test_from_a_file_to_a_comparison_and_every_export(visit, axe_violations, tmp
     page.get_by_label("Non-target columns hold").select_option("target")
     fit(page, "Read again")
     expect(results(page)).to_contain_text("not of the trials loaded above")
+    fit(page, "Read them as this fit did")
+    expect(results(page)).not_to_contain_text("not of the trials loaded above")
 
 
 def _written(path, content):

@@ -113,8 +113,8 @@ def _report(state: FitState, upload: Upload, data: Dataset) -> Node:
             h("div", h("h4", "What was understood"), pieces.bullets(data.understood)),
             h(
                 "div.stack",
-                pieces.picture(state, requests.data_picture(state), data.plots[plot]),
                 pieces.tabs(state, "Plot of the data", "data-plot", data.plots),
+                pieces.picture(state, requests.data_picture(state), data.plots[plot]),
             ),
         ),
         h(

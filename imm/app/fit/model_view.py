@@ -74,7 +74,7 @@ def _method(choices: Choices, data: Dataset) -> Node:
     sampling = h(
         "div.fields.narrow",
         _text(choices, "Seed", "seed", inputmode="numeric"),
-        _text(choices, "Most draws a chain", "max-draws", inputmode="numeric"),
+        _text(choices, "Cap on draws per chain", "max-draws", inputmode="numeric"),
     )
     return h(
         "div.stack",
@@ -169,7 +169,7 @@ def _more(choices: Choices, data: Dataset, model: Model) -> Child:
         h("div.fields.wide.typed", formulas),
         h("p.hint", "A typed formula takes the place of the ticks. The syntax is bmm's."),
         h("div.typed", _text(choices, "Fixed values", "fix", model.name)),
-        h("p.hint", f"Overall, as {first}=2, or in one cell, as {cell}=2. Semicolons part them."),
+        h("p.hint", f"Overall, as {first}=2, or in one cell, as {cell}=2. Separate several with ;"),
     ]
 
 

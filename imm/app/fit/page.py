@@ -8,15 +8,16 @@ from typing import Any
 
 from pyodide.ffi import JsException
 from pyscript import document, when, window
-from pyscript.ffi import create_proxy, is_none
+from pyscript.ffi import create_proxy
 
-from imm.app.browser.files import download, paint_png
+from imm.app.browser.files import download
 from imm.app.browser.page import Page
 from imm.app.browser.shell import Shell
 from imm.app.browser.worker import Watch, WorkerError
 from imm.app.fit import requests
 from imm.app.fit import state as change
-from imm.app.fit.records import Analysis, Example, Failure, Files, Outcome, Request, files_name
+from imm.app.fit.catch_up import CatchUp
+from imm.app.fit.records import Analysis, Example, Files, Outcome, files_name
 from imm.app.fit.remote import Remote
 from imm.app.fit.state import FitState, Run
 from imm.app.fit.view import view
@@ -25,7 +26,6 @@ from imm.app.html import Node
 from imm.data.limits import check_size
 from imm.errors import InputError
 
-_TYPING_PAUSE_SECONDS = 0.4
 _DOWNLOAD_WIDTH, _DOWNLOAD_RATIO = 760, 3
 
 
@@ -36,8 +36,7 @@ class FitPage(Page[FitState]):
         super().__init__(shell, FitState())
         self._remote = Remote(shell.worker)
         self._watch: Watch | None = None
-        self._catching_up = False
-        self._quiet_from = 0.0
+        self._catch_up = CatchUp(self, self._remote)
         self._one_reading_at_a_time = asyncio.Lock()
         when("change", self.root)(self._files_picked)
         for event in ("dragover", "dragleave", "drop"):
@@ -49,6 +48,9 @@ class FitPage(Page[FitState]):
     def view(self) -> Node:
         return view(self.state)
 
+    def paint(self) -> None:
+        self._catch_up.start()
+
     def has_unsaved_work(self) -> bool:
         return self.state.has_unsaved_work
 
@@ -58,7 +60,7 @@ class FitPage(Page[FitState]):
 
     def edit(self, name: str, value: str) -> None:
         if document.activeElement.matches("[type=text]"):
-            self._quiet_from = time.monotonic() + _TYPING_PAUSE_SECONDS
+            self._catch_up.note_typing()
         self.set(change.edit(self.state, name, value))
 
     def act(self, action: str, value: str) -> None:
@@ -98,6 +100,8 @@ class FitPage(Page[FitState]):
                 self._attempt(self._download_table(fit, value))
             case "hand-over":
                 self._attempt(self._hand_over(fit, value))
+            case "read-as-fit" if upload := state.loaded:
+                self._open(upload.name, self._read(upload.files, fit.options, upload.example))
             case "adopt":
                 self._set_and_focus(change.adopt(state, fit.analysis), "fit-model")
             case "remove":
@@ -207,6 +211,7 @@ class FitPage(Page[FitState]):
     async def _fit(self, follow: bool = True) -> None:
         """Run each ticked model on the data and settings as they are now."""
         asked, (analyses, _) = self.state, self.state.plan()
+        self._catch_up.note_fit()
         self.set(replace(asked, run=Run("Fitting"), run_errors=(), run_notes=()))
         if follow:
             self._set_and_focus(self.state, "fit-run")
@@ -239,6 +244,7 @@ class FitPage(Page[FitState]):
             self.set(change.fail_run(self.state, analysis, str(error), lost))
             return not watch.cancelled
         if fit:
+            fit = change.of_loaded_files(asked, fit)
             self.set(change.receive_fit(self.state, fit, time.monotonic() - started))
         if watch.cancelled:
             self.set(change.note_cancelled(self.state, fit))
@@ -260,65 +266,6 @@ class FitPage(Page[FitState]):
         look = (kind, "light", _DOWNLOAD_WIDTH, _DOWNLOAD_RATIO)
         content, _ = await self._remote.ask(self.state, request, look)
         download(f"{requests.picture_name(self.state, request)}.{kind}", content)
-
-    # Whatever the view still lacks
-
-    def paint(self) -> None:
-        if not self._catching_up:
-            self._catching_up = True
-            self.spawn(self._catch_up())
-
-    async def _catch_up(self) -> None:
-        """One request at a time, each for the newest state, so that none queue up."""
-        try:
-            while self.shell.current is self:
-                if (pause := self._quiet_from - time.monotonic()) > 0:
-                    await asyncio.sleep(pause)
-                elif not await self._fetch_one():
-                    break
-        finally:
-            self._catching_up = False
-
-    async def _fetch_one(self) -> bool:
-        state = self.state
-        request = next(iter(requests.unanswered(state)), None)
-        canvas = None
-        if request is None:
-            request, canvas = next(iter(self._stale_canvases()), (None, None))
-        if request is None:
-            return False
-        try:
-            if canvas is None:
-                answer = await self._remote.ask(state, request)
-                self.set(change.receive_answer(self.state, request, answer))
-            else:
-                await self._draw(request, canvas)
-        except (InputError, WorkerError) as error:
-            failed = Failure(str(error), refused=isinstance(error, InputError))
-            self.set(change.receive_answer(self.state, request, failed))
-        return True
-
-    def _look(self, canvas: Any) -> tuple[str, str, int, float]:
-        return "png", self.shell.theme, canvas.clientWidth, window.devicePixelRatio
-
-    def _stale_canvases(self) -> list[tuple[Request, Any]]:
-        if self.state.run:
-            return []  # drawing would hold up the fit
-        return [
-            (request, canvas)
-            for name, request in requests.pictures(self.state).items()
-            if request not in self.state.answers
-            and not is_none(canvas := document.getElementById(name))
-            and canvas.clientWidth
-            and canvas.getAttribute("data-drawn") != repr(self._look(canvas))
-        ]
-
-    async def _draw(self, request: Request, canvas: Any) -> None:
-        look = self._look(canvas)
-        png, alternative = await self._remote.ask(self.state, request, look)
-        await paint_png(canvas, png)
-        canvas.setAttribute("data-drawn", repr(look))
-        canvas.setAttribute("aria-label", alternative)
 
 
 def create(shell: Shell) -> FitPage:

@@ -1,12 +1,13 @@
 """In the worker: the reader's findings, as the page shows them."""
 
 import json
+import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
 
-from imm.app.fit.records import Cell, Dataset, Factor, Reading, Table
+from imm.app.fit.records import Cell, Dataset, Factor, Files, Identity, Reading, Table
 from imm.data import reader
 from imm.data.options import LIST_ROLES, ROLES, Question, as_list
 from imm.data.report import LeftOut
@@ -23,29 +24,34 @@ _LONGEST_CELL = 40
 _DISPLAY_OPTIONS = (*LIST_ROLES, "frame", "distance_unit", "position_period")
 
 
-def reading_of(inspected: reader.Reading) -> Reading:
+def reading_of(inspected: reader.Reading, files: Files) -> Reading:
     rows = tuple(tuple(Cell(text[:_LONGEST_CELL]) for text in row) for row in inspected.first_rows)
     error = inspected.error
     question = error if isinstance(error, Question) else None
     return Reading(
         first_rows=Table("rows", "The first rows", tuple(inspected.columns), rows),
         options=inspected.report.options,
-        dataset=None if inspected.trials is None else _dataset(inspected.trials),
+        dataset=None if inspected.trials is None else _dataset(inspected.trials, files),
         question=question,
         error=str(error) if error and not question else "",
     )
 
 
-def identity(fingerprint: str, options: Mapping[str, Any]) -> str:
+def identity(fingerprint: str, options: Mapping[str, Any], content: str = "") -> Identity:
     """The same for the same responses to displays that were read in the same way."""
-    return json.dumps([fingerprint, *(options.get(name) for name in _DISPLAY_OPTIONS)])
+    displays = [options.get(name) for name in _DISPLAY_OPTIONS]
+    return Identity(json.dumps([fingerprint, *displays]), content)
 
 
-def _dataset(trials: Trials) -> Dataset:
+def _checksums(files: Files) -> str:
+    return " ".join(f"{zlib.crc32(content):x}" for _, content in files)
+
+
+def _dataset(trials: Trials, files: Files) -> Dataset:
     report, figures = trials.report, Figures(trials)
     reasons = {name: why_not(model, trials) for name, model in MODELS.items()}
     return Dataset(
-        identity=identity(trials.fingerprint, report.options),
+        identity=identity(trials.fingerprint, report.options, _checksums(files)),
         trials=len(trials),
         understood=tuple(report.understood),
         warnings=tuple(report.warnings),

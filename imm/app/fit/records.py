@@ -53,11 +53,22 @@ class Factor:
     within: bool  # it changes within participants
 
 
+class Identity(NamedTuple):
+    """Which trials. A saved fit knows its responses and their reading, but not its files' bytes."""
+
+    reading: str
+    content: str = ""
+
+    def matches(self, other: "Identity") -> bool:
+        contents = {self.content, other.content} - {""}
+        return self.reading == other.reading and len(contents) < 2
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Trials that were read, and what they allow."""
 
-    identity: str
+    identity: Identity
     trials: int
     understood: tuple[str, ...]
     warnings: tuple[str, ...]
@@ -119,8 +130,10 @@ class Outcome:
 
     key: str
     analysis: Analysis
-    identity: str  # of its trials
-    source: str
+    identity: Identity
+    trials: int
+    files: str
+    options: Mapping[str, Any]  # with which they were read
     incomplete: bool
     warnings: tuple[str, ...]
     tables: tuple[Table, ...]  # the first is the headline

@@ -3,9 +3,10 @@
 import asyncio
 import itertools
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from imm.app.browser.worker import Watch, Worker
+from imm.app.browser.worker import Watch, Worker, WorkerLostError
 from imm.app.fit.records import Example, Files, Outcome, Request, Upload
 from imm.app.fit.state import FitState
 
@@ -62,4 +63,5 @@ class Remote:
             used = {each.key for each in (state.loaded, *state.fits) if each}
             unused = self._held.keys() - used
             self._held = {key: life for key, life in self._held.items() if key in used}
-            await self.call("forget", unused)
+            with suppress(WorkerLostError):  # then it holds nothing
+                await self.call("forget", unused)

@@ -50,18 +50,20 @@ def _provenance(state: FitState, fit: Outcome) -> Node:
             h("h3.headline", MODELS[analysis.model].title),
             button("Remove this fit", "remove", fit.key, "quiet"),
         ),
-        h("p.hint", f"{method}{by} · {fit.source}"),
+        h("p.hint", f"{method}{by} · {fit.trials:,} trials of {fit.files}"),
         pieces.formulas(stated),
     )
 
 
 def _mismatch(state: FitState, fit: Outcome) -> Node | None:
     """Says so whenever the steps above do not describe the fit that is shown."""
-    if state.data is None:
-        return message(f"To plot this fit against its data, load {fit.source} too.", "note")
+    if state.loaded is None or state.data is None:
+        return message(f"To plot this fit against its data, load {fit.files} too.", "note")
     if not state.has_trials_of(fit):
         text = "This fit is not of the trials loaded above, or they were read differently. "
-        return message([h("strong", text), f"It is of {fit.source}."], "warning")
+        reread = state.loaded.name == fit.files and state.loaded.reading.options != fit.options
+        mend = button("Read them as this fit did", "read-as-fit", kind="quiet") if reread else None
+        return message([h("strong", text), "Its data are therefore not plotted. ", mend], "warning")
     if any(same_analysis(fit.analysis, planned) for planned in state.plan()[0]):
         return None
     restore = button("Restore its settings", "adopt", kind="quiet")

@@ -58,7 +58,7 @@ class FitState:
         return next((fit for fit in self.fits if fit.key == self.shown), None)
 
     def has_trials_of(self, fit: Outcome) -> bool:
-        return self.data is not None and self.data.identity == fit.identity
+        return self.data is not None and self.data.identity.matches(fit.identity)
 
     def labels(self) -> dict[str, str]:
         """A short name for each fit, by its key."""
@@ -95,7 +95,7 @@ class FitState:
 def why_not_ranked(fit: Outcome, other: Outcome) -> str:
     if other is fit:
         return ""
-    if other.identity != fit.identity:
+    if not other.identity.matches(fit.identity):
         return "other trials, or another reading of them"
     if MODELS[other.analysis.model].uses_times != MODELS[fit.analysis.model].uses_times:
         return "a likelihood of errors alone cannot be set against one of errors and times"
@@ -181,13 +181,18 @@ def receive_fit(state: FitState, fit: Outcome, seconds: float = 0) -> FitState:
     """A fit replaces an earlier run of the same analysis, unless that one got further."""
 
     def is_superseded(old: Outcome) -> bool:
-        same = old.identity == fit.identity and same_analysis(old.analysis, fit.analysis)
+        same = old.identity.matches(fit.identity) and same_analysis(old.analysis, fit.analysis)
         return same and (old.incomplete or not fit.incomplete)
 
     for old in filter(is_superseded, state.fits):
         state = remove_fit(state, old.key)
     unsaved = state.unsaved | {fit.key} if seconds >= LONG_FIT_SECONDS else state.unsaved
     return replace(state, fits=(*state.fits, fit), shown=fit.key, unsaved=unsaved)
+
+
+def of_loaded_files(state: FitState, fit: Outcome) -> Outcome:
+    """A fit that was run here is tied to the very files, so an edited copy is other trials."""
+    return replace(fit, identity=state.data.identity) if state.data else fit
 
 
 def receive_saved_fit(state: FitState, fit: Outcome) -> FitState:

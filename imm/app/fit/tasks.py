@@ -72,7 +72,7 @@ def read(key: str, files: Files, given: Mapping[str, Any]) -> Reading:
     inspected = inspect(list(files), **given)
     if inspected.trials is not None:
         _trials[key] = inspected.trials
-    return reading_of(inspected)
+    return reading_of(inspected, files)
 
 
 def reopen(key: str, saved: bytes) -> Outcome:
@@ -124,12 +124,13 @@ def _analysis(settings: Settings) -> Analysis:
 
 def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
     places = Places(result)
-    trials = sum(each.n for each in result.fits)
     outcome = Outcome(
         key=key,
         analysis=_analysis(result.settings),
         identity=identity(result.fingerprint, result.source["options"]),
-        source=f"{trials:,} trials of {files_name(result.source['files']) or 'a DataFrame'}",
+        trials=sum(each.n for each in result.fits),
+        files=files_name(result.source["files"]) or "a DataFrame",
+        options=result.source["options"],
         incomplete=any(each.posterior and each.posterior.incomplete for each in result.fits),
         warnings=tuple(result.warnings),
         tables=shown_tables(result),
