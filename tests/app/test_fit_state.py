@@ -157,6 +157,21 @@ def test_a_question_is_preselected_and_leaves_the_loaded_trials(study):
     assert change.options_to_try(state, answering=False) == {}
 
 
+def test_a_file_without_a_header_opens_the_form_that_names_its_columns():
+    ((name, content),) = input_file("clean.csv")
+    state = load(((name, content.split(b"\n", 1)[1]),))
+    assert "mapping" in state.unfolded
+    for role, columns in {
+        "error": "column_2",
+        "set_size": "column_1",
+        "non_targets": "3, 4, 5",
+    }.items():
+        state = change.edit(state, f"read:{role}", columns)
+    state = load(state.pending.files, change.options_to_try(state, answering=True), state)
+    assert state.loaded.reading.options["non_targets"] == ["column_3", "column_4", "column_5"]
+    assert state.data.set_sizes == (2, 4)
+
+
 def test_a_bad_file_leaves_the_trials_and_the_fits(two_fits):
     state = load(input_file("hole_within_set_size.csv"), state=two_fits)
     assert (state.loaded, state.fits) == (two_fits.loaded, two_fits.fits)

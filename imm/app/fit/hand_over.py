@@ -63,7 +63,8 @@ class Places:
             set_size if isinstance(set_size, int) else None,
             None if trials is None else _observed(trials, place.cell),
         )
-        flagged = (e for e in estimates if e.status not in ("ok", "fixed"))
+        telling = (e for e in estimates if not self._result.model.parameter(e.parameter).nuisance)
+        flagged = (e for e in telling if e.status not in ("ok", "fixed"))
         caveats = "; ".join(f"{e.parameter}: {WORDS[e.status]}" for e in flagged)
         return setting, caveats and f"Flagged in this fit: {caveats}."
 

@@ -117,7 +117,7 @@ def receive_upload(state: FitState, upload: Upload) -> FitState:
     state = replace(state, reading="", data_error="", corrections={}, choice=None)
     data = upload.reading.dataset
     if data is None:
-        return replace(state, pending=upload)
+        return fold(replace(state, pending=upload), "mapping", _needs_mapping(upload))
     keep = state.data is not None and _same_design(state.data, data)
     return replace(
         state,
@@ -127,6 +127,16 @@ def receive_upload(state: FitState, upload: Upload) -> FitState:
         answers={asked: answer for asked, answer in state.answers.items() if not asked.data},
         run_errors=(),
         run_notes=(),
+    )
+
+
+def _needs_mapping(upload: Upload) -> bool:
+    """Whether the user must name the columns, or take back something that they chose."""
+    reading = upload.reading
+    if reading.question is None:
+        return bool(upload.given)
+    return "error" in reading.options and not (
+        reading.options["error"] or reading.options["response"]
     )
 
 

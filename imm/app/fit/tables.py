@@ -11,6 +11,7 @@ from imm.app.fit.examples import TUTORIAL
 from imm.app.fit.posterior_tables import posterior_tables
 from imm.app.fit.records import Cell, Table
 from imm.fitting.estimate import WORDS, Estimate, Fit
+from imm.fitting.predictive import person_column
 from imm.fitting.result import Result
 from imm.fitting.tutorial import per_person
 
@@ -56,7 +57,7 @@ def shown_tables(result: Result) -> tuple[Table, ...]:
 def _tables(result: Result) -> Iterator[Table]:
     if result.settings == TUTORIAL:
         yield _tutorial(result)
-    if result.participant and len(result.fits) > 1:
+    if person_column(result) and len(result.fits) > 1:
         yield _summary(result)
         yield _by_group(result)
     else:
