@@ -1,30 +1,16 @@
 """A Python script that repeats an analysis and gives the same numbers."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, fields
 from typing import Any
 
 from imm.data.options import checked
-from imm.errors import InputError
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
 
 _LINE = 88
 
 
-@contextmanager
-def refusing_damage() -> Iterator[None]:
-    """A saved fit's record of its files is not checked until code is written from it."""
-    try:
-        yield
-    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
-        raise InputError(
-            "This fit's record of how its files were read is damaged. Fit the files again."
-        ) from error
-
-
-@refusing_damage()
 def python_code(results: Result | Sequence[Result]) -> str:
     """Results on the same trials. The script names the files as they were given."""
     results = [results] if isinstance(results, Result) else results

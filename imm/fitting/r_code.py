@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from imm.errors import InputError
 from imm.fitting.bayes.priors import parse_prior
-from imm.fitting.code import refusing_damage
 from imm.fitting.fixes import Fix
 from imm.fitting.formula import Formula, Terms, Variable
 from imm.fitting.matrix import as_in_brms
@@ -22,7 +22,6 @@ _TAKEN = re.compile(
 )
 
 
-@refusing_damage()
 def bmm_code(results: Result | Sequence[Result]) -> str:
     """Results on the same trials. A comment says what bmm cannot be told."""
     results = [results] if isinstance(results, Result) else results
@@ -38,7 +37,12 @@ def bmm_code(results: Result | Sequence[Result]) -> str:
     items = {"nt" for settings in known if BMM[settings.model].non_targets}
     items |= {"dist" for settings in known if BMM[settings.model].distances}
     lines += ["library(bmm)", ""]
-    lines += data.lines(names, sum(fit.n for fit in results[0].fits), items)
+    try:
+        lines += data.lines(names, sum(fit.n for fit in results[0].fits), items)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(
+            "This fit's record of which column holds what is damaged. Fit the files again."
+        ) from error
     for number, settings in enumerate(known, 1):
         lines += ["", *_Fit(settings, data, names).lines("fit" + str(number) * (len(known) > 1))]
     return "\n".join(lines) + "\n"
