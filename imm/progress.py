@@ -21,7 +21,7 @@ class Progress:
 Steps: TypeAlias = Generator[Progress, None, T]
 
 
-def finish(steps: Steps[T], watch: Callable[[Progress], object] | None = None) -> T:
+def finish(steps: Generator[U, None, T], watch: Callable[[U], object] | None = None) -> T:
     """Run a job to its end."""
     while True:
         try:

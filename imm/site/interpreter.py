@@ -18,6 +18,7 @@ for top in pathlib.Path("/work").iterdir():
         py_compile.compile(
             source, f"{source}c", str(source.relative_to(top)), doraise=True,
             invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,
+            optimize=1 if "arviz_stats" in source.parts else 2,  # it edits its own docstrings
         )
         source.unlink()
 """
