@@ -11,6 +11,7 @@ from imm.models.diffusion_density import Block, Evaluation
 from imm.models.diffusion_search import Search
 from imm.models.likelihood import Cells, Likelihood
 from imm.models.observations import Displays
+from imm.models.starts import in_distance_units
 
 if TYPE_CHECKING:
     from imm.models.diffusion import Diffusion
@@ -23,7 +24,8 @@ class DiffusionLikelihood(Likelihood):
         self, model: "Diffusion", displays: Displays, error: Floats, rt: Floats, cells: Cells
     ) -> None:
         self._search = Search(model.names, error, rt, cells)
-        self._model, ranges = model, self._search.time_ranges()
+        self._model, self._displays, self._cells = model, displays, cells
+        ranges = self._search.time_ranges()
         self._trials = len(rt)
         self._blocks: list[tuple[Ints, slice, Block]] = []
         order = np.argsort(cells.of_trial, kind="stable")
@@ -37,7 +39,8 @@ class DiffusionLikelihood(Likelihood):
             self._blocks.append((rows, span, block))
 
     def starts(self) -> list[dict[str, Floats | float]]:
-        return self._search.starts(self._model.starts)
+        starts = self._search.starts(self._model.starts)
+        return in_distance_units(starts, self._displays, self._cells)
 
     def restarts(self, best: Floats) -> list[Floats]:
         return self._search.restarts(best)

@@ -7,6 +7,7 @@ import numpy as np
 
 from imm.circular import Floats, Ints
 from imm.models.likelihood import Cells
+from imm.models.starts import mean_direction
 
 _NARROWEST_RANGE = 1e-3  # seconds: equal times still give outliers a finite density
 _KAPPA = 4.0
@@ -54,10 +55,10 @@ class Search:
         if not (self._cells.needs("p_outlier") or self._cells.outlier_density):
             ndt = np.minimum(ndt, self._edge(0, 0.2))
         threshold = np.sqrt((self._quantile(0.5) - ndt) * (_KAPPA + 1.2))
-        angle = np.arctan2(self._mean(np.sin(self._error)), self._mean(np.cos(self._error)))
         found = {"threshold": threshold, "ndt": ndt, "drift": _KAPPA / threshold}
-        found |= {"drift_angle": angle, "ndt_range": ndt / 4}
         start = {name: value[self._of_cell] for name, value in found.items()}
+        start["ndt_range"] = start["ndt"] / 4
+        start["drift_angle"] = mean_direction(self._error, self._cells)
         return [{**start, **_OTHER_STARTS, **own} for own in weights]
 
     def restarts(self, best: Floats) -> list[Floats]:

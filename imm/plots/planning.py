@@ -15,7 +15,7 @@ from imm.fitting.planning.result import FAILED, Plan
 from imm.plots.panels import grid_shape, label, legend
 from imm.plots.theme import LIGHT, Theme, themed_figure
 
-_PANEL_WIDTH, _PANEL_HEIGHT, _MARGINS = 160, 175, 65
+_PANEL_WIDTH, _PANEL_HEIGHT, _MARGINS = 145, 165, 65
 _MOST_POINTS = 1500
 _MOST_PAIRS = 6
 _TRIALS = "Trials per participant and condition"
@@ -50,7 +50,7 @@ def _against_truth(axes: Axes, fits: pd.DataFrame, log: bool, theme: Theme) -> N
     ):
         if chosen.any():
             points = true[chosen].clip(low, high), shown[chosen]
-            axes.plot(*points, marker, color=colour, ms=5, alpha=0.5, label=text, clip_on=False)[
+            axes.plot(*points, marker, color=colour, ms=7, alpha=0.6, label=text, clip_on=False)[
                 0
             ].set_in_layout(False)
     _scale(axes, "x", (low, high), log)
@@ -136,7 +136,9 @@ def tradeoffs(
     rows, columns = grid_shape(max(len(pairs), 1), width, _PANEL_WIDTH)
     with themed_figure(theme, width, rows * (_PANEL_HEIGHT + 15) + 10) as figure:
         for index, (x, y, correlation) in enumerate(pairs):
-            axes = figure.add_subplot(rows, columns, index + 1, title=f"ρ = {correlation:.2f}")
+            axes = figure.add_subplot(
+                rows, columns, index + 1, title=f"ρ = {correlation:.2f}".replace("-", "−")
+            )
             points = []
             for which, name, line in ("x", x, axes.axvline), ("y", y, axes.axhline):
                 log = plan.is_ratio(name)
@@ -145,7 +147,7 @@ def tradeoffs(
                 axes.set(**{f"{which}label": f"{short(name)} {'÷' if log else '−'} true"})
                 line(float(log), color=theme.muted, linewidth=0.7)
                 points.append(errors[name].clip(*limits))
-            axes.plot(*points, ".", color=theme.accent, ms=5, alpha=0.4)
+            axes.plot(*points, ".", color=theme.accent, ms=7, mew=0, alpha=0.5)
     return figure
 
 
@@ -157,7 +159,7 @@ def power(plan: Plan, theme: Theme = LIGHT, width: float = 760) -> Figure:
         curves = plan.power().groupby("test", sort=False)
         for (test, curve), style, nudge in zip(curves, ("o-", "s--"), (0.99, 1.01), strict=False):
             reach = np.abs(curve[["lower", "upper"]].to_numpy().T - curve["power"].to_numpy())
-            text = f"paired {test} test"
+            text = f"{test} test"
             axes.errorbar(
                 curve["trials"] * nudge, curve["power"], reach, fmt=style, elinewidth=1, label=text
             )

@@ -26,7 +26,7 @@ _START = {
     "criterion": "aic",
 }
 # The IMM's values are near those fitted to the data of Oberauer & Lin (2017).
-_START_TRUTH = {"true:c": "10", "true:a": "0.3", "true:s": "3", "true:kappa": "10"}
+_START_TRUTH = {"true:c": "5", "true:a": "0.6", "true:s": "5", "true:kappa": "9"}
 _LONG_SECONDS = 20
 
 

@@ -79,7 +79,7 @@ class _Form:
         return _section(
             "The truth",
             self._select(
-                "True model", "model", {name: f"{m.title} ({name})" for name, m in MODELS.items()}
+                "True model", "model", {name: f"{name}: {m.title}" for name, m in MODELS.items()}
             ),
             map(self._value, usual),
             self._field(
@@ -161,7 +161,7 @@ def _results(state: PlanState) -> Node:
         status = widgets.progress(*state.progress)
     elif state.report:
         text = "The form has changed. The results below are for the earlier design."
-        status = h("p.hint", text) if state.outdated else None
+        status = h("p.hint", text if state.outdated else "The same seed gives the same results.")
     bar = h("div.card.run", run, status, widgets.message(state.error) if state.error else None)
     return h("div.stack.results", bar, _report(state, state.report) if state.report else _outlook())
 

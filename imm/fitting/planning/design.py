@@ -44,6 +44,8 @@ class Design:
             object.__setattr__(self, "layout", "random" if self.spacing is None else "even")
         self.true_model.check(self.truth)
         self.true_model.check(self.typical)
+        if self.typical.get("p_outlier"):
+            raise InputError("A plan simulates no outliers. Leave p_outlier out of the truth.")
         self._check_counts()
         self._check_layout()
         self._check_spread()

@@ -107,12 +107,12 @@ def _power(plan: Plan) -> Table:
         for row in plan.power().to_dict("records")
     )
     return Table(
-        f"Power for {name} {plan.design.typical[name]:g} against {value:g}, "
-        f"with {plan.design.participants} participants",
+        f"Power: {name} {plan.design.typical[name]:g} against {value:g}",
         ("Trials", "Paired test", "Power", "95% interval", "Experiments", "Failed"),
         rows,
-        "Tests are two-sided, at 5%. The ± and the interval are Monte Carlo error: more "
-        "experiments narrow them. An experiment with a failed fit counts as a miss.",
+        f"Tests are over {plan.design.participants} participants, two-sided, at 5%. The ± and the "
+        "interval are Monte Carlo error: more experiments narrow them. An experiment with a "
+        "failed fit counts as a miss.",
     )
 
 

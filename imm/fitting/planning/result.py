@@ -126,7 +126,9 @@ class Plan:
 
 
 def _standard_error(share: Any, count: Any) -> Any:
-    return (share * (1 - share) / count) ** 0.5
+    """With two hits and two misses added, so that a share of 0 or 1 does not look certain."""
+    adjusted = (share * count + 2) / (count + 4)
+    return (adjusted * (1 - adjusted) / (count + 4)) ** 0.5
 
 
 @np.errstate(all="ignore")
