@@ -42,9 +42,21 @@ fit <- bmm(formula, data = my_data, model = model)"""
 
 
 def python_code(setting: Setting, trials: int) -> str:
+    name = setting.model_name
+    this_trial = _python_trial(setting, trials) if hasattr(imm, f"d{name}") else ""
+    return f"""import numpy as np
+import imm
+{this_trial}
+# Your own data, a row per trial
+trials = imm.read("my_data.csv")
+result = imm.fit(trials, "{name}")"""
+
+
+def _python_trial(setting: Setting, trials: int) -> str:
     name, model, display = setting.model_name, setting.model, setting.display
+    swaps = model.uses_colours or setting.values.get("p_nt")
     offered = {
-        "mu": _listed(display.colours) if model.uses_colours else None,
+        "mu": _listed(display.colours) if swaps else None,
         "dist": _listed(display.distances()) if model.uses_distances else None,
         "set_size": str(display.set_size),
     }
@@ -56,9 +68,7 @@ def python_code(setting: Setting, trials: int) -> str:
     )
     arguments = textwrap.indent("\n".join([*listed, " ".join(numbers)]), "    ")
     at, drawn = ("1.0, x", "rt, errors") if model.uses_times else ("x", "errors")
-    return f"""import numpy as np
-import imm
-
+    return f"""
 # This trial, in radians, target first
 trial = dict(
 {arguments}
@@ -66,10 +76,7 @@ trial = dict(
 x = np.linspace(-np.pi, np.pi, 361)
 density = imm.d{name}({at}, **trial)
 {drawn} = imm.r{name}({trials}, **trial, rng=1)
-
-# Your own data, a row per trial
-trials = imm.read("my_data.csv")
-result = imm.fit(trials, "{name}")"""
+"""
 
 
 @cache
