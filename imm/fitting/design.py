@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting.conditions import Cell, combinations, name_in
 from imm.fitting.estimate import CellValues, Status
-from imm.fitting.formula import Terms
+from imm.fitting.formula import Terms, quote
 from imm.fitting.links import Links
 from imm.fitting.matrix import (
     ModelMatrix,
@@ -64,12 +65,32 @@ class Design:
         shown = {*settings.free, *(fix.parameter for fix in settings.fixes)}
         self.reported = [r for name in self.model.names if name in shown for r in self.lines(name)]
 
-    @property
+    @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of this group's estimates must know."""
+        notes = []
+        for name, formula in self.settings.free.items():
+            full = self.matrix(formula.terms)
+            dropped = np.setdiff1d(
+                np.flatnonzero(full.matrix.any(axis=0)), independent_columns(full.matrix)
+            )
+            if dropped.size:
+                notes.append(
+                    f"In the formula of {name}, {', '.join(full.take(dropped).names)} cannot be "
+                    "told apart from the other terms and was left out. They include its effect."
+                )
+            notes += [
+                f"{name} follows a line in {v.column}, which holds numbers. "
+                f"For one value per level write factor({quote(v.column)})."
+                for v in formula.terms.variables
+                if not (v.coding or is_categorical(v, self.table, self._set_size_column))
+                and 2 < self.table[v.column].nunique() <= _MOST_VALUES
+            ]
         if "a" in self.model.names and self._idle[self.model.names.index("a")].any():
-            return ("At set size 1 only c + a matters, so there a is held at 0 and c is that sum.",)
-        return ()
+            notes.append(
+                "At set size 1 only c + a matters: there a is held at 0, and c is the sum."
+            )
+        return tuple(notes)
 
     def matrix(self, terms: Terms) -> ModelMatrix:
         """The model matrix of any terms, with a row per cell."""

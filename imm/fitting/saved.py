@@ -161,12 +161,13 @@ def _read_estimates(saved: Mapping[str, Any], settings: Settings) -> dict[str, E
 def _read_cells(saved: Mapping[str, Any], settings: Settings) -> CellValues:
     levels = {name: list(map(_level, _typed(x, list))) for name, x in saved["levels"].items()}
     # A parameter that a later release adds is absent here, and had its fixed default.
-    count = max(len(column) for column in saved["values"].values())
-    values = {}
+    columns: dict[str, list[Any]] = saved["values"]
+    count = max(map(len, columns.values()))
+    values: dict[str, list[float]] = {}
     for p in settings.definition.parameters:
         absent = None if p.fixed is None else [p.fixed] * count
-        values[p.name] = list(map(_number, _typed(saved["values"].get(p.name, absent), list)))
-    _require(count > 0 and all(len(x) == count for x in (*levels.values(), *values.values())))
+        values[p.name] = list(map(_number, _typed(columns.get(p.name, absent), list)))
+    _require(count > 0 and all(len(x) == count for t in (levels, values) for x in t.values()))
     return CellValues(levels, values)
 
 

@@ -9,7 +9,8 @@ from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting.conditions import combinations, levels_of
 from imm.fitting.fixes import Fix, parse_fix
-from imm.fitting.formula import Formula, parse_formula
+from imm.fitting.formula import Formula, parse_formula, quote
+from imm.fitting.matrix import is_categorical
 from imm.models.model import Model
 from imm.models.registry import model_named
 
@@ -111,6 +112,8 @@ class Settings:
         effects = [column for formula in self.free.values() for column in formula.effect_columns]
         for column in (*self.by, *self.columns, *effects):
             levels_of(trials.table, column)
+        for formula in self.free.values():
+            _check_slopes(formula, trials)
         for fix in self.fixes:
             if not any(map(fix.covers, combinations(trials.table, list(fix.cell))[1])):
                 cell = " and ".join(f"{column} = {level}" for column, level in fix.cell.items())
@@ -123,6 +126,25 @@ class Settings:
             raise InputError(
                 f"Scaling {', '.join(relative)} together changes nothing. "
                 "Fix one of them above 0, as in 'c=1'."
+            )
+
+
+def _check_slopes(formula: Formula, trials: Trials) -> None:
+    """Refuse slopes that are almost surely meant as levels. as.numeric() says that they are not."""
+    terms = formula.terms
+    factors = {
+        v for v in terms.variables if is_categorical(v, trials.table, trials.set_size_column)
+    }
+    has_baseline = terms.intercept or any(map(factors.issuperset, terms.products))
+    for variable in terms.variables:
+        if variable in factors or variable.coding:
+            continue
+        if variable.column == trials.report.participant or not has_baseline:
+            name = quote(variable.column)
+            raise InputError(
+                f"The column {variable.column!r} holds numbers, so the formula of "
+                f"{formula.parameter} would fit a line{'' if has_baseline else ' through 0'}. "
+                f"For one value per level write factor({name}), or else 1 + as.numeric({name})."
             )
 
 

@@ -28,6 +28,8 @@ class Slots(Mixture):
     source = "Zhang & Luck (2008)"
     parameters = (K, KAPPA, BIAS)
     uses_set_size = True
+    starts = ({"kappa": 3.0}, {"kappa": 30.0})
+    far_starts = ({"kappa": 0.5}, {"K": 0.3, "kappa": 200.0})
 
     def mix(self, v: Arrays, n: Floats) -> Mix:
         held = np.minimum(v["K"] / n, 1)
@@ -48,6 +50,7 @@ class SlotsAveraging(Mixture):
     source = "Zhang & Luck (2008), in the form of mixtur (Grange & Moore, 2022)"
     parameters = (K, replace(KAPPA, help="The precision of one slot. Slots add up."), BIAS)
     uses_set_size = second_peak = True
+    far_starts = (*Slots.far_starts, {"K": 0.7, "kappa": 30.0})
 
     def mix(self, v: Arrays, n: Floats) -> Mix:
         slots, spare = np.divmod(v["K"] / n, 1)

@@ -214,6 +214,23 @@ def test_groups_may_lack_some_cells():
     assert list(result.fits[1].effects) == ["b_kappa_set_size6"]
 
 
+def test_numbered_levels_are_not_silently_taken_for_a_line():
+    trials = experiment("sdm", {"c": 4, "kappa": 3}, people=3)
+    assert "follows a line in ID" in imm.fit(trials, "sdm", "c ~ ID").warnings[0]
+    trials = replace(trials, report=replace(trials.report, participant="ID"))
+    with pytest.raises(imm.InputError, match=r"factor\(ID\)"):
+        imm.fit(trials, "sdm", "c ~ ID")
+    assert not imm.fit(trials, "sdm", "c ~ as.numeric(ID)").warnings
+
+
+def test_a_confounded_term_is_named():
+    trials = experiment("sdm", {"c": 4, "kappa": 3}, trials=600, set_sizes=(2, 4))
+    trials = with_columns(trials, day=np.where(trials.table.set_size == 2, "Mon", "Tue"))
+    result = imm.fit(trials, "sdm", "c ~ set_size + day")
+    assert "dayTue cannot be told apart" in result.warnings[0]
+    assert result.fits[0].k == 3
+
+
 def test_progress_rises():
     steps = fit_steps(experiment("imm", IMM, people=3), Settings("imm", by=("ID",)))
     fractions = [progress.fraction for progress in steps]
@@ -234,6 +251,8 @@ def test_progress_rises():
         ({"formulas": "c ~ 1 + (1|ID)"}, "need the method 'bayes'"),
         ({"formulas": ["c ~ 1", "c ~ set_size"]}, "two formulas"),
         ({"formulas": "c ~ factor(row)"}, "limit is 200"),
+        ({"formulas": "c ~ 0 + row"}, r"line through 0.*factor\(row\)"),
+        ({"formulas": "c ~ 0 + set_size:row"}, "line through 0"),
         ({"formulas": "b ~ 1"}, "Fix one of them"),
         ({"formulas": "s ~ 1", "fix": "s=2"}, "fixed and has a formula"),
         ({"fix": "s"}, "Cannot read"),
