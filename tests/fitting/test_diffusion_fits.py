@@ -90,6 +90,7 @@ def test_the_search_finds_the_best_ndt_of_a_grid(count, first, last, density):
     trials = with_fast_guesses(300, np.linspace(first, last, count), count)
     grid = np.arange(0.01, 0.6, 0.01).round(2)
     copies = pd.concat(trials.assign(rt=trials.rt - ndt + 1, copy=ndt) for ndt in grid)
+    trials, copies = (imm.read(each, period=360) for each in (trials, copies))
     profile = imm.fit(copies, "cdm", by="copy", fix="ndt=1", outlier_density=density)
     found = imm.fit(trials, "cdm", outlier_density=density)
     assert found.loglik >= profile.statistics.loglik.max() - 1e-3
