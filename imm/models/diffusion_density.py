@@ -7,7 +7,7 @@ SD η, at an angle x from the response, multiplies that by
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,7 +26,12 @@ if TYPE_CHECKING:
 
 _UNDERFLOW = 1e-280
 _INSTANT = 1e-30  # stands for a decision time of 0 or less: its density rounds to 0
-_NODES = 24  # of the integral over a variable ndt
+
+
+@cache
+def _rule() -> tuple[Floats, Floats]:
+    """The nodes and weights of the integral over a variable ndt."""
+    return np.polynomial.legendre.leggauss(24)
 
 
 class Block:
@@ -65,7 +70,9 @@ class Evaluation:
         self._v = v = dict(zip(model.names, values.take(strata.cell, axis=1), strict=True))
         self._mix = model.mix(v, strata.set_size)
         self._swaps = model.swaps(v)
-        self._threshold, self._drift = self._spread(v["threshold"]), self._spread(v["drift"])
+        self._scale = self._spread(v["threshold"] ** -2.0)
+        self._kappa = self._spread(v["threshold"] * v["drift"])
+        self._slowing = self._spread(v["drift"] ** 2 / 2)
         self._variance = self._spread(v["drift_sd"] ** 2) if v["drift_sd"].any() else None
         self._turn = strata.spread(turn_by(v["drift_angle"]))
         self._drop, self._sine = data.target.turned(self._turn)
@@ -115,25 +122,22 @@ class Evaluation:
             return
         # Gauss-Legendre in log time, from where the density is e^-24 of its height or more.
         width = self._spread(np.maximum(self._v["ndt_range"], _INSTANT))
-        reach = 60 + self._threshold * self._spread(2 * self._v["drift"])
-        reach += self._spread((self._v["threshold"] * self._v["drift_sd"]) ** 2)
-        span = np.minimum(
-            -np.log1p(-np.minimum(width / latest, 1)), np.log1p(reach * latest / self._threshold**2)
-        )
-        for node, weight in zip(*np.polynomial.legendre.leggauss(_NODES), strict=True):
+        reach = 60 + 2 * self._kappa + self._spread(self._v["drift_sd"] ** 2) / self._scale
+        whole = -np.log1p(-np.minimum(width / latest, 1))
+        span = np.minimum(whole, np.log1p(reach * latest * self._scale))
+        for node, weight in zip(*_rule(), strict=True):
             earlier = -latest * np.expm1(-span * (node + 1) / 2)
             time = latest - earlier
             yield time, weight / 2 * span * time / width, earlier / width
 
     def _exponents(self, time: Floats) -> tuple[Floats, Floats, Floats, Term, Floats]:
         """log g, its slope, the log of a drift's gain at its own angle, D, and the peaks' kappa."""
-        log_g, slope = log_g_and_slope(time / self._threshold**2)
-        kappa = self._threshold * self._drift
-        gain = kappa - 0.5 * self._drift**2 * time
+        log_g, slope = log_g_and_slope(time * self._scale)
+        kappa, gain = self._kappa, self._kappa - self._slowing * time
         if self._variance is None:
             return log_g, slope, gain, 1.0, kappa
         shrink = 1 / (1 + self._variance * time)
-        gain = np.log(shrink) + shrink * (gain + self._threshold**2 * self._variance / 2)
+        gain = np.log(shrink) + shrink * (gain + self._variance / self._scale / 2)
         return log_g, slope, gain, shrink, kappa * shrink
 
     def _choose_shift(self, values: Floats) -> None:
@@ -155,7 +159,7 @@ class Evaluation:
         self._shift = shift
 
     def _at(self, time: Floats, weight: Floats | None) -> dict[str, Floats]:
-        """The mass at one decision time, and its derivatives by parameter or by term of the mix."""
+        """The mass at one decision time, and the parts of its derivatives."""
         log_g, slope, gain, shrink, kappa = self._exponents(time)
         exponents = np.array([log_g + gain, log_g])
         peak_shift = None
@@ -164,24 +168,24 @@ class Evaluation:
             exponents -= self._shift
             exponents[0] += peak_shift
             exponents = np.where(self._latest > 0, np.minimum(exponents, LARGEST_EXPONENT), -np.inf)
-        scale = 1 / self._threshold**2
-        drifting, wandering = np.exp(exponents) * (scale if weight is None else scale * weight)
+        np.exp(exponents, out=exponents)
+        exponents *= self._scale if weight is None else self._scale * weight
+        drifting, wandering = exponents
         parts, (memory, by_drop, by_sine) = self._peaks(drifting, kappa, peak_shift)
         parts["mass"] = mass = memory + wandering * self._spread(self._mix.guess)
         if not self._gradient:
             return parts
-        threshold, drift, by_cosine = self._threshold, self._drift, memory + by_drop
-        by_time, travelled = mass * slope * scale, memory * drift
-        parts["guess"], parts["drift_angle"] = wandering, kappa * by_sine
-        parts["drift"] = shrink * (threshold * by_cosine - travelled * time)
-        parts["ndt"] = shrink * 0.5 * drift * travelled - by_time
-        parts["threshold"] = shrink * drift * by_cosine - 2 * (by_time * time + mass) / threshold
+        # Factors that a whole stratum shares are left to `_slopes`.
+        parts["guess"], by_time = wandering, mass * slope * self._scale
         if self._variance is not None:
             bend = shrink * (memory * (1 + gain - np.log(shrink)) + kappa * by_drop)
-            parts["threshold"] += shrink * threshold * self._variance * memory
+            memory, by_drop, by_sine = memory * shrink, by_drop * shrink, by_sine * shrink
+            parts["memory"], parts["bend * time"] = memory, bend * time
+        parts["cosine"], parts["sine"] = memory + by_drop, by_sine
+        parts["memory * time"], parts["stretch"] = memory * time, by_time * time
+        parts["ndt"] = self._slowing * memory - by_time
+        if self._variance is not None:
             parts["ndt"] += self._variance * bend
-            by_variance = shrink * memory * threshold**2 / 2 - time * bend
-            parts["drift_sd"] = 2 * np.sqrt(self._variance) * by_variance
         return parts
 
     def _peaks(
@@ -233,4 +237,16 @@ class Evaluation:
         by_outliers = self._data.outlier_height * strata.total(over)
         by_outliers -= slopes["mass"] / (1 - self._v["p_outlier"])
         by_weights = model.pull_back(self._v, strata.set_size, by_term)
-        return {**slopes, **by_weights, "p_outlier": by_outliers}
+        return {**slopes, **self._process_slopes(slopes), **by_weights, "p_outlier": by_outliers}
+
+    def _process_slopes(self, sums: dict[str, Floats]) -> dict[str, Floats]:
+        threshold, drift, sd = (self._v[name] for name in ("threshold", "drift", "drift_sd"))
+        slopes = {
+            "threshold": drift * sums["cosine"] - 2 * (sums["stretch"] + sums["mass"]) / threshold,
+            "drift": threshold * sums["cosine"] - drift * sums["memory * time"],
+            "drift_angle": threshold * drift * sums["sine"],
+        }
+        if self._variance is not None:
+            slopes["threshold"] += threshold * sd**2 * sums["memory"]
+            slopes["drift_sd"] = sd * (threshold**2 * sums["memory"] - 2 * sums["bend * time"])
+        return slopes

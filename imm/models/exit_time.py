@@ -34,11 +34,13 @@ def log_g_and_slope(u: Floats) -> tuple[Floats, Floats]:
     piece = place.astype(np.intp)
     x = place - piece
     c0, c1, c2, c3 = (row.take(piece, mode="clip") for row in _spline())
+    # Horner's rule for the cubic, and for its derivative from the same sums.
     c3 *= x
     c2 += c3
-    rate = 1 / early
-    value = c0 + x * (c1 + x * c2) - 0.5 * rate - 2 * np.log(early)
-    slope = (c1 + x * (c2 + c2 + c3)) * (1 / _STEP) + rate * (0.5 * rate - 2)
+    c1 += x * c2
+    half_rate = 0.5 / early
+    value = c0 + x * c1 - half_rate - 2 * np.log(early)
+    slope = (c1 + x * (c2 + c3)) * (1 / _STEP) + (half_rate - 2) / early
     return value - slowest_decay() * (u - early), slope
 
 

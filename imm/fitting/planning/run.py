@@ -27,16 +27,15 @@ def plan_steps(
     batches = yield from _batches(design)
     work = np.cumsum([0, *(batch.work for batch in batches)])
     done: list[Refits] = []
-    outcomes = _in_order(deque(batches), executor, pool)
-    try:
+    progress, fits = Progress(0, f"0 of {design.fits:,} fits"), 0
+    with closing(_in_order(deque(batches), executor, pool)) as outcomes:
         for outcome in outcomes:
-            done += [outcome] if outcome else []
-            fits = sum(each.fits for each in done)
-            so_far = partial(_assemble, design, done.copy()) if done else None
-            message = f"{fits:,} of {design.fits:,} fits"
-            yield Progress(float(work[len(done)] / work[-1]), message, so_far)
-    finally:
-        outcomes.close()
+            if outcome:
+                done.append(outcome)
+                fits += outcome.fits
+                fraction, message = work[len(done)] / work[-1], f"{fits:,} of {design.fits:,} fits"
+                progress = Progress(fraction, message, partial(_assemble, design, done, len(done)))
+            yield progress
     return _assemble(design, done)
 
 
