@@ -256,3 +256,12 @@ def test_a_fit_opens_with_its_trials_which_stay_out_of_the_link():
 def test_text_in_a_view_stays_text():
     html = to_html(h("p", "<img src=x>", title='"><b>'))
     assert html == '<p title="&quot;&gt;&lt;b&gt;">&lt;img src=x&gt;</p>'
+
+
+def test_a_fit_says_what_the_explorer_cannot_draw():
+    observed = game.as_observed(played([0.5]))
+    in_pixels = replace(observed.displays, distances=observed.displays.distances * 100)
+    gift = ModelSetting("imm_cdm", {"drift_sd": 0.8}, 3, replace(observed, displays=in_pixels))
+    state = from_fit(gift)
+    assert "without its drift_sd" in state.notice and "not radians" in state.notice
+    assert state.setting.values["drift_sd"] == 0

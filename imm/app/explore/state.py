@@ -19,6 +19,10 @@ SEEDS = 1_000_000
 SHOWN_DIGITS = 4
 
 _NEGLIGIBLE = 0.002
+_OTHER_UNIT = (
+    "This s is per unit of your file's distances, which are not radians as the display's are. "
+    "Only the line “model for data” uses your distances."
+)
 
 
 @dataclass(frozen=True)
@@ -204,17 +208,19 @@ def pressed(state: State, action: str, rng: Random) -> State:
 
 
 def from_fit(gift: ModelSetting) -> State:
-    size = min(gift.set_size or _commonest_set_size(gift.observed), MAX_SET_SIZE)
+    size = min(gift.set_size or _typical_set_size(gift.observed), MAX_SET_SIZE)
     setting = start_setting(gift.model, equidistant(size))
     known = (name for name in setting.model.names if math.isfinite(gift.values.get(name, math.nan)))
     values = {name: float(gift.values[name]) for name in known}
-    left_out = [name for name in NOT_DRAWN if values.pop(name, 0) > _NEGLIGIBLE]
-    notice = (
-        f"The explorer draws this fit without its {' and '.join(left_out)}." if left_out else ""
-    )
-    return State(setting.with_values(values), notice=notice, observed=gift.observed)
+    notices = []
+    if left_out := [name for name in NOT_DRAWN if values.pop(name, 0) > _NEGLIGIBLE]:
+        notices.append(f"The explorer draws this fit without its {' and '.join(left_out)}.")
+    distances = gift.observed.displays.distances if gift.observed else None
+    if setting.model.uses_distances and distances is not None and (distances > 3.15).any():
+        notices.append(_OTHER_UNIT)
+    return State(setting.with_values(values), notice=" ".join(notices), observed=gift.observed)
 
 
-def _commonest_set_size(observed: Observed | None) -> int:
-    sizes = observed.displays.set_size.tolist() if observed else [4]
-    return int(max(sorted(set(sizes), reverse=True), key=sizes.count))
+def _typical_set_size(observed: Observed | None) -> int:
+    sizes = sorted(observed.displays.set_size.tolist()) if observed else [4]
+    return int(sizes[(len(sizes) - 1) // 2])
