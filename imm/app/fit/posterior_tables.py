@@ -8,11 +8,20 @@ from imm.app.fit.records import Cell, Table
 from imm.fitting.bayes.tables import contrasts, posterior_in
 from imm.fitting.estimate import WORDS, Estimate, Fit
 
-_NOTE = "Posterior medians on the natural scale, with 95% credible intervals."
+MEDIANS = "Posterior medians on the natural scale, with 95% credible intervals."
 
 
 def posterior_tables(fits: Sequence[Fit]) -> Iterator[Table]:
     return (make(fits) for make in (_contrasts, _persons, _coefficients))
+
+
+def diagnostics(fits: Sequence[Fit]) -> str:
+    """What a paper reports of the sampling."""
+    posteriors = [posterior_in(fit) for fit in fits]
+    every = [each for posterior in posteriors for each in posterior.coefficients.values()]
+    ess, rhat = min(each.ess for each in every), max(each.rhat for each in every)
+    divergences = sum(posterior.divergences for posterior in posteriors)
+    return f"Least ESS {int(ess):,}; largest R-hat {rhat:.3f}; divergences {divergences:,}."
 
 
 def _median(fit: Fit, estimate: Any, lower: Any, upper: Any) -> Cell:
@@ -29,7 +38,7 @@ def _contrasts(fits: Sequence[Fit]) -> Table:
             chance = Cell(decimals(row["p_positive"], 3))
             rows.append((*names, value._replace(detail=""), Cell(value.detail), chance))
     header = ("Contrast", "Group", "Difference", "95% interval", "P(above 0)")
-    return Table("contrasts", "Contrasts between conditions", header, tuple(rows), _NOTE)
+    return Table("contrasts", "Contrasts between conditions", header, tuple(rows), MEDIANS)
 
 
 def _persons(fits: Sequence[Fit]) -> Table:
@@ -44,7 +53,9 @@ def _persons(fits: Sequence[Fit]) -> Table:
         for who, cells in found.items()
     )
     person = posterior_in(fits[0]).person_column or ""
-    return Table("persons", f"Estimates for each {person}", (person, "Group", *names), rows, _NOTE)
+    return Table(
+        "persons", f"Estimates for each {person}", (person, "Group", *names), rows, MEDIANS
+    )
 
 
 def _coefficients(fits: Sequence[Fit]) -> Table:

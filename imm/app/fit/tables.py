@@ -8,7 +8,7 @@ import pandas as pd
 
 from imm.app.fit.cells import decimals, estimate_cell, interval, number, words
 from imm.app.fit.examples import TUTORIAL
-from imm.app.fit.posterior_tables import posterior_tables
+from imm.app.fit.posterior_tables import MEDIANS, diagnostics, posterior_tables
 from imm.app.fit.records import Cell, Table
 from imm.fitting.estimate import WORDS, Estimate, Fit
 from imm.fitting.predictive import person_column
@@ -101,7 +101,7 @@ def _circular_sd(each: Estimate, row: Record) -> Cell | None:
 
 def _about_intervals(result: Result) -> str:
     if result.settings.method == "bayes":
-        return "Posterior medians on the natural scale, with 95% credible intervals."
+        return f"{MEDIANS} {diagnostics(result.fits)}"
     return "On the natural scale, with 95% confidence intervals."
 
 
