@@ -3,7 +3,8 @@
     python -m benchmarks.bayes oberauer_lin_2017.csv
 
 A time is that of the whole default fit: warm-up, diagnostics and LOO, with the modules already
-imported. ESS is the least bulk ESS of any coefficient, participants' effects included.
+imported. ESS is the least bulk ESS of any coefficient, participants' effects included. Native times
+are CPU seconds. The small job is the median of five seeds.
 """
 
 import os
@@ -16,6 +17,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import imm
 
 HIERARCHY = [f"{name} ~ 1 + (1|ID)" for name in ("c", "a", "s", "kappa")]
+CLOCK = time.perf_counter if sys.platform == "emscripten" else time.process_time
 BMM_RATE = {"one participant": 5.9, "hierarchical": 0.045}
 
 
@@ -23,15 +25,15 @@ def measure(path, job):
     trials = imm.read(path)
     one = trials.take(trials.table["ID"].to_numpy() == 1)
     imm.fit(one, "imm", "c ~ 0 + set_size", method="bayes", max_draws=20)
-    hierarchical = job == "hierarchical"
-    start = time.perf_counter()
-    result = imm.fit(
-        *((trials, "imm", HIERARCHY) if hierarchical else (one, "imm")), method="bayes"
-    )
-    seconds = time.perf_counter() - start
-    if result.warnings:
-        raise RuntimeError(result.warnings)
-    return seconds, float(result.coefficients["ess"].min())
+    chosen = (trials, "imm", HIERARCHY) if job == "hierarchical" else (one, "imm")
+    runs = []
+    for seed in range(1, 2 if job == "hierarchical" else 6):
+        start = CLOCK()
+        result = imm.fit(*chosen, method="bayes", seed=seed)
+        runs.append((CLOCK() - start, float(result.coefficients["ess"].min())))
+        if result.warnings:
+            raise RuntimeError(result.warnings)
+    return sorted(runs, key=lambda run: run[1] / run[0])[len(runs) // 2]
 
 
 def show(where, job, seconds, ess):

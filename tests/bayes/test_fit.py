@@ -1,8 +1,9 @@
 """A Bayesian fit as its users meet it."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from io import BytesIO
+from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
@@ -97,7 +98,7 @@ def test_exported_draws_give_arviz_the_same_diagnostics(hierarchy):
 def test_the_seed_decides_the_draws_and_an_executor_does_not(study):
     two = study.take(study.table["ID"].to_numpy() < 3)
     result = quick(two, by="ID", seed=3)
-    with ThreadPoolExecutor(2) as executor:
+    with ProcessPoolExecutor(1, get_context("spawn")) as executor:
         assert quick(two, by="ID", seed=3, executor=executor) == result
     assert not quick(two, by="ID", seed=4).draws.equals(result.draws)
     assert result.draws.groupby("ID").size().to_dict() == {1: 120, 2: 120}

@@ -91,3 +91,20 @@ def test_true_values_rank_uniformly_among_the_draws(scenario, fits):
 def test_calibration_fails_under_the_wrong_prior():
     wrong = {"s": "normal(0, 0.05)"}
     assert not calibration.passes(calibration.ranks(calibration.flat, 10, 30, priors=wrong))
+
+
+def test_a_hierarchy_of_fennell_and_ratcliffs_people_converges():
+    trials = imm.read(imm.fennell_2023())
+    people = "(1|subjectNumber)"
+    formulas = [f"{name} ~ 1 + {people}" for name in ("threshold", "ndt", "drift_angle")]
+    formulas += [f"{name} ~ 0 + setSize + {people}" for name in ("drift", "p_guess")]
+    result = imm.fit(trials, "cdm_mixture", formulas, fix="p_guess[setSize=2]=0", method="bayes")
+    assert result.warnings == []
+    assert result.coefficients["rhat"].max() < 1.01
+
+
+def test_capacity_can_be_the_only_unknown(simulate):
+    trials = simulate("slots", {"K": 2.5, "kappa": 8.0}, each=800)
+    estimate = imm.fit(trials, "slots", fix="kappa=8", method="bayes").fits[0].estimates["K"]
+    assert estimate.status == "ok"
+    assert 2 < estimate.lower < 2.5 < estimate.upper < 3

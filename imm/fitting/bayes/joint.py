@@ -69,7 +69,7 @@ class Predictors:
             )
             for parameter, column in zip(owner, matrix, strict=True)
         ]
-        return np.array(rows).T
+        return np.reshape(rows, (len(owner), len(owner), self.people)).T
 
 
 @dataclass(frozen=True)

@@ -105,8 +105,8 @@ class JointPrior:
         families = np.array([prior.family for prior in priors])
         shapes = np.array([prior.shape for prior in priors])
         self._parts = [
-            (kernel, np.flatnonzero(families == family), shapes[families == family])
-            for family, kernel in _KERNELS.items()
+            (family, np.flatnonzero(families == family), shapes[families == family])
+            for family in _KERNELS
             if family in families.tolist()
         ]
 
@@ -114,12 +114,12 @@ class JointPrior:
         """The log-density of each row, up to a constant, and its gradient."""
         z = (values - self.location) / self.scale
         if len(self._parts) == 1:
-            kernel, _, shapes = self._parts[0]
-            density, slope = kernel(z, shapes)
+            family, _, shapes = self._parts[0]
+            density, slope = _KERNELS[family](z, shapes)
         else:
             density, slope = np.empty_like(z), np.empty_like(z)
-            for kernel, columns, shapes in self._parts:
-                density[:, columns], slope[:, columns] = kernel(z[:, columns], shapes)
+            for family, columns, shapes in self._parts:
+                density[:, columns], slope[:, columns] = _KERNELS[family](z[:, columns], shapes)
         return density.sum(1), slope / self.scale
 
     def draw(self, count: int, rng: np.random.Generator, above: float = -np.inf) -> Floats:

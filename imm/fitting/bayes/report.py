@@ -64,6 +64,7 @@ def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Ce
         outliers=None if outliers is None else int((outliers > 0.5).sum()),
         warnings=(
             *(text + where for text in problems(posterior)),
+            *design.notes,
             *_priors_say(regression, posterior),
         ),
         posterior=posterior,

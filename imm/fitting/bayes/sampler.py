@@ -14,7 +14,7 @@ from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.posterior import TARGET_ESS, Coefficient, Stored
 
 _FIRST_CHECK = 500  # draws a chain
-_SLOW = 0.2  # effective draws for each iteration of all the chains
+_SLOW = 0.1  # effective draws for each iteration of all the chains
 
 
 class Chains(Protocol):

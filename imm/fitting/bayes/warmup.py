@@ -30,7 +30,7 @@ class HmcChains:
     ) -> None:
         self._joint, self._spread, self._starts, self._rng = joint, spread, starts, rng
         self._caution = 0
-        self._stretch = 1.0
+        self._stretched = False
         self._hmc: Hmc
 
     @property
@@ -62,9 +62,9 @@ class HmcChains:
         return True
 
     def go_further(self) -> None:
-        """Lengthen the trajectories, for chains that mix slowly."""
-        if self._stretch < 4:
-            self._stretch *= 2
+        """Lengthen the trajectories of chains that mix slowly. A second time only costs more."""
+        if not self._stretched:
+            self._stretched = True
             self._hmc.width *= 2
 
     def _use(self, quadratic: Quadratic) -> None:
