@@ -217,6 +217,7 @@ def test_the_generated_code_repeats_the_plan(alone):
         ({"set_sizes": [9]}, "from 1 to 8"),
         ({"participants": 2.5}, "whole numbers"),
         ({"experiments": 100_000}, "the limit is 500,000"),
+        ({"experiments": 2000, "trials": 50_000}, "2,000,000,000 trials in all"),
         ({"spacing": 2.0}, "at most 1.05 radians"),
         ({"spacing": 0.5, "layout": "square"}, "even layout"),
         ({"spread": -1}, "from 0 to 3"),

@@ -72,13 +72,24 @@ class PlanPage(Page[PlanState]):
 
     async def _run(self) -> None:
         design, started, error = change.read_form(self.state)[0], time.monotonic(), ""
+        shown_after = 0.0
 
         def show(report: Report | None) -> None:
-            self.set(change.receive(self.state, design, report, time.monotonic() - started))
+            nonlocal shown_after
+            first, shown_after = not shown_after, time.monotonic() - started
+            self.set(change.receive(self.state, design, report, shown_after))
+            if first and document.activeElement.id == "plan-run":
+                self.render()
+                self.root.querySelector(".results").scrollIntoView()
 
-        self._watch = Watch(lambda *now: self.set(change.advance(self.state, *now)), show)
+        def advance(fraction: float, message: str) -> None:
+            # Summing up takes longer as the results grow, and changes them less.
+            watch.on_partial = show if time.monotonic() - started > 1.15 * shown_after else None
+            self.set(change.advance(self.state, fraction, message))
+
+        watch = self._watch = Watch(advance)
         try:
-            show(await self._call("run", design, watch=self._watch))
+            show(await self._call("run", design, watch=watch))
         except (InputError, WorkerError) as refusal:
             error = str(refusal)
         finally:

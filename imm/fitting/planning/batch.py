@@ -72,7 +72,8 @@ class Batch:
         found = [fit.estimates[label] for fit in fits for label in truth]
         # A fit fails, too, if the search for one of its intervals does.
         unsettled = np.array([each.status == "not_converged" for each in found])
-        failed = unsettled.reshape(self.size, -1).any(axis=1) | [not fit.converged for fit in fits]
+        failed = np.array([not fit.converged for fit in fits])
+        failed |= unsettled.reshape(self.size, -1).any(axis=1)
         columns = {
             "parameter": pd.Categorical([*truth] * self.size, categories=[*truth]),
             "true": np.transpose([*truth.values()]).ravel(),

@@ -16,6 +16,7 @@ LAYOUTS = ("even", "random", "square")
 CONDITIONS = ("A", "B")
 TRIALS = (10, 50_000)  # of one participant in one condition
 MOST_FITS = 500_000
+MOST_FITTED_TRIALS = 1_000_000_000
 MOST_SPREAD = 3.0
 
 
@@ -109,9 +110,11 @@ class Design:
         _check_whole("participants", [self.participants], 1, MOST_FITS)
         _check_whole("experiments", [self.experiments], 1, MOST_FITS)
         _check_whole("the seed", [self.seed], 0, 2**63)
-        if self.fits > MOST_FITS:
+        fitted = self.people * sum(self.trials) * (len(self.conditions) + len(self.candidates) ** 2)
+        if self.fits > MOST_FITS or fitted > MOST_FITTED_TRIALS:
             raise InputError(
-                f"This plan needs {self.fits:,} fits, and the limit is {MOST_FITS:,}. "
+                f"This plan needs {self.fits:,} fits of {fitted:,} trials in all, and the limit is "
+                f"{MOST_FITS:,} fits or {MOST_FITTED_TRIALS:,} trials. "
                 "Use fewer experiments, participants, numbers of trials or rivals."
             )
 

@@ -4,9 +4,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor, Future, wait
+from contextlib import closing
 from functools import partial
+from itertools import accumulate
 
-import numpy as np
 import pandas as pd
 
 from imm.fitting.planning.batch import Batch, Refits, closest_values, run_batch
@@ -25,7 +26,7 @@ def plan_steps(
 ) -> Steps[Plan]:
     """Without an executor the work stays here, unless it proves long and there is a `pool`."""
     batches = yield from _batches(design)
-    work = np.cumsum([0, *(batch.work for batch in batches)])
+    work = list(accumulate((batch.work for batch in batches), initial=0))
     done: list[Refits] = []
     progress, fits = Progress(0, f"0 of {design.fits:,} fits"), 0
     with closing(_in_order(deque(batches), executor, pool)) as outcomes:
@@ -36,7 +37,7 @@ def plan_steps(
                 fraction, message = work[len(done)] / work[-1], f"{fits:,} of {design.fits:,} fits"
                 progress = Progress(fraction, message, partial(_assemble, design, done, len(done)))
             yield progress
-    return _assemble(design, done)
+    return _assemble(design, done, len(done))
 
 
 def _batches(design: Design) -> Steps[list[Batch]]:
@@ -66,13 +67,14 @@ def _in_order(
     waiting: deque[Batch], executor: Executor | None, pool: Callable[[], Executor] | None
 ) -> Generator[Refits | None, None, None]:
     """Each batch's outcome in turn, with a None now and then while there is none to give."""
-    left, spent, seconds = sum(batch.work for batch in waiting), 0, 0.0
+    left, paces = sum(batch.work for batch in waiting), []
     while waiting and executor is None:
         batch, started = waiting.popleft(), time.perf_counter()
         yield (yield from restated(batch.steps(), lambda _: None))
-        seconds += time.perf_counter() - started
-        left, spent = left - batch.work, spent + batch.work
-        if pool and len(waiting) > 1 and seconds * left / spent > _WORTH_A_POOL_SECONDS:
+        paces.append((time.perf_counter() - started) / batch.work)
+        left -= batch.work
+        # The first batch also pays for imports, so it cannot tell the pace alone.
+        if pool and len(paces) > 1 and min(paces[-2:]) * left > _WORTH_A_POOL_SECONDS:
             executor = pool()
     futures: deque[Future[Refits]] = deque()
     try:
@@ -84,7 +86,9 @@ def _in_order(
             future.cancel()
 
 
-def _assemble(design: Design, done: list[Refits]) -> Plan:
+def _assemble(design: Design, every: list[Refits], count: int) -> Plan:
+    done = every[:count]
+
     def joined(tables: list[pd.DataFrame], *keys: str) -> pd.DataFrame:
         if not tables:
             return pd.DataFrame(columns=["trials", "generator", "aic", "bic"])
