@@ -1,6 +1,8 @@
 import io
 import json
 import math
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -213,6 +215,11 @@ def test_priors_are_listed_checked_and_predicted(bayesian):
     ]
     assert pictures[0] != pictures[1]
     assert "not a prior" in page_text(setting(state, "gauss(1)", "prior", "mixture2p", "kappa"))
+
+
+def test_the_first_report_does_not_wait_for_scipy():
+    script = "import sys, imm.app.fit.tasks; sys.exit('scipy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 def test_warming_up_holds_nothing_and_forgetting_frees_the_trials():

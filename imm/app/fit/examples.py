@@ -9,7 +9,6 @@ import pandas as pd
 from imm.app.fit.records import Analysis, Example, Files
 from imm.circular import wrap
 from imm.fitting.export import safe_csv
-from imm.fitting.settings import Settings
 from imm.models.distributions import rimm
 from imm.tutorial import CREDIT, FILE, SETTINGS, WORDS
 
@@ -19,7 +18,7 @@ _PEOPLE, _SET_SIZES, _TRIALS_A_CELL, _PLACES = 8, (2, 4, 6), 200, 12
 
 FOLDER = Path("/examples")
 _ARGUMENTS: dict[str, Any] = {k: tuple(v) if type(v) is list else v for k, v in SETTINGS.items()}
-TUTORIAL = Settings(**_ARGUMENTS)
+TUTORIAL = Analysis(**_ARGUMENTS)
 
 
 def simulated() -> tuple[Example, Files]:
@@ -49,5 +48,5 @@ def _simulated_trials(rng: np.random.Generator) -> pd.DataFrame:
 
 
 def tutorial() -> tuple[Example, Files]:
-    example = Example("Errors and response times.", CREDIT, WORDS, Analysis(**_ARGUMENTS))
+    example = Example("Errors and response times.", CREDIT, WORDS, TUTORIAL)
     return example, ((FILE, (FOLDER / FILE).read_bytes()),)

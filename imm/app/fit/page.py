@@ -133,6 +133,8 @@ class FitPage(Page[FitState]):
 
     async def _warm_up(self) -> None:
         try:
+            # A file that is dropped during the first call is read before the second.
+            await self._remote.call("start")
             await self._remote.call("warm_up")
         except WorkerError as error:
             self.set(change.refuse_files(self.state, str(error)))

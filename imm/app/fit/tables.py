@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from imm.app.fit.cells import decimals, estimate_cell, interval, number, words
-from imm.app.fit.examples import TUTORIAL
 from imm.app.fit.posterior_tables import MEDIANS, diagnostics, posterior_tables
 from imm.app.fit.records import Cell, Table
 from imm.fitting.estimate import WORDS, Estimate, Fit
@@ -48,14 +47,14 @@ _LOO = "Higher elpd is better. A difference of under twice its SE decides nothin
 Record = Mapping[Any, Any]
 
 
-def shown_tables(result: Result) -> tuple[Table, ...]:
+def shown_tables(result: Result, as_tutorial: bool) -> tuple[Table, ...]:
     """The headline first."""
-    headline, *others = _tables(result)
+    headline, *others = _tables(result, as_tutorial)
     return tuple(map(_trimmed, [headline, *(table for table in others if table.rows)]))
 
 
-def _tables(result: Result) -> Iterator[Table]:
-    if result.settings == TUTORIAL:
+def _tables(result: Result, as_tutorial: bool) -> Iterator[Table]:
+    if as_tutorial:
         yield _tutorial(result)
     if person_column(result) and len(result.fits) > 1:
         yield _summary(result)

@@ -29,9 +29,8 @@ from imm.app.fit.records import (
 )
 from imm.app.fit.tables import comparison_table, shown_tables
 from imm.app.handoffs import ModelSetting
-from imm.data.reader import inspect
+from imm.data import reader
 from imm.data.trials import Trials
-from imm.fitting.bayes.groups import priors_in_force
 from imm.fitting.code import python_code
 from imm.fitting.comparison import compare
 from imm.fitting.export import result_tables, safe_csv
@@ -42,7 +41,6 @@ from imm.fitting.settings import Settings
 from imm.fitting.tutorial import per_person
 from imm.plots.catalogue import Figures
 from imm.plots.diffusion import mixture_picture
-from imm.plots.prior import PriorPredictive
 from imm.plots.theme import THEMES, Theme, figure_bytes
 from imm.progress import Progress, Steps
 from imm.tutorial import PICTURE_TEXT
@@ -54,14 +52,17 @@ _trials: dict[str, Trials] = {}
 _results: dict[str, Result] = {}
 
 
+def start() -> None:
+    """Calling this imports what reading needs."""
+
+
 def warm_up() -> Steps[None]:
-    """Load what the first fit will need, in steps that give way to the user's first file."""
-    yield Progress(0, "Loading formulas")
-    settings = Settings("mixture2p", ("kappa ~ 0 + set_size",))
-    yield Progress(0.5, "Loading the fitter")
+    """Load what the first plot and fit need, in steps that give way to the user's first file."""
     table = b"error,set_size\n0.1,1\n-0.2,1\n0.3,1\n3,1\n"
-    if trials := inspect([("trials.csv", table)], unit="radians", period=360).trials:
-        yield from fit_steps(trials, settings)
+    trials = reader.read([("trials.csv", table)], unit="radians", period=360)
+    _drawn(partial(Figures(trials).draw, "around_target"), ("png", "light", 330, 1))
+    yield Progress(0, "Loading formulas")
+    yield from fit_steps(trials, Settings("mixture2p", ("kappa ~ 0 + set_size",)))
 
 
 def example(name: str) -> tuple[Example, Files]:
@@ -69,7 +70,7 @@ def example(name: str) -> tuple[Example, Files]:
 
 
 def read(key: str, files: Files, given: Mapping[str, Any]) -> Reading:
-    inspected = inspect(list(files), **given)
+    inspected = reader.inspect(list(files), **given)
     if inspected.trials is not None:
         _trials[key] = inspected.trials
     return reading_of(inspected, files)
@@ -94,6 +95,9 @@ def check(data: str, _fits: Keys, analysis: Analysis) -> None:
 
 
 def priors(data: str, _fits: Keys, analysis: Analysis) -> tuple[PriorField, ...]:
+    # The sampler's modules need scipy, which the first report should not wait for.
+    from imm.fitting.bayes.groups import priors_in_force
+
     rows = priors_in_force(_trials[data], _settings(analysis)).to_dict("records")
     return tuple(PriorField(row["key"], row["label"], row["default"]) for row in rows)
 
@@ -123,17 +127,17 @@ def _analysis(settings: Settings) -> Analysis:
 
 
 def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
-    places = Places(result)
+    analysis, places = _analysis(result.settings), Places(result)
     outcome = Outcome(
         key=key,
-        analysis=_analysis(result.settings),
+        analysis=analysis,
         identity=identity(result.fingerprint, result.source["options"]),
         trials=sum(each.n for each in result.fits),
         files=files_name(result.source["files"]) or "a DataFrame",
         options=result.source["options"],
         incomplete=any(each.posterior and each.posterior.incomplete for each in result.fits),
         warnings=tuple(result.warnings),
-        tables=shown_tables(result),
+        tables=shown_tables(result, as_tutorial=analysis == examples.TUTORIAL),
         groups=tuple(words(each.group) for each in result.fits),
         people=places.people,
         conditions=places.conditions,
@@ -187,6 +191,8 @@ def picture(data: str, fits: Keys, name: str, group: int | None, look: Look) -> 
 
 
 def prior_picture(data: str, _fits: Keys, analysis: Analysis, look: Look) -> tuple[bytes, str]:
+    from imm.plots.prior import PriorPredictive
+
     predictive = PriorPredictive(_trials[data], _settings(analysis))
     return _drawn(predictive.draw, look), predictive.describe()
 
