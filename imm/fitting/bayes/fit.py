@@ -91,7 +91,7 @@ class _Job:
                 yield self.progress(run)
 
     def progress(self, run: Run | None) -> Progress:
-        share, doing = run.state() if run else (0.0, "Sampling")
+        share, doing = run.state() if run else (0.0, "Fitting")
         fraction = (len(self.fits) + share) / len(self.groups)
         self._reported = time.perf_counter()
         spent = self._reported - self._started

@@ -103,7 +103,7 @@ class Conditional:
         self.log_jacobian = self._people.log_jacobian.sum((1, 2)) + self._population.log_jacobian
 
     def _coupled(self, columns: Floats) -> Floats:
-        return (self._stacked @ columns).reshape(*self._pull.shape[:-1], -1)
+        return np.asarray(self._stacked @ columns).reshape(*self._pull.shape[:-1], -1)
 
     def residuals(self, coefficients: Floats, standard: Floats) -> tuple[Floats, Floats]:
         """The inverse of `values`."""

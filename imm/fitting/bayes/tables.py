@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,8 +76,8 @@ def draws(fits: Sequence[Fit]) -> pd.DataFrame:
     for fit in fits:
         posterior = posterior_in(fit)
         chain, draw = np.indices(posterior.draws.shape[:2])
-        columns = {"chain": chain, "draw": draw, **posterior.columns()}
-        tables.append(pd.DataFrame({name: np.ravel(values) for name, values in columns.items()}))
+        columns: dict[str, Any] = {"chain": chain, "draw": draw, **posterior.columns()}
+        tables.append(pd.DataFrame({name: values.ravel() for name, values in columns.items()}))
     own = pd.concat(tables, ignore_index=True)
     blank = dict.fromkeys(own.columns)
     groups = frame([(fit.group, blank) for fit in fits]).drop(columns=own.columns)
