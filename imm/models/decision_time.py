@@ -25,7 +25,7 @@ def draw_decision_times(threshold: Floats, drift: Floats, rng: np.random.Generat
     while len(waiting):
         k = rates[waiting]
         # The tilt is under level + slope |w|, so propose from a normal mixed with a Rayleigh.
-        level, slope = (1 + ENVELOPE[0] / k + ENVELOPE[1] / k**2) / 2, 1 / np.sqrt(k)
+        level, slope = (1 + (ENVELOPE[0] + ENVELOPE[1] / k) / k) / 2, 1 / np.sqrt(k)
         w = rng.standard_normal(len(k))
         wide = np.flatnonzero(rng.random(len(k)) * (level + slope * np.sqrt(2 / np.pi)) > level)
         w[wide] = np.copysign(rng.rayleigh(size=len(wide)), w[wide])
@@ -45,7 +45,7 @@ def decision_time_quantiles(probabilities: ArrayLike, threshold: float, drift: f
 
 
 def _rate(kappa: Floats) -> Floats:
-    return np.sqrt(kappa**2 + 2 * slowest_decay())
+    return np.asarray(np.hypot(kappa, np.sqrt(2 * slowest_decay())))
 
 
 def _time_at(w: Floats, k: Floats) -> Floats:
@@ -53,5 +53,7 @@ def _time_at(w: Floats, k: Floats) -> Floats:
 
 
 def _tilt(u: Floats, k: Floats) -> Floats:
-    height = np.exp(log_g(u) + 0.5 / u + slowest_decay() * u)
-    return np.asarray(height * u * np.sqrt(u / k) / (1 + k * u))
+    # Before this time the height is 1 to seven places, and rounding would swamp the sum.
+    time = np.maximum(u, 1e-8)
+    height = time * time * np.exp(log_g(time) + 0.5 / time + slowest_decay() * time)
+    return np.asarray(height / (np.sqrt(k * u) * (1 + k * u)))

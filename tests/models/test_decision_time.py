@@ -64,3 +64,9 @@ def test_quantiles_invert_the_distribution_function(threshold, drift):
     p = np.linspace(0, 1, 201)
     times = decision_time_quantiles(p, threshold, drift)
     np.testing.assert_allclose(distribution_function(threshold, drift)(times), p, atol=1e-4)
+
+
+@pytest.mark.parametrize("drift", [1e20, 1e150, 1e300])
+def test_an_overwhelming_drift_travels_straight(drift):
+    times = draw_decision_times(np.full(9, 2.0), np.full(9, drift), np.random.default_rng(1))
+    np.testing.assert_allclose(times, 2 / drift, rtol=1e-8)

@@ -212,6 +212,7 @@ def test_the_generated_code_repeats_the_plan(alone):
         ({"truth": {"q": 1}}, "no parameter 'q'"),
         ({"truth": {"s": float("nan")}}, "s must be a number"),
         ({"model": "cdm", "truth": {"p_outlier": 0.01}}, "no outliers"),
+        ({"truth": {"b": 0}}, "b sets the scale"),
         ({"trials": [5]}, "trials in whole numbers from 10"),
         ({"trials": [100, 100]}, "once"),
         ({"set_sizes": [9]}, "from 1 to 8"),

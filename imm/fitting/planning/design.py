@@ -43,10 +43,7 @@ class Design:
             object.__setattr__(self, name, np.ravel(getattr(self, name)).tolist())
         if self.layout is None:
             object.__setattr__(self, "layout", "random" if self.spacing is None else "even")
-        self.true_model.check(self.truth)
-        self.true_model.check(self.typical)
-        if self.typical.get("p_outlier"):
-            raise InputError("A plan simulates no outliers. Leave p_outlier out of the truth.")
+        self._check_truth()
         self._check_counts()
         self._check_layout()
         self._check_spread()
@@ -103,6 +100,15 @@ class Design:
     def rng(self, *stream: int) -> np.random.Generator:
         """Random numbers that depend only on the seed and on what they are for."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=stream))
+
+    def _check_truth(self) -> None:
+        self.true_model.check(self.truth)
+        self.true_model.check(self.typical)
+        if self.typical.get("p_outlier"):
+            raise InputError("A plan simulates no outliers. Leave p_outlier out of the truth.")
+        for name in set(self.held) & set(self.true_model.relative):
+            if not self.held[name]:
+                raise InputError(f"{name} sets the scale of the fits. Give it a value above 0.")
 
     def _check_counts(self) -> None:
         _check_whole("set sizes", self.set_sizes, 1, MAX_SET_SIZE)
