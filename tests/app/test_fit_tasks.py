@@ -188,6 +188,7 @@ def test_a_hierarchical_fit_has_people_contrasts_draws_and_a_population(bayesian
     assert [row["id"].text for row in rows_of(state.fit, "persons")] == list("abcd")
     (contrast,) = rows_of(state.fit, "contrasts")
     assert float(contrast["Difference"].text.replace("−", "-")) == pytest.approx(-0.4, abs=0.15)
+    assert contrast["P(above 0)"].text[:3] in ("< 0", "0.0")
     draws = frame(ask(requests.csv(state, state.fit, "draws")))
     given, _ = ask(requests.hand_over(state, state.fit))
     assert state.fit.people[:2] == ("The typical participant", "id a")

@@ -104,6 +104,11 @@ def test_from_a_file_to_a_comparison_and_every_export(visit, axe_violations, tmp
     results(page).get_by_role("radio", name="Errors around the non-targets").check()
     rest(page)
     assert figure.locator("canvas").screenshot() != before
+    page.emulate_media(color_scheme="dark")
+    page.wait_for_function(
+        "canvas => canvas.getContext('2d').getImageData(0, 0, 1, 1).data[0] < 50",
+        arg=figure.locator("canvas").element_handle(),
+    )
 
     page.get_by_label("Non-target columns hold").select_option("target")
     fit(page, "Read again")
@@ -153,7 +158,7 @@ def test_bad_input_and_a_dead_worker_lose_nothing(visit, tmp_path):
 
     page.get_by_role("radio", name="Bayesian").check()
     button(page, "Fit").click()
-    expect(page.locator("#fit-run")).to_contain_text(re.compile("Warming up|Sampling"))
+    page.wait_for_function("/warming up/i.test(document.getElementById('fit-run').innerText)")
     assert guards_leaving(page)
     kill_worker(page)
     expect(page.locator("#fit-run")).to_contain_text("Your data and finished fits are kept")
@@ -178,7 +183,7 @@ def test_a_hierarchical_fit_can_be_cancelled_saved_and_reopened(visit, axe_viola
     expect(page.locator("#model-imm canvas[data-drawn]")).to_be_visible()
 
     button(page, "Fit").click()
-    sampling = re.compile(r"Sampling, ([2-9]\d|\d{3}).* left")
+    sampling = re.compile(r"[Ss]ampling, ([2-9]\d|\d{3}).* left")
     expect(page.locator("#fit-run")).to_contain_text(sampling, timeout=PATIENCE_MS)
     fit(page, "Cancel")
     expect(results(page).get_by_role("status").first).to_contain_text("Incomplete")
@@ -220,6 +225,11 @@ def test_the_keyboard_alone_fits_and_opens_the_explorer(visit):
     first = exported_estimates(page).query("participant == 1 and parameter == 'c'").estimate.item()
     page.get_by_role("link", name="Explore", exact=True).click()
     field = page.locator("#page-explore").get_by_role("spinbutton", name="c", exact=True)
+    assert float(field.input_value()) == pytest.approx(first, rel=0.01)
+    page.get_by_role("link", name="Fit", exact=True).click()
+    press("Plan an experiment")
+    field = page.locator("#page-plan").get_by_label("true c", exact=True)
+    expect(field).to_be_visible()
     assert float(field.input_value()) == pytest.approx(first, rel=0.01)
 
 

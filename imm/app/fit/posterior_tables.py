@@ -29,13 +29,18 @@ def _median(fit: Fit, estimate: Any, lower: Any, upper: Any) -> Cell:
     return estimate_cell(Estimate("", {}, estimate, lower, upper, status))
 
 
+def _chance(share: float) -> str:
+    """A share of draws is never certainty."""
+    return "< 0.001" if share < 0.001 else "> 0.999" if share > 0.999 else decimals(share, 3)
+
+
 def _contrasts(fits: Sequence[Fit]) -> Table:
     rows = []
     for fit in fits:
         for row in contrasts([fit]).to_dict("records"):
             value = _median(fit, row["estimate"], row["lower"], row["upper"])
             names = Cell(row["name"].replace("] - ", "] − ")), Cell(words(fit.group))
-            chance = Cell(decimals(row["p_positive"], 3))
+            chance = Cell(_chance(row["p_positive"]))
             rows.append((*names, value._replace(detail=""), Cell(value.detail), chance))
     header = ("Contrast", "Group", "Difference", "95% interval", "P(above 0)")
     return Table("contrasts", "Contrasts between conditions", header, tuple(rows), MEDIANS)
