@@ -114,6 +114,7 @@ def first_visit(playwright, host):
     with launch_chromium(playwright) as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.add_init_script(NOTE_READY)
+        page.wait_for_timeout(2000)  # the browser is still starting itself
         host.requested.clear()
         page.goto(host.url)
         wait_until_ready(page)

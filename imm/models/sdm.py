@@ -64,7 +64,9 @@ class Sdm(Model):
         """exp(h g) is the sum of (h g)^k / k!, so a response is von Mises with k times kappa."""
         v = self.complete(values)
         height, kappa = np.broadcast_arrays(np.atleast_1d(_height(v["c"], v["kappa"])), v["kappa"])
-        flat = np.exp(-height) / _means(height, kappa)[0]
+        # Trials share few pairs of values, and each pair needs a quadrature.
+        pairs, of_trial = np.unique(height + 1j * kappa, return_inverse=True)
+        flat = np.exp(-height) / _means(pairs.real, pairs.imag)[0][of_trial]
         peaked = rng.random(len(displays)) >= flat
         height, kappa = (np.broadcast_to(x, peaked.shape)[peaked] for x in (height, kappa))
         concentration = np.zeros(len(displays))

@@ -17,13 +17,14 @@ from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.loo import LOO_DRAWS, leave_one_out
 from imm.fitting.bayes.posterior import Posterior
 from imm.fitting.bayes.report import fit_of, posterior_of
-from imm.fitting.bayes.sampler import Sampler
+from imm.fitting.bayes.sampler import LEAST_DRAWS, Sampler
 from imm.fitting.bayes.warmup import CHAINS
 from imm.fitting.estimate import Fit
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
 from imm.progress import Progress, Steps, finish
 
+_MANY_TRIALS = 50_000
 _MOST_VALUES = 20_000_000  # draws times coefficients, in one fit
 _FEWEST_KEPT = 10  # draws a chain
 _PAUSE = 0.1  # seconds between reports
@@ -39,7 +40,9 @@ class Run:
         rng = np.random.default_rng([settings.seed, group.index])
         chains = chains_for(regression, group.trials, self._likelihood, rng)
         cap = min(settings.max_draws, _MOST_VALUES // (CHAINS * len(regression.names)))
-        self._sampler = Sampler(chains, regression.row, cap)
+        # With so many trials each draw is dear, so the targets are first checked sooner.
+        least = LEAST_DRAWS // 2 if len(group.trials) > _MANY_TRIALS else LEAST_DRAWS
+        self._sampler = Sampler(chains, regression.row, cap, least)
         self._sampled = False
 
     def whole(self) -> Ticks[Fit]:

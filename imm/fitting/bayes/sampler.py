@@ -13,7 +13,7 @@ from imm.fitting.bayes.diagnostics import describe
 from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.posterior import TARGET_ESS, Coefficient, Stored
 
-_FIRST_CHECK = 500  # draws a chain
+LEAST_DRAWS = 500  # of each chain
 _SLOW = 0.1  # effective draws for each iteration of all the chains
 
 
@@ -41,9 +41,11 @@ class Sample:
 class Sampler:
     """A run. Its draws so far can be read at any tick."""
 
-    def __init__(self, chains: Chains, report: Callable[[Point], Floats], cap: int) -> None:
+    def __init__(
+        self, chains: Chains, report: Callable[[Point], Floats], cap: int, least: int = LEAST_DRAWS
+    ) -> None:
         self._chains, self._report, self._cap = chains, report, cap
-        self._goal = min(_FIRST_CHECK, cap)
+        self._goal = min(least, cap)
         self._rows: list[Stored] = []
         self._fresh = 0  # rows drawn since the last tuning
         self._warmup = self._divergences = 0
