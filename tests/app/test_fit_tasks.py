@@ -196,6 +196,16 @@ def test_a_hierarchical_fit_has_people_contrasts_draws_and_a_population(bayesian
     assert len(given.observed.responses) == 400
 
 
+def test_bayesian_fits_are_ranked_by_loo(bayesian):
+    pooled = setting(setting(bayesian, "", "effects"), "", "by", "id")
+    state = fitted(setting(fitted(pooled), "", "varies", "mixture2p", "p_mem", "set_size"))
+    table = ask(requests.among_rivals(state, state.fit, "comparison"))
+    best, other = (dict(zip(table.header, row, strict=True)) for row in table.rows)
+    assert "LOO" in table.caption
+    assert best["Model"].text == "mixture2p, Bayesian (1)"
+    assert float(other["Difference"].text.replace("−", "-")) < -2 * float(other["SE of it"].text)
+
+
 def test_a_cancelled_bayesian_run_keeps_its_draws_as_incomplete(bayesian):
     steps = tasks.fit(bayesian.loaded.key, (), bayesian.plan()[0][0], "cancelled")
     kept = next(fit for progress in steps if (fit := progress.partial and progress.partial()))
