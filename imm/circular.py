@@ -19,7 +19,8 @@ def wrap(angle: ArrayLike) -> Floats:
 def sd_from_resultant(length: ArrayLike) -> Floats:
     """The circular standard deviation, sqrt(-2 ln R), for a mean resultant length R."""
     with np.errstate(divide="ignore"):
-        return np.sqrt(np.abs(2 * np.log(np.clip(np.asarray(length, dtype=np.float64), 0, 1))))
+        log_length: Floats = np.log(np.clip(np.asarray(length, dtype=np.float64), 0, 1))
+    return np.sqrt(np.abs(2 * log_length))
 
 
 def sample_sd(angles: Floats) -> float:

@@ -50,7 +50,7 @@ def _flatten(children: Iterable[Child], into: list[Node | str]) -> list[Node | s
         if type(child) is Node or isinstance(child, str):
             into.append(child)
         elif child is not None:
-            _flatten(child, into)  # type: ignore[arg-type]
+            _flatten(child, into)
     return into
 
 

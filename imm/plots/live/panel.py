@@ -90,10 +90,8 @@ class Panel(ABC, Generic[Data]):
         for layer in (self._steady, self._moving):
             self.figure.add_artist(layer).set_zorder(10)
         self.figure.set_dpi(POINTS_PER_INCH * ratio)
-        FigureCanvasAgg(self.figure)
-        self._canvas: Any = self.figure.canvas
-        self._canvas.draw()
-        self._background = self._canvas.copy_from_bbox(self.figure.bbox)
+        self._canvas: Any = FigureCanvasAgg(self.figure)
+        self._background = self._draw_in_full()
 
     @staticmethod
     @abstractmethod
@@ -131,6 +129,10 @@ class Panel(ABC, Generic[Data]):
         self._moving.draw(canvas.renderer)
         pixels: memoryview = canvas.buffer_rgba()
         return pixels
+
+    def _draw_in_full(self) -> object:
+        self._canvas.draw()
+        return self._canvas.copy_from_bbox(self.figure.bbox)
 
     def add_axes(self, area: Area) -> Axes:
         left, bottom, right, top = area
