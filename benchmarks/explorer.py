@@ -57,11 +57,13 @@ SWEEP = """async ([slider, frames]) => {
     return [work, 1000 * frames / (performance.now() - started)];
 }"""
 
+# One in each animation frame, so that it competes with the compositor as the sweep's frames do.
 FULL_REDRAW = """
-import time
+import time, js
 from imm.app.explore.canvases import put_pixels
 result = []
 for _ in range(25):
+    await js.eval("new Promise(requestAnimationFrame)")
     began = time.perf_counter()
     for canvas in shell.current._canvases._canvases.values():
         canvas.panel.figure.canvas.draw()

@@ -73,11 +73,11 @@ class Model(ABC):
         """Refuse values that have no meaning. Parameters that are left out are not checked."""
         given = {name: np.asarray(value, dtype=np.float64) for name, value in values.items()}
         for name, value in given.items():
-            low, high = np.clip(self.parameter(name).valid, -LARGEST, LARGEST)
-            if not np.all((value >= low) & (value <= high)):
+            low, high = (min(max(end, -LARGEST), LARGEST) for end in self.parameter(name).valid)
+            if not ((value >= low) & (value <= high)).all():
                 raise InputError(f"{name} must be a number from {low:g} to {high:g}.")
         shares = [name for name in given if self.parameter(name).link == "share"]
-        if np.any(sum(given[name] for name in shares) > 1 + 1e-12):
+        if shares and np.any(sum(given[name] for name in shares) > 1 + 1e-12):
             raise InputError(f"{' and '.join(shares)} must add up to at most 1.")
         if self.relative and np.any(sum(given.get(name, 1) for name in self.relative) == 0):
             raise InputError(f"At least one of {', '.join(self.relative)} must be above 0.")

@@ -14,7 +14,7 @@ from imm.plots.live.panel import Panel, nice_limit
 from imm.plots.live.times import JointPanel, Paths, PathsPanel, Times, TimesPanel
 from imm.plots.theme import Theme, figure_bytes
 
-_WALKS, _WALK_STEPS = 10, 200
+_WALKS, _WALK_STEPS = 10, 140
 
 
 class Drawn(NamedTuple):

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from pyscript import document, when, window
-from pyscript.ffi import is_none
+from pyscript.ffi import create_proxy, is_none
 
 from imm.app.browser.files import download
 from imm.app.browser.page import Page
@@ -24,8 +24,8 @@ from imm.app.html import Node
 from imm.display import Place, angle_of
 from imm.plots.theme import LIGHT
 
-# Browsers limit how often the address may change.
-_ADDRESS_DELAY_SECONDS = 0.25
+# During a drag, the address and any code that is out of sight wait for a pause this long.
+_PAUSE_SECONDS = 0.1
 
 
 class ExplorePage(Page[State]):
@@ -37,9 +37,12 @@ class ExplorePage(Page[State]):
         self._canvases = Canvases()
         self._scene = Scene(self.state)
         self._held: tuple[str, int, Place] | None = None  # surface, item, and where it was gripped
-        self._address_timer: asyncio.TimerHandle | None = None
+        self._listed = self.state
+        self._changed_at = 0.0
+        self._in_motion = self._code_is_visible = False
         self._game_timer: asyncio.TimerHandle | None = None
         self._cued_at = 0.0
+        self._watcher: Any = None
         when("pointerdown", self.root)(self._grip)
         when("pointermove", self.root)(self._move)
         when("pointerup", self.root)(self._release)
@@ -50,16 +53,22 @@ class ExplorePage(Page[State]):
     def view(self) -> Node:
         if self._scene.state is not self.state:
             self._scene = Scene(self.state)
-        return view(self._scene)
+        if self._code_is_visible or not self._in_motion:
+            self._listed = self.state
+        return view(self._scene, self._listed)
 
     def paint(self) -> None:
         self._canvases.paint(figures_of(self._scene), self.shell.theme)
+        if self._watcher is None:
+            self._watcher = window.IntersectionObserver.new(create_proxy(self._code_scrolled))
+            self._watcher.observe(self.root.querySelector(".listings"))
 
     def set(self, state: State) -> None:
         super().set(state)
-        if self._address_timer is None:
-            loop = asyncio.get_event_loop()
-            self._address_timer = loop.call_later(_ADDRESS_DELAY_SECONDS, self._write_address)
+        self._in_motion = self._changed_at > 0
+        self._changed_at = time.monotonic()
+        if not self._in_motion:
+            self.spawn(self._catch_up())
 
     def opened(self, gift: object) -> None:
         if isinstance(gift, ModelSetting):
@@ -97,11 +106,17 @@ class ExplorePage(Page[State]):
     def _full_page(self) -> str:
         return f"{window.location.origin}{window.location.pathname}#{link.encode(self.state)}"
 
-    def _write_address(self) -> None:
-        self._address_timer = None
+    async def _catch_up(self) -> None:
+        while (left := self._changed_at + _PAUSE_SECONDS - time.monotonic()) > 0:
+            await asyncio.sleep(left)
+        self._changed_at, self._in_motion = 0.0, False
+        self.request_render()
         self.root.querySelector(".full-page").href = self._full_page()
         if self.shell.current is self:
             window.history.replaceState(None, "", f"#{link.encode(self.state)}")
+
+    def _code_scrolled(self, entries: Any, _watcher: Any) -> None:
+        self._code_is_visible = entries[-1].isIntersecting
 
     def _hold_scrolling(self, event: Any) -> None:
         if not is_none(event.target.closest(".handle, #stage")):

@@ -1,8 +1,10 @@
 """The Explore page, from a scene."""
 
+from functools import lru_cache
+
 from imm.app.explore import code, controls, sentences
 from imm.app.explore.scene import Scene
-from imm.app.explore.state import State
+from imm.app.explore.state import Setting, State
 from imm.app.html import Node, h
 from imm.app.widgets import button, code_block, figure, message
 
@@ -19,7 +21,8 @@ def start_view() -> Node:
     return view(Scene(State()))
 
 
-def view(scene: Scene) -> Node:
+def view(scene: Scene, listed: State | None = None) -> Node:
+    """`listed` is the state that the code panel shows, if it is to lag behind."""
     state = scene.state
     told = [state.notice, " ", button("Dismiss", "dismiss")]
     notice = message(told, "warning") if state.notice else None
@@ -29,7 +32,8 @@ def view(scene: Scene) -> Node:
         h("div.side.middle", _errors(scene), _times(scene), _across(scene)),
         h("div.side.right", controls.model_card(scene), controls.simulation_card(scene)),
     )
-    return h("div", _INTRO, notice, bench, _code(state))
+    listed = listed or state
+    return h("div", _INTRO, notice, bench, _code(listed.setting, listed.trials))
 
 
 def _errors(scene: Scene) -> Node:
@@ -72,10 +76,11 @@ def _across(scene: Scene) -> Node:
     )
 
 
-def _code(state: State) -> Node:
-    r_code = code.r_code(state.setting, state.trials)
+@lru_cache(maxsize=1)
+def _code(setting: Setting, trials: int) -> Node:
+    r_code = code.r_code(setting, trials)
     in_bmm = (
         code_block("In bmm", r_code) if r_code else h("p.hint", "bmm does not have this model.")
     )
-    in_python = code_block("In Python", code.python_code(state.setting, state.trials))
+    in_python = code_block("In Python", code.python_code(setting, trials))
     return h("section.card.columns.listings", in_bmm, in_python, aria_label="Code")

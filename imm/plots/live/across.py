@@ -9,7 +9,7 @@ from matplotlib.path import Path
 
 from imm.circular import Floats
 from imm.display import MAX_SET_SIZE
-from imm.plots.live.marks import Mark, Pen, line, stamps
+from imm.plots.live.marks import Mark, Pen, circle, line, stamps
 from imm.plots.live.panel import Area, Panel, pens
 
 _SIZES = np.arange(1, MAX_SET_SIZE + 1)
@@ -20,7 +20,7 @@ _Y_LIMITS = (0, 1.06)
 def _shapes(radius: float) -> tuple[Path, Path]:
     """A circle and a square that look alike in size."""
     corners = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1)]) * radius * 0.88
-    return Path.circle(radius=radius), Path(corners, closed=True)
+    return circle(radius), Path(corners, closed=True)
 
 
 _SMALL, _PLAIN, _OPEN = _shapes(2.4), _shapes(3.4), _shapes(5.5)

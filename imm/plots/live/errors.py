@@ -48,6 +48,7 @@ class ErrorPanel(Panel[Errors]):
         self._stacked = [name for name in _STACKED if name in self.series]
         top = self.height - 30 - _legend_height(self.width, self.series)
         self._area = Area(54, 44 + _ROW * len(self._stacked), self.width - 18, top)
+        self._edges = np.linspace(self._area.left, self._area.right, _BINS + 1)
         axes = self.add_axes(self._area)
         ticks = range(-180, 181, 45 if self.width > 520 else 90)
         axes.set(xlim=(-180, 180), ylim=(0, DIVISIONS), xlabel="response error")
@@ -71,11 +72,10 @@ class ErrorPanel(Panel[Errors]):
         heights = {name: _histogram(errors) for name, errors in data.samples.items()}
         tops = [*heights.values(), *(density for _, density in data.curves.values())]
         limit = nice_limit(max(float(top.max()) for top in tops))
-        edges = np.linspace(area.left, area.right, _BINS + 1)
         marks = [area.y_numbers(limit, self.theme.muted)]
         for name, pen in self._pens.items():
             if name in heights:
-                marks.append(bars(edges, area.bottom, area.y(heights[name], 0, limit), pen))
+                marks.append(bars(self._edges, area.bottom, area.y(heights[name], 0, limit), pen))
             elif name in data.curves:
                 errors, density = data.curves[name]
                 marks.append(line(area.x(errors, -np.pi, np.pi), area.y(density, 0, limit), pen))

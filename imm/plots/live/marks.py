@@ -50,7 +50,7 @@ class Marks(Artist):
             return
         to_pixels = Affine2D().scale(np.asarray(renderer.points_to_pixels(1.0)).item())
         context = renderer.new_gc()
-        context.set_joinstyle("round")
+        context.set_joinstyle("bevel")
         context.set_snap(False)
         for path, pen in self.marks:
             context.set_linewidth(pen.width)
@@ -66,10 +66,16 @@ def line(x: Floats, y: Floats, pen: Pen) -> Mark:
     return Mark(Path(np.array([x, y]).T), pen)
 
 
+def circle(radius: float) -> Path:
+    """A polygon, which at this size looks the same as curves and is drawn sooner."""
+    angles = np.linspace(0, 2 * np.pi, 3 + round(3 * radius))
+    return Path(radius * np.array([np.sin(angles), np.cos(angles)]).T, closed=True)
+
+
 def stamps(shape: Path, x: Floats, y: Floats, pen: Pen) -> Mark:
     """A copy of a shape at each point."""
     vertices = (np.array([x, y]).T[:, None] + np.asarray(shape.vertices)).reshape(-1, 2)
-    return Mark(Path(vertices, np.tile(np.asarray(shape.codes), len(x))), pen)
+    return Mark(Path(vertices, np.asarray(shape.codes)[None].repeat(len(x), axis=0).ravel()), pen)
 
 
 def bars(edges: Floats, base: float, tops: Floats, pen: Pen) -> Mark:

@@ -11,13 +11,14 @@ from matplotlib.path import Path
 
 from imm.circular import Floats
 from imm.plots.hues import hue
-from imm.plots.live.marks import Mark, Pen, bars, labels, line, stamps
+from imm.plots.live.marks import Mark, Pen, bars, circle, labels, line, stamps
 from imm.plots.live.panel import DIVISIONS, Area, Panel, nice_limit, pens
 
 _HEIGHT = 215
 _BINS = 32
 _SHADES = np.array([0.5, 0.2, 0.06, 0.015])  # of the highest joint density
 _DOT = Path([(-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1)], closed=True)
+_END = circle(2.5)
 _MOST_DOTS = 200
 
 
@@ -81,9 +82,7 @@ class PathsPanel(_SourcesPanel, Panel[Paths]):
             for walk, guess in guesses_first
         ]
         ends = self._centre + self._radius * np.array([walk[-1] for walk, _ in data.walks])
-        marks.append(
-            stamps(Path.circle(radius=2.5), ends[:, 0], ends[:, 1], Pen(fill=self.theme.ink))
-        )
+        marks.append(stamps(_END, ends[:, 0], ends[:, 1], Pen(fill=self.theme.ink)))
         x, y, reach = *self._centre, self._radius + 11
         numbers = (
             (str(item), x + reach * np.sin(colour), y + reach * np.cos(colour))
