@@ -249,3 +249,23 @@ def test_the_tutorial_runs_in_one_click_with_the_server_stopped(visit, host):
     best = pd.read_csv(REFERENCE / "fennell_2023_fits.csv").query("source == 'best_known'")
     assert list(table.NLL) == pytest.approx(list(best.nll_exact), abs=0.01)
     expect(results(page).get_by_role("radio", name="Means by condition")).to_be_checked()
+
+
+def test_a_workbook_and_other_encodings_are_read_together_and_compared_by_loo(visit):
+    table, workbook = pd.read_csv(INPUTS / "clean.csv").assign(cue="früh"), io.BytesIO()
+    table[:80].to_excel(workbook, index=False)
+    page = visit("#fit")
+    choose(
+        page,
+        in_memory("a.xlsx", workbook.getvalue()),
+        in_memory("b.txt", table[80:160].to_csv(index=False, sep="\t").encode("utf-16")),
+        in_memory("c.csv", table[160:].to_csv(index=False, sep=";", decimal=",").encode("cp1252")),
+    )
+    expect(page.locator("#fit-report")).to_contain_text("240 trials")
+    page.get_by_role("checkbox", name="Two-parameter mixture").check()
+    page.get_by_role("radio", name="Bayesian").check()
+    page.get_by_label("Participant effects").uncheck()
+    fit(page, "Fit 2 models")
+    # A fifth of these trials are swaps, which only the three-parameter mixture has.
+    expect(page.locator("#table-comparison tbody th").first).to_contain_text("mixture3p")
+    expect(page.locator("#table-comparison thead")).to_contain_text("elpd", ignore_case=True)

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from imm.site.build import write_service_worker
-from tests.browser.harness import wait_until_ready
+from tests.browser.harness import PATIENCE_MS, wait_until_ready
 
 
 def explorer_answers(page):
@@ -153,4 +153,19 @@ def test_a_release_with_a_wrong_file_is_never_offered(visit, host, next_release)
     assert page.evaluate(outcome) == "redundant"
     page.reload()
     explorer_answers(page)
+    assert release(page) == old
+
+
+def test_a_release_that_arrives_during_a_fit_does_not_end_it(visit, host, next_release):
+    page = visit("#fit", offline=True)
+    expect(page.get_by_text("Ready offline")).to_be_visible()
+    old = release(page)
+    page.get_by_role("button", name="Simulated trials").click()
+    page.get_by_role("radio", name="Bayesian").check()
+    page.locator("#fit-start").click()
+    host.folder = next_release
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    page.get_by_role("button", name="Update").click()
+    expect(page.get_by_text("Finish and save your work first")).to_be_visible()
+    expect(page.get_by_role("button", name="Save fit")).to_be_visible(timeout=2 * PATIENCE_MS)
     assert release(page) == old

@@ -9,7 +9,7 @@ import pytest
 from scipy import optimize, special, stats
 
 import imm
-from benchmarks.coverage import coverage
+from benchmarks.intervals import coverage
 from benchmarks.optima import shortfalls
 from benchmarks.synthetic import experiment, random_displays
 from imm.data.trials import Trials

@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the true value, over simulated participants.
 
-python -m benchmarks.coverage
+python -m benchmarks.intervals
 """
 
 import numpy as np
