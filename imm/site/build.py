@@ -25,10 +25,10 @@ _NOTICES = "THIRD-PARTY-NOTICES.txt"
 _PRERENDER = """
 import shutil, sysconfig
 for archive in ("page.zip", "imm.zip"):
-    shutil.unpack_archive(f"/work/{archive}", sysconfig.get_path("purelib"))
+    shutil.unpack_archive(f"/build/{archive}", sysconfig.get_path("purelib"))
 from pathlib import Path
 from imm.app.prerender import write_start_state
-write_start_state(Path("/work/start"))
+write_start_state(Path("/build/start"))
 """
 
 

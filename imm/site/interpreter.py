@@ -13,7 +13,7 @@ WRAPPER = Path(__file__).with_name("interpreter.mjs")
 _COMPILE = """
 import pathlib, py_compile, warnings
 warnings.simplefilter("ignore")
-for top in pathlib.Path("/work").iterdir():
+for top in pathlib.Path("/build").iterdir():
     for source in list(top.rglob("*.py")):
         py_compile.compile(
             source, f"{source}c", str(source.relative_to(top)), doraise=True,
@@ -25,7 +25,7 @@ for top in pathlib.Path("/work").iterdir():
 
 
 def run_in_pyodide(code: str, work: Path) -> None:
-    """Run Python code that finds the folder `work` at /work."""
+    """Run Python code that finds the folder `work` at /build."""
 
     def install(folder: Path) -> None:
         for pin in (pins.PYODIDE, pins.WS):

@@ -45,9 +45,9 @@ _WORKER_ONLY = {
 
 _MAKE_FONT_CACHE = """
 import os, shutil, sys
-sys.path.insert(0, "/work/page")
+sys.path.insert(0, "/build/page")
 import matplotlib.font_manager
-shutil.copytree(os.environ["MPLCONFIGDIR"], "/work/page/matplotlib-cache")
+shutil.copytree(os.environ["MPLCONFIGDIR"], "/build/page/matplotlib-cache")
 """
 
 

@@ -73,7 +73,7 @@ SAVED_AS = {
     "comments": lambda t: "# made by hand\n" + t.to_csv(index=False) + "# the end\n",
     "joined": lambda t: t[:99].to_csv(index=False) + t[99:].to_csv(index=False),
     "total": lambda t: t.to_csv(index=False) + "Mean,0.01,0.2,0.1,0.3\n",
-    "trailing": lambda t: t.to_csv(index=False, lineterminator=",\n").replace("3,\n", "3\n", 1),
+    "trailing": lambda t: t.to_csv(index=False).replace("\n", ",\n").replace("3,\n", "3\n", 1),
     "other_names": lambda t: t.set_axis(
         ["Set Size", "Error (rad)", "NT1", "NT2", "NT3"], axis=1
     ).to_csv(),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from imm.circular import Floats, Ints
-from imm.fitting.batch import Groups
 from imm.fitting.ml.newton import minimise
 from imm.fitting.ml.objective import Flags, Objective, Position, Space, Ticks
 
@@ -129,10 +128,3 @@ class Search:
         if len(self._edges) > 1:
             starts += [each for index in self._edges for each in self._in_pieces(best, index)]
         return starts
-
-
-def best_predictors(groups: Groups) -> Ticks[Floats]:
-    """Each group's maximum-likelihood predictors: (group, free parameter, cell)."""
-    space = Space(groups)
-    optima = yield from Search(space).run()
-    return space.predictors(optima.found.point[optima.best], space.everyone)
