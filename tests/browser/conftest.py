@@ -16,8 +16,9 @@ def site():
     return built_site()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Closed after each module: Playwright's event loop would get in the way of Dask's."""
     with sync_playwright() as playwright:
         yield launch_chromium(playwright)
 
