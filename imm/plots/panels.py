@@ -37,7 +37,7 @@ def small_multiples(
     They are placed by arithmetic, as an automatic layout takes longer than all the drawing.
     """
     left, right, gap = 60, 6, 16
-    rows, columns = grid_shape(len(titles), width - left + gap, 135)
+    rows, columns = grid_shape(len(titles), width - left + gap, 122)
     wide = (width - left - right + gap) / columns - gap
     tall = max(min(max(0.62 * wide, 100), 170), 160 / rows)
     joint = ", " if max(map(len, titles)) * _LETTER < wide + gap else ",\n"
