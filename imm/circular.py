@@ -9,6 +9,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 
 TAU = 2 * np.pi
+NEAR = np.radians(20)  # a response this close to an item counts as near it
 
 
 def wrap(angle: ArrayLike) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar, cast
 
 T = TypeVar("T")
@@ -19,6 +19,7 @@ class Progress:
 
 
 Steps: TypeAlias = Generator[Progress, None, T]
+Ticks: TypeAlias = Generator[None, None, T]  # inner work, which pauses with nothing to report
 
 
 def finish(steps: Generator[U, None, T], watch: Callable[[U], object] | None = None) -> T:
@@ -41,3 +42,14 @@ def restated(steps: Steps[T], change: Callable[[Progress], U]) -> Generator[U, N
             except StopIteration as end:
                 return cast(T, end.value)
             yield change(progress)
+
+
+def presented(steps: Steps[T], show: Callable[[T], U]) -> Steps[U]:
+    """The same job, with its result and any partial result passed through `show`."""
+
+    def restate(progress: Progress) -> Progress:
+        if (so_far := progress.partial) is None:
+            return progress
+        return replace(progress, partial=lambda: None if (got := so_far()) is None else show(got))
+
+    return show((yield from restated(steps, restate)))

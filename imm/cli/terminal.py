@@ -4,7 +4,7 @@ import signal
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from rich import box
+from rich import box, get_console
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.table import Table
@@ -25,7 +25,7 @@ def console(stderr: bool = False) -> Console:
 
 def printable(text: str, style: str = "") -> Text:
     """Without control characters, or any that the terminal's encoding lacks."""
-    encoding = Console().encoding
+    encoding = get_console().encoding
     kept = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
     return Text(kept.encode(encoding, errors="replace").decode(encoding), style)
 

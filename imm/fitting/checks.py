@@ -9,11 +9,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from imm.circular import TAU, Floats, Ints
+from imm.circular import NEAR, TAU, Floats, Ints
 from imm.data.trials import Trials
 from imm.models.observations import Responses
 
-NEAR = np.radians(20)
 CHANCE_OF_NEAR = NEAR / np.pi
 RT_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 ERROR_SIZE_EDGES = np.array([0, 10, 20, 30, 45, 65, 90, 135, 180])

@@ -32,7 +32,9 @@ def bmm_code(results: Result | Sequence[Result]) -> str:
         return "\n".join(lines) + "\n"
     data = RData(results[0].source)
     size = data.source["set_size_column"]
-    columns = dict.fromkeys([size, *(column for settings in known for column in _used(settings))])
+    columns = dict.fromkeys(
+        [size, *(column for settings in known for column in settings.named_columns)]
+    )
     names = {column: _r_name(column, place) for place, column in enumerate(columns, 1)}
     items = {"nt" for settings in known if BMM[settings.model].non_targets}
     items |= {"dist" for settings in known if BMM[settings.model].distances}
@@ -46,11 +48,6 @@ def bmm_code(results: Result | Sequence[Result]) -> str:
     for number, settings in enumerate(known, 1):
         lines += ["", *_Fit(settings, data, names).lines("fit" + str(number) * (len(known) > 1))]
     return "\n".join(lines) + "\n"
-
-
-def _used(settings: Settings) -> list[str]:
-    effects = [column for formula in settings.free.values() for column in formula.effect_columns]
-    return [*settings.by, *settings.columns, *effects]
 
 
 def _r_name(column: str, place: int) -> str:

@@ -105,12 +105,17 @@ class Settings:
         """The columns whose levels tell cells apart."""
         return list(dict.fromkeys(c for n in self.definition.names for c in self.columns_of(n)))
 
+    @property
+    def named_columns(self) -> list[str]:
+        """Those of `by`, of the cells and of participant effects."""
+        effects = [column for formula in self.free.values() for column in formula.effect_columns]
+        return [*self.by, *self.columns, *effects]
+
     def check(self, trials: Trials) -> None:
         """Refuse trials that these settings cannot be fitted to."""
         if reason := why_not(self.definition, trials):
             raise InputError(reason)
-        effects = [column for formula in self.free.values() for column in formula.effect_columns]
-        for column in (*self.by, *self.columns, *effects):
+        for column in self.named_columns:
             levels_of(trials.table, column)
         for formula in self.free.values():
             _check_slopes(formula, trials)

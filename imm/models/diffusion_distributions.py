@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from imm.circular import Floats, wrap
 from imm.errors import InputError
-from imm.models.distributions import DIST, MU, Seed, scene
+from imm.models.arguments import DIST, MU, Seed, check_count, scene
 from imm.models.model import Values
 from imm.models.observations import Displays, Responses
 from imm.models.registry import MODELS
@@ -60,8 +60,7 @@ def _sample(
     mu: ArrayLike = 0,
     dist: ArrayLike | None = None,
 ) -> tuple[Floats, Floats]:
-    if not isinstance(count, int | np.integer) or count < 0:
-        raise InputError("n must be a whole number of trials, from 0 up.")
+    check_count(count)
     displays, target = _trials(name, count, values, mu, dist)
     responses = MODELS[name].simulate(values, displays, np.random.default_rng(rng))
     return np.asarray(responses.rt), wrap(responses.error + target)

@@ -7,13 +7,12 @@ import numpy as np
 
 from imm.app.explore.state import Setting, State, start_setting
 from imm.app.handoffs import Observed
-from imm.circular import Floats, Ints
+from imm.circular import NEAR, Floats, Ints
 from imm.display import MAX_SET_SIZE, Display, equidistant
 from imm.models.observations import Displays, Responses
 from imm.models.prediction import Prediction, stacked
 from imm.models.registry import MODELS
 from imm.models.timing import Timing
-from imm.plots.live.errors import BAND
 
 _EVERY_SET_SIZE = stacked([equidistant(size) for size in range(1, MAX_SET_SIZE + 1)])
 _MOST_DISPLAYS = 400  # of someone's trials, when averaging the model over them
@@ -39,7 +38,7 @@ class Outlook:
 
     @cached_property
     def within(self) -> float:
-        return float(self.prediction.shares_within(BAND).mean())
+        return float(self.prediction.shares_within(NEAR).mean())
 
     @cached_property
     def timing(self) -> Timing:
@@ -53,7 +52,7 @@ outlook = lru_cache(maxsize=8)(Outlook)
 def across_set_size(model_name: str, numbers: tuple[float, ...]) -> tuple[Floats, Floats]:
     model = MODELS[model_name]
     prediction = Prediction(model, dict(zip(model.names, numbers, strict=True)), _EVERY_SET_SIZE)
-    return prediction.target_weights(), prediction.shares_within(BAND)
+    return prediction.target_weights(), prediction.shares_within(NEAR)
 
 
 @lru_cache(maxsize=2)

@@ -6,8 +6,7 @@ import numpy as np
 
 from imm.app.explore.scene import Comparison, Scene, across_set_size
 from imm.app.explore.state import Setting
-from imm.circular import sample_sd
-from imm.plots.live.errors import BAND
+from imm.circular import NEAR, sample_sd
 
 _WIDEST_SD = 140  # degrees; past it the resultant is too short to say more
 
@@ -35,7 +34,7 @@ def live_help(scene: Scene, name: str) -> str:
     values = setting.values
     target, swaps, guessing = weights[0], weights[1:-1].sum(), weights[-1]
     if name == "kappa":
-        return f"A single peak has {share(scene.now.prediction.peak_within(BAND))} within ±20°."
+        return f"A single peak has {share(scene.now.prediction.peak_within(NEAR))} within ±20°."
     if name in ("threshold", "drift", "ndt"):
         return _time_help(scene, name)
     if name == "s" and setting.display.set_size > 1:
@@ -128,7 +127,7 @@ def comparison_rows(trials: Comparison) -> list[tuple[str, str, str]]:
             circular_sd(expected.prediction.circular_sd()),
             circular_sd(sample_sd(errors)),
         ),
-        ("Within ±20°", share(expected.within), share(float((distances <= BAND + 1e-6).mean()))),
+        ("Within ±20°", share(expected.within), share(float((distances <= NEAR + 1e-6).mean()))),
     ]
     if times is not None and expected.setting.model.uses_times:
         rows.append(

@@ -5,8 +5,7 @@ then the request's own arguments.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import lru_cache, partial
 from typing import Any, Literal, TypeAlias
 
@@ -42,7 +41,7 @@ from imm.fitting.tutorial import per_person
 from imm.plots.catalogue import Figures
 from imm.plots.diffusion import mixture_picture
 from imm.plots.theme import THEMES, Theme, figure_bytes
-from imm.progress import Progress, Steps
+from imm.progress import Progress, Steps, presented
 from imm.tutorial import PICTURE_TEXT
 
 Keys: TypeAlias = tuple[str, ...]
@@ -103,17 +102,7 @@ def priors(data: str, _fits: Keys, analysis: Analysis) -> tuple[PriorField, ...]
 
 
 def fit(data: str, _fits: Keys, analysis: Analysis, key: str) -> Steps[Outcome]:
-    def kept(so_far: Callable[[], Result | None]) -> Outcome | None:
-        result = so_far()
-        return None if result is None else _keep(key, result)
-
-    with closing(fit_steps(_trials[data], _settings(analysis))) as steps:
-        while True:
-            try:
-                progress = next(steps)
-            except StopIteration as end:
-                return _keep(key, end.value)
-            yield replace(progress, partial=progress.partial and partial(kept, progress.partial))
+    return presented(fit_steps(_trials[data], _settings(analysis)), partial(_keep, key))
 
 
 def _settings(analysis: Analysis) -> Settings:

@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from imm.app.plan.state import Report
@@ -13,7 +12,7 @@ from imm.fitting.planning.result import Plan
 from imm.fitting.planning.run import plan_steps
 from imm.plots import planning
 from imm.plots.theme import THEMES, figure_bytes
-from imm.progress import Progress, Steps, restated
+from imm.progress import Steps, presented
 
 
 def warm_up() -> None:
@@ -21,12 +20,7 @@ def warm_up() -> None:
 
 
 def run(design: Mapping[str, Any]) -> Steps[Report]:
-    return word((yield from restated(plan_steps(Design(**design)), _worded)))
-
-
-def _worded(progress: Progress) -> Progress:
-    so_far = progress.partial
-    return replace(progress, partial=lambda: word(so_far())) if so_far else progress
+    return presented(plan_steps(Design(**design)), word)
 
 
 def word(plan: Plan) -> Report:

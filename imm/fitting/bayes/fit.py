@@ -13,7 +13,6 @@ import numpy as np
 from imm.data.trials import Trials
 from imm.fitting.bayes.chains import ChainLikelihood, chains_for
 from imm.fitting.bayes.groups import Group, groups_of
-from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.loo import LOO_DRAWS, leave_one_out
 from imm.fitting.bayes.posterior import Posterior
 from imm.fitting.bayes.report import fit_of, posterior_of
@@ -22,7 +21,7 @@ from imm.fitting.bayes.warmup import CHAINS
 from imm.fitting.estimate import Fit
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
-from imm.progress import Progress, Steps, finish
+from imm.progress import Progress, Steps, Ticks, finish
 
 _MANY_TRIALS = 50_000
 _MOST_VALUES = 20_000_000  # draws times coefficients, in one fit

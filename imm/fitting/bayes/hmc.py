@@ -4,17 +4,16 @@ The chains share each trajectory's number of steps and nothing else. Generators 
 every gradient, so that a caller can report progress however slow a gradient is.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imm.circular import Floats
+from imm.progress import Ticks
 
-T = TypeVar("T")
-Ticks: TypeAlias = Generator[None, None, T]
 LogDensity: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 
 _DIVERGENT_ENERGY = 1000.0  # Stan's threshold

@@ -9,8 +9,8 @@ import numpy as np
 from imm.circular import Floats, Ints
 from imm.fitting.bayes.coordinates import Point
 from imm.fitting.bayes.gaussian import Quadratic
-from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.priors import JointPrior
+from imm.progress import Ticks
 
 # Link-scale predictors (chain, parameter, cell) -> each chain's log-likelihood, and its gradient.
 CellLikelihood: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]

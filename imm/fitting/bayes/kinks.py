@@ -14,12 +14,12 @@ from scipy.special import softmax
 
 from imm.circular import Floats, Ints
 from imm.fitting.bayes.coordinates import Point
-from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.joint import Columns, Joint, Predictors
 from imm.fitting.bayes.mode import climb
 from imm.fitting.bayes.priors import JointPrior
 from imm.fitting.bayes.spread import Spread
 from imm.fitting.bayes.warmup import CHAINS
+from imm.progress import Ticks
 
 _FIRST_PIECES = 40
 _REFINEMENTS = 7

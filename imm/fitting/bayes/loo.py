@@ -8,10 +8,10 @@ import numpy as np
 from imm.circular import Floats, Ints
 from imm.data.trials import Trials
 from imm.fitting.bayes.groups import Group
-from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.posterior import Loo
 from imm.fitting.bayes.regression import Regression
 from imm.models.likelihood import Cells
+from imm.progress import Ticks
 
 LOO_DRAWS = 1_000
 _BLOCK = 2_000

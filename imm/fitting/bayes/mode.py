@@ -7,9 +7,9 @@ import numpy as np
 from imm.circular import Floats
 from imm.fitting.bayes.coordinates import Coordinates, Point, coordinates_for
 from imm.fitting.bayes.gaussian import Quadratic
-from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.spread import Spread
+from imm.progress import Ticks
 
 _LONGEST_MOVE = 1.0  # on the link scale
 _RIVAL = 4.0  # log units of mass

@@ -8,13 +8,13 @@ import numpy as np
 from imm.circular import Floats
 from imm.fitting.batch import Batch
 from imm.fitting.bayes.diagnostics import problems, some
-from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.posterior import PersonEstimate, Posterior, Stored
 from imm.fitting.bayes.regression import Regression
 from imm.fitting.bayes.sampler import Sample
 from imm.fitting.conditions import Cell, label, name_in
 from imm.fitting.design import Reported
 from imm.fitting.estimate import Estimate, Fit, Status
+from imm.progress import Ticks
 
 _QUANTILES = (0.5, 0.025, 0.975)
 _LINES_AT_ONCE = 200

@@ -10,8 +10,8 @@ import numpy as np
 from imm.circular import Floats
 from imm.fitting.bayes.coordinates import Point
 from imm.fitting.bayes.diagnostics import describe
-from imm.fitting.bayes.hmc import Ticks
 from imm.fitting.bayes.posterior import TARGET_ESS, Coefficient, Stored
+from imm.progress import Ticks
 
 LEAST_DRAWS = 500  # of each chain
 _SLOW = 0.1  # effective draws for each iteration of all the chains

@@ -8,10 +8,11 @@ from imm.circular import Floats
 from imm.errors import InputError
 from imm.fitting.bayes.coordinates import Point, coordinates_for
 from imm.fitting.bayes.gaussian import Quadratic
-from imm.fitting.bayes.hmc import Hmc, Metric, Ticks, fit_metric
+from imm.fitting.bayes.hmc import Hmc, Metric, fit_metric
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.mode import rival_modes
 from imm.fitting.bayes.spread import Spread
+from imm.progress import Ticks
 
 CHAINS = 4
 _ACCEPTANCE = (0.85, 0.95, 0.99)  # the next is tried whenever a draw diverges

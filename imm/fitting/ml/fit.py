@@ -14,13 +14,13 @@ from imm.fitting.conditions import Cell, combinations, split
 from imm.fitting.design import Design
 from imm.fitting.estimate import Estimate, Fit
 from imm.fitting.ml import report
-from imm.fitting.ml.objective import Flags, Space, Ticks
+from imm.fitting.ml.objective import Flags, Space
 from imm.fitting.ml.profile import Profile
 from imm.fitting.ml.quantities import Quantities
 from imm.fitting.ml.search import GAIN, Optima, Search
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
-from imm.progress import Progress, Steps, finish
+from imm.progress import Progress, Steps, Ticks, finish
 
 MOST_GROUPS = 20_000
 _TASK_TRIALS = 25_000  # the same with any executor, so that the numbers are too
@@ -99,7 +99,7 @@ def _paced(task: Task, progress: Callable[[float], Progress]) -> Steps[dict[int,
 
 
 def _run_task(task: Task) -> dict[int, Fit]:
-    return finish(_paced(task, lambda _: Progress(0, "")))
+    return finish(_fit_task(task))
 
 
 def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:

@@ -7,7 +7,8 @@ most of the cost. No search here depends on which others run beside it.
 import numpy as np
 
 from imm.circular import Floats
-from imm.fitting.ml.objective import Flags, Objective, Position, Ticks
+from imm.fitting.ml.objective import Flags, Objective, Position
+from imm.progress import Ticks
 
 _TOLERANCE = 1e-8  # of the gain in log-likelihood that is still expected
 _CREEPING = 1e-4  # a search that ends with more gain than this in its last steps has failed

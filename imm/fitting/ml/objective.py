@@ -1,9 +1,9 @@
 """The negative log-likelihood of many searches at once, with its slope and curvature."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from imm.circular import Floats, Ints
 from imm.fitting.batch import Batch, Groups
 from imm.fitting.ml.coordinates import Coordinates
+from imm.progress import Ticks
 
-T = TypeVar("T")
-Ticks: TypeAlias = Generator[None, None, T]  # yields after each evaluation
 Flags: TypeAlias = NDArray[np.bool_]
 
 _NUDGE = 1e-6

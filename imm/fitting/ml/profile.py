@@ -7,10 +7,11 @@ curvature, it is right at a bound, and it shows when the data set no limit.
 import numpy as np
 
 from imm.circular import Floats, Ints
-from imm.fitting.ml.objective import Flags, Objective, Position, Ticks
+from imm.fitting.ml.objective import Flags, Objective, Position
 from imm.fitting.ml.quantities import Quantities
 from imm.fitting.ml.search import Optima, Search
 from imm.fitting.ml.walk import Ends, Walk
+from imm.progress import Ticks
 
 DROP = 3.841458820694124 / 2  # half the 95% point of chi-squared with one degree of freedom
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from imm.circular import Floats, Ints
 from imm.fitting.ml.newton import boxed_step, dot, inside, rise, times, updated
-from imm.fitting.ml.objective import Flags, Objective, Position, Ticks
+from imm.fitting.ml.objective import Flags, Objective, Position
 from imm.fitting.ml.quantities import Quantities
+from imm.progress import Ticks
 
 _MOST_STEPS = 80
 

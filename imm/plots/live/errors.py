@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib.path import Path
 
-from imm.circular import TAU, Floats
+from imm.circular import NEAR, TAU, Floats
 from imm.plots.hues import INK_ON_HUES, hue
 from imm.plots.live.marks import Mark, Pen, bars, box, labels, line
 from imm.plots.live.panel import DIVISIONS, Area, Panel, nice_limit, pens
-
-BAND = np.radians(20)
 
 _BINS = 36
 _ROW = 21  # the height of a stacked bar, with its gap
@@ -59,7 +57,7 @@ class ErrorPanel(Panel[Errors]):
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
         axes.grid(axis="y")
-        limit = float(np.degrees(BAND))
+        limit = float(np.degrees(NEAR))
         axes.axvspan(-limit, limit, color=self.theme.accent, alpha=0.09, linewidth=0)
         for row, name in enumerate(self._stacked):
             at = (self._area.left - 6) / self.width, self._row_middle(row) / self.height
