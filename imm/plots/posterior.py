@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from imm.circular import Floats
 from imm.errors import InputError
-from imm.fitting.bayes.posterior import Coefficient, Posterior
+from imm.fitting.bayes.posterior import AT_MEANS, Coefficient, Posterior
 from imm.fitting.bayes.priors import parse_prior
 from imm.plots.panels import grid_shape, label, legend, wrapped
 from imm.plots.theme import LIGHT, Theme, themed_figure
@@ -56,10 +56,11 @@ def prior_posterior_figure(
             values, each = draws[name].ravel(), posterior.coefficients[name]
             heights, edges = np.histogram(values, 30, density=True)
             axes.stairs(heights, edges, fill=True, color=theme.accent, label="Posterior")
-            if each.prior:
+            if each.prior and not each.centred:
                 curve = _prior_curve(name, each, edges[0], edges[-1])
                 axes.plot(*curve, color=theme.contrast, label="Prior")
-            axes.set_title(f"{wrapped(name, width / columns)}\n{each.prior or ''}", fontsize=11)
+            prior = f"prior {AT_MEANS}" if each.centred else each.prior or ""
+            axes.set_title(f"{wrapped(name, width / columns)}\n{prior}", fontsize=11)
             axes.set_yticks([])
             axes.spines["left"].set_visible(False)
         legend(figure)
@@ -107,7 +108,7 @@ def trace_text(posterior: Posterior) -> str:
 def prior_posterior_text(posterior: Posterior) -> str:
     shown = {name: posterior.coefficients[name] for name in _chosen(posterior, ())[0]}
     return " ".join(
-        f"{name}: prior {each.prior}; posterior mean {each.mean:.3g}, SD {each.sd:.2g}."
+        f"{name}: prior {each.stated_prior}; posterior mean {each.mean:.3g}, SD {each.sd:.2g}."
         for name, each in shown.items()
     )
 

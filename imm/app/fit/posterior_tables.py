@@ -69,7 +69,7 @@ def _coefficients(fits: Sequence[Fit]) -> Table:
             Cell(name),
             Cell(words(fit.group)),
             *map(Cell, (number(each.mean), number(each.sd), interval(each.lower, each.upper))),
-            *map(Cell, (decimals(each.ess, 0), decimals(each.rhat, 3), each.prior or "")),
+            *map(Cell, (decimals(each.ess, 0), decimals(each.rhat, 3), each.stated_prior or "")),
             Cell("") if each.converged else Cell(WORDS["not_converged"], flagged=True),
         )
         for fit in fits

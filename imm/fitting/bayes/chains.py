@@ -35,7 +35,7 @@ class ChainLikelihood:
 def chains_for(
     regression: Regression, trials: Trials, likelihood: ChainLikelihood, rng: np.random.Generator
 ) -> Chains:
-    joint = Joint(likelihood, regression.predictors, regression.prior)
+    joint = Joint(likelihood, regression.centred, regression.prior)
     starts = [_start(regression, predictors) for predictors in likelihood.one.starts()[:, 0]]
     if kinked := kinked_coefficient(regression, trials):
         return KinkedChains(joint, starts[0], *kinked, rng)
@@ -66,6 +66,7 @@ def _start(regression: Regression, predictors: Floats) -> Point:
     for row, (name, matrix) in enumerate(design.matrices.items()):
         free = np.isnan(design.held[design.model.names.index(name)])
         parts.append(np.linalg.lstsq(matrix.matrix[free], predictors[row, free])[0])
+    coefficients = regression.as_centred(np.concatenate(parts)[None])
     free = np.where(np.arange(spread.size) < spread.effects, 0.5, 0.0)[None]
     standard = np.zeros((1, regression.predictors.people, spread.effects))
-    return Point(np.concatenate(parts)[None], standard, spread.factor(free)[0], free)
+    return Point(coefficients, standard, spread.factor(free)[0], free)

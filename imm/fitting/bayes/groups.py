@@ -9,6 +9,7 @@ from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting.bayes.chains import kinked_coefficient
 from imm.fitting.bayes.diagnostics import some
+from imm.fitting.bayes.posterior import AT_MEANS
 from imm.fitting.bayes.regression import Regression, Unknown
 from imm.fitting.conditions import Cell, split
 from imm.fitting.settings import Settings
@@ -70,6 +71,8 @@ def _unknowns(groups: list[Group]) -> list[Unknown]:
 def _label(each: Unknown, settings: Settings) -> str:
     link = settings.definition.parameter(each.parameter).link
     scaled = {"log": "log ", "identity": ""}.get(link, "log-odds of ") + each.parameter
+    if each.is_effect:
+        return f"effects on {scaled}"
     if each.role == "coefficient":
-        return f"effects on {scaled}" if each.is_effect else scaled
+        return f"{scaled} {AT_MEANS}" if each.centred else scaled
     return f"{'SD' if each.role == 'sd' else 'correlations'} of {scaled} between participants"

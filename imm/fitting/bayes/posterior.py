@@ -12,6 +12,7 @@ from imm.circular import Floats
 
 TARGET_ESS = 400
 TARGET_RHAT = 1.01
+AT_MEANS = "at the predictors' means"
 
 # Single precision halves a saved fit, and its rounding is far below the Monte Carlo error.
 Stored: TypeAlias = NDArray[np.float32]
@@ -29,6 +30,11 @@ class Coefficient:
     rhat: float
     prior: str | None = None
     block_size: int = 0  # for a correlation: how many effects its matrix covers
+    centred: bool = False  # the prior is for its value at the predictors' means, not at their 0
+
+    @property
+    def stated_prior(self) -> str | None:
+        return f"{self.prior} {AT_MEANS}" if self.centred else self.prior
 
     @property
     def converged(self) -> bool:
@@ -155,7 +161,8 @@ def _number(saved: float | None) -> float:
 def _coefficient(saved: Mapping[str, Any]) -> Coefficient:
     numbers = {key: _number(saved[key]) for key in ("mean", "sd", "lower", "upper", "ess", "rhat")}
     prior = saved["prior"] and str(saved["prior"])
-    return Coefficient(**numbers, prior=prior, block_size=int(saved["block_size"]))
+    size, centred = int(saved["block_size"]), bool(saved.get("centred"))
+    return Coefficient(**numbers, prior=prior, block_size=size, centred=centred)
 
 
 def _person(saved: Mapping[str, Any]) -> PersonEstimate:

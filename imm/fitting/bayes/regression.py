@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from imm.circular import Floats, Ints
 from imm.data.trials import Trials
 from imm.errors import InputError
+from imm.fitting.bayes.centring import about_intercept, centring
 from imm.fitting.bayes.coordinates import Point
 from imm.fitting.bayes.joint import Columns, Predictors
 from imm.fitting.bayes.posterior import Stored
@@ -35,6 +37,7 @@ class Unknown:
     key: str
     default: str
     block_size: int = 0
+    centred: bool = False  # its prior is for its value at the predictors' means
 
     @property
     def is_effect(self) -> bool:
@@ -53,7 +56,11 @@ class Unknown:
 
 
 class Regression:
-    """A draw is a row: coefficients, SDs, correlations, then each person's effects in turn."""
+    """A draw is a row: coefficients, SDs, correlations, then each person's effects in turn.
+
+    Draws and `predictors` are in the user's coding. The sampler's points, the priors and
+    `centred` are in that of the centred predictors.
+    """
 
     def __init__(self, trials: Trials, settings: Settings) -> None:
         self.person_column = _person_column(settings)
@@ -80,9 +87,17 @@ class Regression:
         )
         coefficients, sds = self._coefficients(), self._sds()
         correlations, blocks = self._correlations(terms)
-        self.unknowns = coefficients + sds + correlations
-        self.prior = JointPrior([each.prior(settings.priors) for each in coefficients])
+        self._centre(trials.set_size_column)
+        moved = [(each != np.eye(len(each))).any(1) for each in (self._change, self._effect_change)]
         self.spread = Spread(JointPrior([each.prior(settings.priors) for each in sds]), blocks)
+        moved.append(moved[1][self.spread.rows] | moved[1][self.spread.columns])
+        self.unknowns = [
+            replace(each, centred=flag)
+            for each, flag in zip(
+                coefficients + sds + correlations, np.concatenate(moved).tolist(), strict=True
+            )
+        ]
+        self.prior = JointPrior([each.prior(settings.priors) for each in coefficients])
 
     @property
     def names(self) -> list[str]:
@@ -94,10 +109,16 @@ class Regression:
         ]
 
     def row(self, point: Point) -> Floats:
+        coefficients = point.coefficients @ self._change.T
         if not self._effects:
-            return point.coefficients
+            return coefficients
+        point = replace(point, factor=self._effect_change @ point.factor)
         effects = point.effects.reshape(len(point.factor), -1)
-        return np.hstack([point.coefficients, self.spread.summary(point.factor), effects])
+        return np.hstack([coefficients, self.spread.summary(point.factor), effects])
+
+    def as_centred(self, coefficients: Floats) -> Floats:
+        """Rows of coefficients in the user's coding, as those that have the priors."""
+        return np.linalg.solve(self._change, coefficients.T).T
 
     def draw_from_prior(self, count: int, rng: np.random.Generator) -> Floats:
         factor = self.spread.draw(count, rng)
@@ -120,6 +141,25 @@ class Regression:
         for first in range(0, len(draws), step):
             coefficients, effects = self.split(draws[first : first + step].astype(np.float64))
             yield links.values(predictors(coefficients, effects * (not typical)))
+
+    def _centre(self, set_size: str) -> None:
+        design, plain = self.design, self.predictors
+        changes, effect_changes = [], []
+        for index, (name, matrix) in enumerate(design.matrices.items()):
+            formula = design.settings.free[name]
+            change = centring(design, name, [formula.terms], matrix.matrix, matrix.names, set_size)
+            changes.append(about_intercept(design, name, change))
+            columns = plain.varying.matrix[plain.varying.owner == index].T
+            names = [column for owner, column in self._effects if owner == name]
+            varying = [term.terms for term in formula.effects]
+            effect_changes.append(centring(design, name, varying, columns, names, set_size))
+        self._change, self._effect_change = block_diag(*changes), block_diag(*effect_changes)
+        self.centred = Predictors(
+            len(design.matrices),
+            replace(plain.population, matrix=self._change.T @ plain.population.matrix),
+            replace(plain.varying, matrix=self._effect_change.T @ plain.varying.matrix),
+            plain.person,
+        )
 
     def _effect_matrix(self, name: str, term: GroupTerm) -> ModelMatrix:
         full = self.design.matrix(term.terms)

@@ -20,6 +20,7 @@ _QUANTILES = (0.5, 0.025, 0.975)
 _LINES_AT_ONCE = 200
 _MOSTLY_PRIOR = 0.85  # of the prior's 95% interval
 _PRIOR_TAIL = 0.0005
+_PRIOR_CHECK_DRAWS = 4_000
 
 
 def posterior_of(regression: Regression, sample: Sample, incomplete: bool) -> Ticks[Posterior]:
@@ -27,7 +28,9 @@ def posterior_of(regression: Regression, sample: Sample, incomplete: bool) -> Ti
     summaries = list(sample.summaries)
     for index, each in enumerate(regression.unknowns):
         prior = each.prior(given).text
-        summaries[index] = replace(summaries[index], prior=prior, block_size=each.block_size)
+        summaries[index] = replace(
+            summaries[index], prior=prior, block_size=each.block_size, centred=each.centred
+        )
     lines = [line for line in regression.design.reported if line.status == "ok"]
     natural = _natural(regression, draws, lines, typical=True)
     return Posterior(
@@ -131,13 +134,14 @@ def _priors_say(regression: Regression, posterior: Posterior) -> list[str]:
     silent, conflicting = [], []
     levels = [_PRIOR_TAIL, 0.025, 0.975, 1 - _PRIOR_TAIL]
     quantiles = {prior: prior.distribution().ppf(levels) for prior in set(regression.prior.priors)}
-    for prior, (name, each) in zip(
-        regression.prior.priors, posterior.coefficients.items(), strict=False
+    centred = regression.as_centred(regression.split(posterior.spaced(_PRIOR_CHECK_DRAWS))[0])
+    for prior, name, draws in zip(
+        regression.prior.priors, posterior.coefficients, centred.T, strict=False
     ):
         least, lower, upper, most = quantiles[prior]
-        if not least < each.mean < most:
+        if not least < draws.mean() < most:
             conflicting.append(name)
-        elif each.upper - each.lower > _MOSTLY_PRIOR * (upper - lower):
+        elif np.ptp(np.quantile(draws, _QUANTILES)) > _MOSTLY_PRIOR * (upper - lower):
             silent.append(name)
     sentences = {
         "The trials say little about {}: the posterior is about as wide as the prior.": silent,

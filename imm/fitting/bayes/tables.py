@@ -17,7 +17,7 @@ _ALL_PAIRS_UP_TO = 12  # levels; past that, only neighbours are compared
 
 
 def coefficients(fits: Sequence[Fit]) -> pd.DataFrame:
-    columns = ("mean", "sd", "lower", "upper", "ess", "rhat", "prior")
+    columns = ("mean", "sd", "lower", "upper", "ess", "rhat", "prior", "centred")
     return frame(
         [
             (fit.group, {"name": name} | {column: getattr(each, column) for column in columns})
