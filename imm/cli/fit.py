@@ -39,6 +39,14 @@ def fit(
     prior: Annotated[Many, _model("TEXT", 'Such as "kappa=normal(2, 0.5)". Repeatable.')] = None,
     max_draws: Annotated[int | None, _model("N", "The cap on each chain's draws.")] = None,
     seed: Annotated[int | None, _model("N", "For sampling and predictions. By default 1.")] = None,
+    ignore_participants: Annotated[
+        bool,
+        Option(
+            "--ignore-participants",
+            help="Treat pooled trials as one person's. Intervals are then too narrow for a sample.",
+            rich_help_panel="Model",
+        ),
+    ] = False,
     outlier_density: Annotated[
         float | None, _model("X", "A constant density, in place of the fitted share of outliers.")
     ] = None,

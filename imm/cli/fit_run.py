@@ -91,6 +91,7 @@ def _settings(given: Mapping[str, Any]) -> list[Settings]:
                 for text in own("prior", model.names)
             },
             **{name: given[name] for name in common if given[name] is not None},
+            ignore_participants=given["ignore_participants"],
         )
         for model in models
     ]

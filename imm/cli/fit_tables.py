@@ -9,6 +9,7 @@ from rich.text import Text
 
 from imm.cli.terminal import console, printable, table
 from imm.data.trials import Trials
+from imm.fitting.bayes.posterior import AT_MEANS
 from imm.fitting.estimate import Estimate
 from imm.fitting.result import Result
 
@@ -36,7 +37,10 @@ def print_report(trials: Trials, to_stderr: bool) -> None:
 def print_result(result: Result, warnings_only: bool) -> None:
     screen = console(stderr=warnings_only)
     method = "posterior medians" if result.settings.method == "bayes" else "maximum likelihood"
-    _heading(screen, f"{result.model.title} ({result.settings.model}), {method}")
+    title = f"{result.model.title} ({result.settings.model})"
+    _heading(screen, ", ".join(filter(None, [title, method, result.pooling])))
+    for formula in result.settings.formulas:
+        screen.print(printable(formula))
     for warning in result.warnings:
         screen.print(printable(f"! {warning}", "yellow"))
     if warnings_only:
@@ -86,8 +90,10 @@ def _posterior(screen: Console, result: Result) -> None:
     if len(contrasts):
         _frame(screen, "Contrasts", contrasts.drop(columns="parameter"), labels)
     population = coefficients[coefficients["prior"].notna()]
-    _frame(screen, "Coefficients, link scale", population.drop(columns="prior"), labels)
-    priors = population.groupby("prior", sort=False)["name"].unique().map(", ".join)
+    shown = population.drop(columns=["prior", "centred"])
+    _frame(screen, "Coefficients, link scale", shown, labels)
+    stated = population["prior"].mask(population["centred"], population["prior"] + f" {AT_MEANS}")
+    priors = population.groupby(stated, sort=False)["name"].unique().map(", ".join)
     _frame(screen, "Priors", priors.rename("coefficients").reset_index(), 2)
 
 

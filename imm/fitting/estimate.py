@@ -68,6 +68,7 @@ class Fit:
     effects: Mapping[str, Estimate] = field(default_factory=dict)  # slopes and contrasts
     converged: bool = True
     outliers: int | None = None
+    people: int | None = None  # how many participants the trials are of, if that was recorded
     warnings: tuple[str, ...] = ()
     posterior: Posterior | None = None
 

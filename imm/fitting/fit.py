@@ -9,6 +9,7 @@ import pandas as pd
 from imm.data.reader import read
 from imm.data.trials import Trials
 from imm.errors import InputError
+from imm.fitting.participants import in_force
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
 from imm.progress import Steps, finish
@@ -18,7 +19,7 @@ def fit_steps(
     trials: Trials, settings: Settings, executor: Executor | None = None
 ) -> Steps[Result]:
     """`fit` in short steps."""
-    settings.check(trials)
+    settings = in_force(trials, settings)
     if settings.method == "bayes":
         # The sampler needs scipy, which maximum likelihood does without.
         from imm.fitting.bayes.fit import bayes_steps
@@ -42,11 +43,13 @@ def fit(
     outlier_density: float | None = None,
     priors: Mapping[str, str] | None = None,
     max_draws: int = Settings.max_draws,
+    ignore_participants: bool = False,
 ) -> Result:
     """Fit a model, separately for each combination of the `by` columns.
 
     `formulas` are such as "c ~ 0 + set_size"; `fix` is such as ["s=2"] or {"kappa[set_size=1]": 8}.
     `method` is "ml" or "bayes". An `executor` shares out the groups, and changes no number.
+    A fit of several people allows for their differences, unless `ignore_participants` is true.
     """
     if isinstance(fix, Mapping):
         fix = [f"{name}={value}" for name, value in fix.items()]
@@ -60,6 +63,7 @@ def fit(
         outlier_density=None if outlier_density is None else float(outlier_density),
         priors=dict(priors or {}),
         max_draws=operator.index(max_draws),
+        ignore_participants=bool(ignore_participants),
     )
     checked = trials if isinstance(trials, Trials) else read(trials)
     return finish(fit_steps(checked, settings, executor))

@@ -17,6 +17,7 @@ from imm.fitting import saved, tables
 from imm.fitting.bayes import tables as bayes_tables
 from imm.fitting.conditions import combinations, label
 from imm.fitting.estimate import Fit
+from imm.fitting.participants import pooling
 from imm.fitting.settings import Settings
 from imm.models.model import Model
 
@@ -51,11 +52,17 @@ class Result:
         table = self.summary if self.participant and len(self.fits) > 1 else self.estimates
         size = f"{sum(fit.n for fit in self.fits):,} trials, log-likelihood {self.loglik:.2f}"
         shown = table.to_string(index=False, na_rep="", float_format="{:.4g}".format, max_rows=60)
-        return "\n".join([f"{self.model.title}: {size}", *self.warnings, shown])
+        title = ", ".join(filter(None, [self.model.title, self.pooling]))
+        return "\n".join([f"{title}: {size}", *self.settings.formulas, *self.warnings, shown])
 
     @property
     def model(self) -> Model:
         return self.settings.definition
+
+    @property
+    def pooling(self) -> str:
+        """How a fit of several participants treats them. Empty if each fit is one person's."""
+        return pooling(self.settings, self.fits)
 
     @property
     def loglik(self) -> float:

@@ -49,7 +49,7 @@ def read(text: str | bytes) -> tuple[Settings, tuple[Fit, ...], str, dict[str, A
                 f"This fit was saved in format {document['format']}, and this release reads "
                 f"format {FORMAT}. Update imm to open it."
             )
-        settings = _read_settings(document["settings"])
+        settings = _read_settings(document["settings"], document["participant"])
         fits = tuple(_read_fit(fit, settings) for fit in _typed(document["fits"], list))
         _require(document["format"] == FORMAT and len(fits) > 0)
         _require(all(fit.cells.levels.keys() == fits[0].cells.levels.keys() for fit in fits))
@@ -69,6 +69,7 @@ def _write_fit(fit: Fit) -> dict[str, Any]:
     names = ("group", "n", "loglik", "k", "aic", "aicc", "bic", "converged", "outliers", "warnings")
     return {
         **{name: getattr(fit, name) for name in names},
+        "people": fit.people,
         "estimates": {name: vars(each) for name, each in fit.estimates.items()},
         "effects": {name: vars(each) for name, each in fit.effects.items()},
         "cells": vars(fit.cells),
@@ -84,7 +85,7 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _read_settings(saved: Mapping[str, Any]) -> Settings:
+def _read_settings(saved: Mapping[str, Any], participant: str | None) -> Settings:
     density = saved["outlier_density"]
     return Settings(
         model=_typed(saved["model"], str),
@@ -96,6 +97,8 @@ def _read_settings(saved: Mapping[str, Any]) -> Settings:
         outlier_density=None if density is None else _number(density),
         priors={key: _typed(prior, str) for key, prior in saved["priors"].items()},
         max_draws=_typed(saved["max_draws"], int),
+        # Without this key, a fit that was not made for each participant did not allow for them.
+        ignore_participants=_typed(saved.get("ignore_participants", participant is None), bool),
     )
 
 
@@ -137,6 +140,7 @@ def _read_fit(saved: Mapping[str, Any], settings: Settings) -> Fit:
         cells=_read_cells(saved["cells"], settings),
         converged=_typed(saved["converged"], bool),
         outliers=None if saved["outliers"] is None else _typed(saved["outliers"], int),
+        people=None if saved.get("people") is None else _typed(saved["people"], int),
         warnings=_texts(saved["warnings"]),
         posterior=Posterior.from_json(saved) if settings.method == "bayes" else None,
     )

@@ -30,6 +30,7 @@ class Settings:
     outlier_density: float | None = None
     priors: Mapping[str, str] = field(default_factory=dict)
     max_draws: int = 10_000  # of each chain
+    ignore_participants: bool = False  # treat pooled trials as one person's
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

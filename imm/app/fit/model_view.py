@@ -112,12 +112,13 @@ def _grouping(choices: Choices, data: Dataset) -> Node:
 
 def _model(state: FitState, data: Dataset, model: Model, analysis: Analysis | None) -> Node:
     choices = state.choices
-    refusal = state.answers.get(requests.check(state, analysis)) if analysis else None
+    checked = state.answers.get(requests.check(state, analysis)) if analysis else None
+    formulas = checked if isinstance(checked, tuple) else choices.formulas(data, model)
     return h(
         "fieldset.model",
         h("legend", model.title),
         (_varies(choices, data, model, factor) for factor in choices.conditions(data)),
-        pieces.formulas(choices.formulas(data, model) + choices.fixes(model)),
+        pieces.formulas(formulas + choices.fixes(model)),
         fold(
             state,
             f"more-{model.name}",
@@ -125,7 +126,7 @@ def _model(state: FitState, data: Dataset, model: Model, analysis: Analysis | No
             lambda: _more(choices, data, model),
         ),
         _priors(state, model, analysis) if analysis and choices.bayesian else None,
-        pieces.failure(refusal) if isinstance(refusal, Failure) else None,
+        pieces.failure(checked) if isinstance(checked, Failure) else None,
         id=f"model-{model.name}",
     )
 
@@ -182,7 +183,7 @@ def _priors(state: FitState, model: Model, analysis: Analysis) -> Node:
             _text(state.choices, p.label, "prior", model.name, p.key, placeholder=p.default)
             for p in (*priors, *others)
         )
-        accepted = state.answers.get(requests.check(state, analysis), "unchecked") is None
+        accepted = isinstance(state.answers.get(requests.check(state, analysis)), tuple)
         title = f"What the priors of {model.name} predict"
         return [
             h("p.hint", "On the link scale, as in brms. An empty field keeps the default shown."),

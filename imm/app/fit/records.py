@@ -41,6 +41,7 @@ class Analysis:
     seed: int = 1
     max_draws: int = 10_000
     outlier_density: float | None = None
+    ignore_participants: bool = False
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,9 @@ class Outcome:
     """One model's finished fit. `saved` restores it in a new worker."""
 
     key: str
-    analysis: Analysis
+    analysis: Analysis  # as it was asked for
+    formulas: tuple[str, ...]  # in force
+    pooling: str
     identity: Identity
     trials: int
     files: str

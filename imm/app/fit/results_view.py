@@ -37,8 +37,11 @@ def _provenance(state: FitState, fit: Outcome) -> Node:
     )
     by = f", for each {' × '.join(analysis.by)}" if analysis.by else ""
     density = analysis.outlier_density
+    # The heading has the one word, and the line below it has the rest.
+    pooled = fit.pooling and f", {fit.pooling.split()[0]}"
+    people = fit.pooling and f" · {fit.pooling}"
     stated = [
-        *analysis.formulas,
+        *fit.formulas,
         *analysis.fix,
         *(f"prior of {key}: {prior}" for key, prior in analysis.priors),
         *([] if density is None else [f"outlier density {density:g}"]),
@@ -47,10 +50,10 @@ def _provenance(state: FitState, fit: Outcome) -> Node:
         "div",
         h(
             "div.sheet-title",
-            h("h3.headline", MODELS[analysis.model].title),
+            h("h3.headline", MODELS[analysis.model].title, pooled),
             button("Remove this fit", "remove", fit.key, "quiet"),
         ),
-        h("p.hint", f"{method}{by} · {fit.trials:,} trials of {fit.files}"),
+        h("p.hint", f"{method}{by} · {fit.trials:,} trials of {fit.files}{people}"),
         pieces.formulas(stated),
     )
 

@@ -224,7 +224,9 @@ def note_cancelled(state: FitState, kept: Outcome | None) -> FitState:
 def same_analysis(one: Analysis, other: Analysis) -> bool:
     def plain(analysis: Analysis) -> Analysis:
         formulas, fix = tuple(sorted(analysis.formulas)), tuple(sorted(analysis.fix))
-        return replace(analysis, formulas=formulas, fix=fix, by=tuple(sorted(analysis.by)))
+        # The page has no control for ignoring participants, so it could never restore that.
+        by = tuple(sorted(analysis.by))
+        return replace(analysis, formulas=formulas, fix=fix, by=by, ignore_participants=False)
 
     return plain(one) == plain(other)
 

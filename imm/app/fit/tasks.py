@@ -5,7 +5,7 @@ then the request's own arguments.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from typing import Any, Literal, TypeAlias
 
@@ -34,6 +34,7 @@ from imm.fitting.code import python_code
 from imm.fitting.comparison import compare
 from imm.fitting.export import result_tables, safe_csv
 from imm.fitting.fit import fit_steps
+from imm.fitting.participants import in_force
 from imm.fitting.r_code import bmm_code
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
@@ -85,12 +86,11 @@ def forget(keys: Iterable[str]) -> None:
             _figures.cache_clear()
 
 
-def check(data: str, _fits: Keys, analysis: Analysis) -> None:
-    """Raises `InputError` now if the fit would."""
+def check(data: str, _fits: Keys, analysis: Analysis) -> tuple[str, ...]:
+    """The formulas in force. Raises `InputError` now if the fit would."""
     if analysis.method == "bayes":
         priors(data, (), analysis)
-    else:
-        _settings(analysis).check(_trials[data])
+    return in_force(_trials[data], _settings(analysis)).formulas
 
 
 def priors(data: str, _fits: Keys, analysis: Analysis) -> tuple[PriorField, ...]:
@@ -102,7 +102,8 @@ def priors(data: str, _fits: Keys, analysis: Analysis) -> tuple[PriorField, ...]
 
 
 def fit(data: str, _fits: Keys, analysis: Analysis, key: str) -> Steps[Outcome]:
-    return presented(fit_steps(_trials[data], _settings(analysis)), partial(_keep, key))
+    steps = fit_steps(_trials[data], _settings(analysis))
+    return presented(steps, lambda result: replace(_keep(key, result), analysis=analysis))
 
 
 def _settings(analysis: Analysis) -> Settings:
@@ -120,6 +121,8 @@ def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
     outcome = Outcome(
         key=key,
         analysis=analysis,
+        formulas=result.settings.formulas,
+        pooling=result.pooling,
         identity=identity(result.fingerprint, result.source["options"]),
         trials=sum(each.n for each in result.fits),
         files=files_name(result.source["files"]) or "a DataFrame",

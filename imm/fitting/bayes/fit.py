@@ -19,6 +19,7 @@ from imm.fitting.bayes.report import fit_of, posterior_of
 from imm.fitting.bayes.sampler import LEAST_DRAWS, Sampler
 from imm.fitting.bayes.warmup import CHAINS
 from imm.fitting.estimate import Fit
+from imm.fitting.participants import person_of
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
 from imm.progress import Progress, Steps, Ticks, finish
@@ -69,7 +70,9 @@ class Run:
         return 0.9 * done / planned, "Predicting left-out trials" if self._sampled else doing
 
     def _fit(self, posterior: Posterior) -> Fit:
-        return fit_of(self._group.regression, self._likelihood.one, posterior, self._group.cell)
+        fit = fit_of(self._group.regression, self._likelihood.one, posterior, self._group.cell)
+        people = len(self._group.regression.people) or int(person_of(self._group.trials).max()) + 1
+        return replace(fit, people=people)
 
 
 class _Job:

@@ -12,6 +12,7 @@ from imm.fitting.bayes.diagnostics import some
 from imm.fitting.bayes.posterior import AT_MEANS
 from imm.fitting.bayes.regression import Regression, Unknown
 from imm.fitting.conditions import Cell, split
+from imm.fitting.participants import in_force
 from imm.fitting.settings import Settings
 
 _FEWEST_DRAWS = 20
@@ -28,7 +29,7 @@ class Group:
 
 def groups_of(trials: Trials, settings: Settings) -> list[Group]:
     """One for each fit. Settings that cannot be sampled are refused here."""
-    settings.check(trials)
+    settings = in_force(trials, settings)
     if settings.max_draws < _FEWEST_DRAWS:
         raise InputError(f"The cap on each chain's draws must be at least {_FEWEST_DRAWS}.")
     groups = []

@@ -14,10 +14,12 @@ from imm.fitting.conditions import Cell, combinations, split
 from imm.fitting.design import Design
 from imm.fitting.estimate import Estimate, Fit
 from imm.fitting.ml import report
+from imm.fitting.ml.jackknife import Jackknife
 from imm.fitting.ml.objective import Flags, Space
 from imm.fitting.ml.profile import Profile
 from imm.fitting.ml.quantities import Quantities
 from imm.fitting.ml.search import GAIN, Optima, Search
+from imm.fitting.participants import person_of
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
 from imm.progress import Progress, Steps, Ticks, finish
@@ -34,6 +36,8 @@ class Task:
     groups: Groups
     labels: Sequence[Cell]
     places: Sequence[int]
+    persons: Sequence[Ints]  # for each group, the participant of each trial
+    participant: str | None
 
 
 def ml_steps(trials: Trials, settings: Settings, executor: Executor | None = None) -> Steps[Result]:
@@ -69,6 +73,7 @@ def _tasks(trials: Trials, settings: Settings, parts: list[tuple[Cell, Ints]]) -
     """Groups with the same cells share a design, and so can share numpy calls."""
     cell = combinations(trials.table, settings.columns)[0]
     kind = 2 * cell + (trials.displays.set_size > 1)
+    person = person_of(trials)
     alike: dict[bytes, list[int]] = {}
     for place, (_, rows) in enumerate(parts):
         alike.setdefault(np.unique(kind[rows]).tobytes(), []).append(place)
@@ -83,7 +88,8 @@ def _tasks(trials: Trials, settings: Settings, parts: list[tuple[Cell, Ints]]) -
             observed = trials.displays.take(rows), trials.responses.take(rows)
             cells = np.searchsorted(present, cell[rows])
             groups = Groups(design, *observed, cells, sizes[task == each])
-            yield Task(groups, [parts[place][0] for place in chosen], chosen)
+            labels, persons = [parts[p][0] for p in chosen], [person[parts[p][1]] for p in chosen]
+            yield Task(groups, labels, chosen, persons, trials.report.participant)
 
 
 def _paced(task: Task, progress: Callable[[float], Progress]) -> Steps[dict[int, Fit]]:
@@ -106,10 +112,18 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
     space, design = Space(task.groups), task.groups.design
     points, converged = space.low, np.ones(len(task.places), bool)
     found: list[tuple[dict[str, Estimate], dict[str, Estimate]]] = [({}, {})] * len(converged)
+    people = [len(np.unique(person)) for person in task.persons]
+    notes = [design.notes] * len(people)
     if design.coefficients:
         quantities = Quantities(space)
         optima, intervals, settled = yield from _solve(space, quantities)
         points, converged = optima.found.point[optima.best], optima.converged[optima.best]
+        pooled = (np.array(people) > 1) & converged & (not design.settings.ignore_participants)
+        for i in np.flatnonzero(pooled).tolist():
+            jackknife = Jackknife(space, quantities, i, task.persons[i], str(task.participant))
+            intervals[i], sure = yield from jackknife.widen(points[i], intervals[i])
+            settled[i] &= sure
+            notes[i] += jackknife.notes
         found = _estimates(space, quantities, points, intervals, settled & converged[:, None])
     values = space.values(points, space.everyone)
     logliks = space.batch(space.predictors(points, space.everyone))[0]
@@ -126,7 +140,8 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
             effects=found[i][1],
             cells=design.cell_values(values[i]),
             converged=bool(converged[i] and np.isfinite(logliks[i])),
-            warnings=design.notes,
+            people=people[i],
+            warnings=notes[i],
         )
         for i in range(len(task.places))
     ]
