@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from itertools import repeat
 
 import numpy as np
-import pandas as pd
 
-from imm.circular import Floats
 from imm.data import names
 from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting.checks import Checks, condition_columns
 from imm.fitting.result import Result
 from imm.fitting.settings import why_not
-from imm.models.model import Model, Values
+from imm.models.contaminants import Spans
+from imm.models.diffusion import Diffusion
+from imm.models.model import Values
 from imm.models.observations import Responses
 
 _SIMULATED_TRIALS = 850_000
@@ -38,23 +38,25 @@ def simulate(result: Result, trials: Trials, count: int = 1, seed: int = 1) -> l
 
         draws = posterior_values(result, trials, count)
     rng = np.random.default_rng(seed)
-    if not result.model.uses_times:
+    if not isinstance(result.model, Diffusion):
         return [result.model.simulate(each, trials.displays, rng) for each in draws]
-    times = pd.Series(trials.responses.rt).groupby(result.fit_of(trials))
-    span = np.array([times.transform("min"), times.transform("max")])
-    return [_with_outliers(result.model, each, trials, span, rng) for each in draws]
+    spans = Spans.of(trials.responses.durations, result.fit_of(trials))
+    return [_in_time(result.model, each, trials, spans, rng) for each in draws]
 
 
-def _with_outliers(
-    model: Model, values: Values, trials: Trials, span: Floats, rng: np.random.Generator
+def _in_time(
+    model: Diffusion, values: Values, trials: Trials, spans: Spans, rng: np.random.Generator
 ) -> Responses:
-    """A fit's outliers cover its observed times. The model's own would reach far beyond them."""
-    usual = model.simulate({**values, "p_outlier": 0.0}, trials.displays, rng)
-    stray = rng.random(len(trials)) < np.asarray(values["p_outlier"])
-    return Responses(
-        np.where(stray, rng.uniform(-np.pi, np.pi, len(trials)), usual.error),
-        np.where(stray, rng.uniform(*span), np.asarray(usual.rt)),
+    """A response that misses the deadline has neither an angle nor a time, as in the data."""
+    responses, deadline = (
+        model.simulate(values, trials.displays, rng, spans),
+        trials.responses.deadline,
     )
+    if deadline is None:
+        return responses
+    rt = np.asarray(responses.rt)
+    late = rt >= deadline
+    return Responses(np.where(late, np.nan, responses.error), np.where(late, np.nan, rt), deadline)
 
 
 def covered(result: Result, trials: Trials, group: int | None = None) -> Trials | None:

@@ -13,7 +13,7 @@ import pandas as pd
 from imm.circular import Floats, Ints
 from imm.data.trials import Trials
 from imm.errors import InputError
-from imm.fitting import saved, tables
+from imm.fitting import contamination, saved, tables
 from imm.fitting.bayes import tables as bayes_tables
 from imm.fitting.conditions import combinations, label
 from imm.fitting.estimate import Fit
@@ -118,6 +118,7 @@ class Result:
         ]
         if failed := [fit for fit in self.fits if not fit.converged and not fit.posterior]:
             found.insert(0, f"The search did not converge in {self._which(failed)}.")
+        found.sort(key=lambda text: not text.endswith(contamination.WARNINGS))
         for status, sentence in _EXPLANATIONS.items():
             flagged = [(fit, names) for fit in self.fits if (names := self._flagged(fit, status))]
             if flagged:

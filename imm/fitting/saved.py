@@ -6,7 +6,7 @@ Every later release must read format 1. Add keys if need be, but never change wh
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 from imm import __version__
@@ -50,6 +50,7 @@ def read(text: str | bytes) -> tuple[Settings, tuple[Fit, ...], str, dict[str, A
                 f"format {FORMAT}. Update imm to open it."
             )
         settings = _read_settings(document["settings"], document["participant"])
+        settings = _with_held_outliers(settings, document["fits"][0]["cells"]["values"])
         fits = tuple(_read_fit(fit, settings) for fit in _typed(document["fits"], list))
         _require(document["format"] == FORMAT and len(fits) > 0)
         _require(all(fit.cells.levels.keys() == fits[0].cells.levels.keys() for fit in fits))
@@ -100,6 +101,12 @@ def _read_settings(saved: Mapping[str, Any], participant: str | None) -> Setting
         # Without this key, a fit that was not made for each participant did not allow for them.
         ignore_participants=_typed(saved.get("ignore_participants", participant is None), bool),
     )
+
+
+def _with_held_outliers(settings: Settings, values: Mapping[str, Any]) -> Settings:
+    """A Bayesian fit that knows no p_contaminant held p_outlier at 0.01, unless told otherwise."""
+    held = settings.method == "bayes" and "p_contaminant" in settings.free.keys() - values.keys()
+    return replace(settings, fix=(*settings.fix, "p_outlier=0.01")) if held else settings
 
 
 def _read_layout(saved: Mapping[str, Any]) -> dict[str, Any]:
@@ -169,7 +176,8 @@ def _read_cells(saved: Mapping[str, Any], settings: Settings) -> CellValues:
     count = max(map(len, columns.values()))
     values: dict[str, list[float]] = {}
     for p in settings.definition.parameters:
-        absent = None if p.fixed is None else [p.fixed] * count
+        usual = 0.0 if p.name == "p_contaminant" else p.fixed
+        absent = None if usual is None else [usual] * count
         values[p.name] = list(map(_number, _typed(columns.get(p.name, absent), list)))
     _require(count > 0 and all(len(x) == count for t in (levels, values) for x in t.values()))
     return CellValues(levels, values)

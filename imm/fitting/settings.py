@@ -69,12 +69,9 @@ class Settings:
     def constants(self) -> dict[str, float]:
         """The value of each parameter that is not estimated, outside any fixed cells."""
         defaults = {p.name: p.fixed for p in self.definition.parameters if p.fixed is not None}
-        if self.method == "bayes" and self.definition.uses_times:
-            # A sampler has no bound that keeps outliers from standing in for guesses.
-            defaults["p_outlier"] = 0.01
-        if self.outlier_density is not None:
-            defaults["p_outlier"] = 0.0
         fixed = {fix.parameter: fix.value for fix in self.fixes if not fix.cell}
+        if self.outlier_density is not None or "p_outlier" in (*fixed, *self._written):
+            defaults["p_contaminant"] = 0.0  # the user's own rule takes the default's place
         for name in self._written:
             if name in fixed:
                 raise InputError(f"{name} is fixed and has a formula. Leave out one of them.")

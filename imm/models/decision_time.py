@@ -19,7 +19,7 @@ ENVELOPE = (2.4, 4.64)
 
 def draw_decision_times(threshold: Floats, drift: Floats, rng: np.random.Generator) -> Floats:
     """One exact draw for each pair, by rejection. About three proposals in four are kept."""
-    rates = _rate(threshold * drift)
+    rates = rate_of(threshold * drift)
     times = np.empty(len(rates))
     waiting = np.arange(len(rates))
     while len(waiting):
@@ -29,26 +29,28 @@ def draw_decision_times(threshold: Floats, drift: Floats, rng: np.random.Generat
         w = rng.standard_normal(len(k))
         wide = np.flatnonzero(rng.random(len(k)) * (level + slope * np.sqrt(2 / np.pi)) > level)
         w[wide] = np.copysign(rng.rayleigh(size=len(wide)), w[wide])
-        times[waiting] = u = _time_at(w, k)
+        times[waiting] = u = time_at(w, k)
         waiting = waiting[rng.random(len(k)) * (level + slope * np.abs(w)) > _tilt(u, k)]
     return times * threshold**2
 
 
 def decision_time_quantiles(probabilities: ArrayLike, threshold: float, drift: float) -> Floats:
     """The inverse of the distribution function, good to 1e-4 in probability."""
-    k = _rate(np.array(threshold * drift))
+    k = rate_of(np.array(threshold * drift))
     w = np.linspace(-7, 7, 1025)
-    density = np.exp(-(w**2) / 2) * _tilt(_time_at(w, k), k)
+    density = np.exp(-(w**2) / 2) * _tilt(time_at(w, k), k)
     below = np.append(0, np.cumsum(density[1:] + density[:-1]))
     scores = np.interp(np.asarray(probabilities, dtype=np.float64), below / below[-1], w)
-    return _time_at(scores, k) * threshold**2
+    return time_at(scores, k) * threshold**2
 
 
-def _rate(kappa: Floats) -> Floats:
+def rate_of(kappa: Floats) -> Floats:
+    """The k of the score."""
     return np.asarray(np.hypot(kappa, np.sqrt(2 * slowest_decay())))
 
 
-def _time_at(w: Floats, k: Floats) -> Floats:
+def time_at(w: Floats, k: Floats) -> Floats:
+    """The u that has the score w."""
     return ((w + np.sqrt(w * w + 4 * k)) / (2 * k)) ** 2
 
 

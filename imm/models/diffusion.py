@@ -12,6 +12,7 @@ import numpy as np
 
 from imm.circular import Floats, wrap
 from imm.errors import InputError
+from imm.models.contaminants import Spans
 from imm.models.decision_time import draw_decision_times
 from imm.models.diffusion_likelihood import DiffusionLikelihood
 from imm.models.likelihood import Cells, Likelihood
@@ -82,14 +83,24 @@ NOISE = (
         fixed=0.0,
     ),
     Parameter(
+        name="p_contaminant",
+        help="The share of trials that are fast guesses or, rarely, lapses, at any angle.",
+        link="logit",
+        start=0.0,
+        slider=None,
+        bounds=(1e-6, 1 - 1e-6),
+        prior="normal(-5, 1.5)",
+        nuisance=True,
+    ),
+    Parameter(
         name="p_outlier",
         help="The share of trials that are uniform in angle and over the observed range of times.",
         link="logit",
         start=0.0,
         slider=None,
-        # With more room, outliers stand in for the guesses and for any misfit of the times.
-        bounds=(1e-6, 0.02),
-        prior="normal(-5, 1.5)",
+        bounds=(1e-6, 1 - 1e-6),
+        prior="normal(-4, 1.5)",
+        fixed=0.0,
         nuisance=True,
     ),
 )
@@ -112,7 +123,7 @@ class Diffusion(Model):
         return self.uses_colours
 
     def complete(self, values: Values) -> dict[str, Floats]:
-        return super().complete({"drift_angle": 0.0, "p_outlier": 0.0, **values})
+        return super().complete({"drift_angle": 0.0, "p_contaminant": 0.0, **values})
 
     def check(self, values: Values) -> None:
         super().check(values)
@@ -126,7 +137,14 @@ class Diffusion(Model):
         parts = mix.components(displays, v["drift_angle"], self.swaps(v), second=False)
         return replace(parts, drifts=parts.kappas / v["threshold"][..., None])
 
-    def simulate(self, values: Values, displays: Displays, rng: np.random.Generator) -> Responses:
+    def simulate(
+        self,
+        values: Values,
+        displays: Displays,
+        rng: np.random.Generator,
+        spans: Spans | None = None,
+    ) -> Responses:
+        """Contaminants and outliers fall within `spans`, or else within the simulated times."""
         v, count = self.complete(values), len(displays)
         parts = self.components(values, displays)
         chosen = parts.choose(rng)
@@ -141,10 +159,13 @@ class Diffusion(Model):
         rt = v["ndt"] + draw_decision_times(v["threshold"], drift, rng)
         if v["ndt_range"].any():
             rt += v["ndt_range"] * rng.random(count)
-        if count and v["p_outlier"].any():
-            stray = rng.random(count) < v["p_outlier"]
-            error[stray] = rng.uniform(-np.pi, np.pi, stray.sum())
-            rt[stray] = rng.uniform(rt.min(), rt.max(), stray.sum())
+        strays = {"p_contaminant": Spans.draw_contaminants, "p_outlier": Spans.draw_outliers}
+        for name, draw in strays.items():
+            if count and v[name].any():
+                spans = spans or Spans.of(rt)
+                stray = rng.random(count) < v[name]
+                error[stray] = rng.uniform(-np.pi, np.pi, stray.sum())
+                rt[stray] = draw(spans.take(stray), rng)
         return Responses(wrap(error), rt)
 
     def likelihood(self, displays: Displays, responses: Responses, cells: Cells) -> Likelihood:
@@ -152,4 +173,4 @@ class Diffusion(Model):
             raise InputError(f"{self.name} needs response times. Name their column as rt.")
         if self.uses_distances and displays.distances is None and displays.set_size.max() > 1:
             raise InputError(f"{self.name} needs the distance of each non-target from the cue.")
-        return DiffusionLikelihood(self, displays, responses.error, responses.rt, cells)
+        return DiffusionLikelihood(self, displays, responses, cells)

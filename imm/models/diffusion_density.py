@@ -14,6 +14,7 @@ import numpy as np
 
 from imm.circular import TAU, Floats
 from imm.errors import InputError
+from imm.models.contaminants import Spans
 from imm.models.exit_time import log_g_and_slope
 from imm.models.likelihood import Cells, Strata
 from imm.models.mix import Mix, Term
@@ -35,7 +36,7 @@ def _rule() -> tuple[Floats, Floats]:
 
 
 class Block:
-    """Prepared trials. `ranges` holds, for each cell, the range of times that outliers cover."""
+    """Prepared trials. All have a response, and `spans` places their contaminants."""
 
     def __init__(
         self,
@@ -44,12 +45,13 @@ class Block:
         error: Floats,
         rt: Floats,
         cells: Cells,
-        ranges: Floats,
+        spans: Spans,
     ) -> None:
         self.model, self.displays, self.error, self.cells = model, displays, error, cells
         self.strata = Strata(displays.set_size, cells)
         self.rt, self.target = rt[self.strata.order], Offsets(error[self.strata.order])
-        self.outlier_height = 1 / ranges[self.strata.cell]
+        self.outlier_height = spans.outlier_density()[self.strata.order]
+        self.contaminant_height = spans.contaminant_density(rt)[self.strata.order]
 
     @cached_property
     def others(self) -> NonTargets:
@@ -78,7 +80,7 @@ class Evaluation:
         self._drop, self._sine = data.target.turned(self._turn)
         self._latest = data.rt - self._spread(v["ndt"])
         self._sums = np.empty((1 + 2 * model.uses_distances, 3, len(data.rt)))
-        self._stray = v["p_outlier"] * data.outlier_height + TAU * (data.cells.outlier_density or 0)
+        self._stray = self._stray_density()
         self._shift: Floats | None = None
         self._integrate()
         if self.density.min() < _UNDERFLOW:
@@ -91,6 +93,16 @@ class Evaluation:
     def _spread(self, term: Term) -> Floats:
         strata = self._data.strata
         return np.full(len(self._data.rt), term) if isinstance(term, float) else strata.spread(term)
+
+    def _stray_density(self) -> Floats:
+        """That of the trials which are no part of the process."""
+        data, outliers = self._data, self._v["p_outlier"]
+        stray = self._spread((1 - outliers) * self._v["p_contaminant"]) * data.contaminant_height
+        if outliers.any():
+            stray += self._spread(outliers) * data.outlier_height
+        if data.cells.outlier_density:
+            stray += TAU * data.cells.outlier_density
+        return stray
 
     def _integrate(self) -> None:
         """Sum the mass and its derivatives over the non-decision times, and add the outliers."""
@@ -107,9 +119,10 @@ class Evaluation:
         self._total = self._spread(total)
         if self._data.model.uses_distances:
             self._total += self._spread(mix.cued) * self._sums[2, 0]
-        self._kept = self._spread(1 - self._v["p_outlier"]) / self._total
+        kept = (1 - self._v["p_outlier"]) * (1 - self._v["p_contaminant"])
+        self._kept = self._spread(kept) / self._total
         self.genuine = self._parts["mass"] * self._kept
-        stray = self._spread(self._stray)
+        stray = self._stray
         if self._shift is not None:
             stray = np.exp(np.log(stray) - self._shift)
         self.density = self.genuine + stray
@@ -149,7 +162,7 @@ class Evaluation:
         drops = np.where(drifts, Offsets(data.error[:, None] - parts.centres).drop, -2)
         self._nearest = drops.max(axis=1)[data.strata.order]
         remembers, guesses = drifts.any(axis=1)[data.strata.order], self._spread(self._mix.guess)
-        shift = np.log(self._spread(self._stray))
+        shift = np.log(self._stray)
         for time, _, _ in self._decision_times():
             log_g, _, gain, _, kappa = self._exponents(time)
             shift = np.maximum(
@@ -234,10 +247,18 @@ class Evaluation:
             by_term.decay = slopes["decay"] + self._mix.cued * far_cue
         if self._shift is not None:
             over *= np.exp(np.minimum(-self._shift, LARGEST_EXPONENT))
-        by_outliers = self._data.outlier_height * strata.total(over)
-        by_outliers -= slopes["mass"] / (1 - self._v["p_outlier"])
+        by_strays = self._stray_slopes(over, slopes["mass"])
         by_weights = model.pull_back(self._v, strata.set_size, by_term)
-        return {**slopes, **self._process_slopes(slopes), **by_weights, "p_outlier": by_outliers}
+        return {**slopes, **self._process_slopes(slopes), **by_weights, **by_strays}
+
+    def _stray_slopes(self, over: Floats, genuine: Floats) -> dict[str, Floats]:
+        data, outliers, contaminants = self._data, self._v["p_outlier"], self._v["p_contaminant"]
+        early = data.strata.total(over * data.contaminant_height)
+        slopes = {"p_contaminant": (1 - outliers) * early - genuine / (1 - contaminants)}
+        if data.cells.needs("p_outlier"):
+            uniform = data.strata.total(over * data.outlier_height)
+            slopes["p_outlier"] = uniform - contaminants * early - genuine / (1 - outliers)
+        return slopes
 
     def _process_slopes(self, sums: dict[str, Floats]) -> dict[str, Floats]:
         threshold, drift, sd = (self._v[name] for name in ("threshold", "drift", "drift_sd"))

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from imm.circular import Floats, Ints
+from imm.models.censoring import Censored
 from imm.models.diffusion_density import Block, Evaluation
 from imm.models.diffusion_search import Search
 from imm.models.likelihood import Cells, Likelihood
-from imm.models.observations import Displays
+from imm.models.observations import Displays, Responses
 from imm.models.starts import in_distance_units
 
 if TYPE_CHECKING:
@@ -21,21 +22,29 @@ _BLOCK_TRIALS = 5_500  # a block's arrays stay in the processor's cache
 
 class DiffusionLikelihood(Likelihood):
     def __init__(
-        self, model: "Diffusion", displays: Displays, error: Floats, rt: Floats, cells: Cells
+        self, model: "Diffusion", displays: Displays, responses: Responses, cells: Cells
     ) -> None:
-        self._search = Search(model.names, error, rt, cells)
+        error, rt, deadline = responses.error, responses.durations, responses.deadline
+        late = rt >= deadline if deadline else np.zeros(len(rt), bool)
+        self._search = Search(model.names, np.nan_to_num(error), rt, cells)
         self._model, self._displays, self._cells = model, displays, cells
-        ranges = self._search.time_ranges()
+        spans = self._search.spans()
         self._trials = len(rt)
         self._blocks: list[tuple[Ints, slice, Block]] = []
+        self._late, self._censored = np.flatnonzero(late), None
+        if deadline and late.any():
+            own = replace(cells, of_trial=cells.of_trial[late])
+            lapses = spans.take(late).contaminants_after(deadline)
+            self._censored = Censored(model, displays.take(late), own, deadline, lapses)
         order = np.argsort(cells.of_trial, kind="stable")
-        for rows in np.array_split(order, -(-len(rt) // _BLOCK_TRIALS)):
+        order = order[~late[order]]
+        for rows in np.array_split(order, -(-len(order) // _BLOCK_TRIALS)) if len(order) else ():
             cell = cells.of_trial[rows]
             span = slice(cell[0], cell[-1] + 1)
             own = replace(
                 cells, of_trial=cell - span.start, count=span.stop - span.start, group=None
             )
-            block = Block(model, displays.take(rows), error[rows], rt[rows], own, ranges[span])
+            block = Block(model, displays.take(rows), error[rows], rt[rows], own, spans.take(rows))
             self._blocks.append((rows, span, block))
 
     def starts(self) -> list[dict[str, Floats | float]]:
@@ -46,21 +55,27 @@ class DiffusionLikelihood(Likelihood):
         return self._search.restarts(best)
 
     def pointwise(self, values: Floats) -> Floats:
-        return self._per_trial(values, lambda state: state.log_density)
+        return self._per_trial(values, lambda state: state.log_density, 0)
 
     def outliers(self, values: Floats) -> Floats:
-        return self._per_trial(values, lambda state: 1 - state.genuine / state.density)
+        return self._per_trial(values, lambda state: 1 - state.genuine / state.density, 1)
 
     @np.errstate(all="ignore")
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
         totals = np.zeros((len(values) + 1, values.shape[1]))
         for _, span, block in self._blocks:
             totals[:, span] += Evaluation(block, values[:, span], gradient=True).by_cell()
+        if self._censored:
+            loglik, _, slopes = self._censored.evaluate(values, gradient=True)
+            np.add.at(totals.T, self._cells.of_trial[self._late], np.vstack([slopes, loglik]).T)
         return totals[-1], totals[:-1]
 
     @np.errstate(all="ignore")
-    def _per_trial(self, values: Floats, read: Callable[[Evaluation], Floats]) -> Floats:
+    def _per_trial(self, values: Floats, read: Callable[[Evaluation], Floats], part: int) -> Floats:
+        """`part` is where the same quantity stands in the evaluation of censored trials."""
         found = np.empty(self._trials)
+        if self._censored:
+            found[self._late] = self._censored.evaluate(values, gradient=False)[part]
         for rows, span, block in self._blocks:
             found[rows] = block.strata.unsort(
                 read(Evaluation(block, values[:, span], gradient=False))

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from imm.circular import Floats, Ints
+from imm.models.contaminants import Spans
 from imm.models.likelihood import Cells
 from imm.models.starts import mean_direction
 
-_NARROWEST_RANGE = 1e-3  # seconds: equal times still give outliers a finite density
 _KAPPA = 4.0
-_OTHER_STARTS = {"drift_sd": 0.5, "p_outlier": 0.005}
+_OTHER_STARTS = {"drift_sd": 0.5, "p_contaminant": 0.005, "p_outlier": 0.02}
 
 
 class Search:
@@ -24,13 +24,8 @@ class Search:
         self._of_trial = self._of_cell[cells.of_trial]
         self._sizes = np.bincount(self._of_trial)
 
-    def time_ranges(self) -> Floats:
-        """From the fastest to the slowest trial of each cell's group."""
-        low, high = np.full((2, len(self._sizes)), [[np.inf], [-np.inf]])
-        np.minimum.at(low, self._of_trial, self._rt)
-        np.maximum.at(high, self._of_trial, self._rt)
-        ranges: Floats = np.maximum(high - low, _NARROWEST_RANGE)[self._of_cell]
-        return ranges
+    def spans(self) -> Spans:
+        return self._cells.spans or Spans.of(self._rt, self._of_trial)
 
     @cached_property
     def _sorted(self) -> Floats:
@@ -52,7 +47,8 @@ class Search:
     def starts(self, weights: Sequence[Mapping[str, float]]) -> list[dict[str, Floats | float]]:
         """Match the times' median and leading edge, which a few fast guesses do not move."""
         ndt = self._edge(0.05, 1)
-        if not (self._cells.needs("p_outlier") or self._cells.outlier_density):
+        strays = any(map(self._cells.needs, ("p_contaminant", "p_outlier")))
+        if not (strays or self._cells.outlier_density):
             ndt = np.minimum(ndt, self._edge(0, 0.2))
         threshold = np.sqrt((self._quantile(0.5) - ndt) * (_KAPPA + 1.2))
         found = {"threshold": threshold, "ndt": ndt, "drift": _KAPPA / threshold}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imm.circular import Floats, Ints
+from imm.models.contaminants import Spans
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Cells:
     group: Ints | None = None  # of each cell, where separate fits are evaluated together
     free: frozenset[str] | None = None  # only these need a gradient; None means all
     outlier_density: float | None = None
+    spans: Spans | None = None  # for trials that are only a part of their fit
 
     def needs(self, name: str) -> bool:
         return self.free is None or name in self.free

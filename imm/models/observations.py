@@ -1,6 +1,6 @@
 """Trials as the models see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,10 +29,17 @@ class Responses:
     """What the person did on each trial."""
 
     error: Floats  # response minus target, in radians
-    rt: Floats | None = None  # in seconds
+    rt: Floats | None = None  # in seconds; NaN where a trial has none
+    deadline: float | None = None  # if there is one, a trial without a time timed out at it
 
     def __len__(self) -> int:
         return len(self.error)
 
     def take(self, rows: Ints | NDArray[np.bool_] | slice) -> "Responses":
-        return Responses(self.error[rows], None if self.rt is None else self.rt[rows])
+        return replace(self, error=self.error[rows], rt=None if self.rt is None else self.rt[rows])
+
+    @property
+    def durations(self) -> Floats:
+        """How long each trial lasted: until the response, or else until the deadline."""
+        rt = np.asarray(self.rt)
+        return rt if self.deadline is None else np.fmin(rt, self.deadline)

@@ -10,6 +10,7 @@ from imm.data.trials import Trials
 from imm.fitting.bayes.groups import Group
 from imm.fitting.bayes.posterior import Loo
 from imm.fitting.bayes.regression import Regression
+from imm.models.contaminants import Spans
 from imm.models.likelihood import Cells
 from imm.progress import Ticks
 
@@ -55,18 +56,17 @@ def _log_mean_exp(values: Floats) -> Floats:
 
 
 def _pointwise(regression: Regression, trials: Trials, draws: Floats, rows: Ints) -> Ticks[Floats]:
-    design, rt = regression.design, trials.responses.rt
-    # Outliers are uniform over the range of all the times, so every block includes its ends.
-    taken = rows if rt is None else np.append(rows, [rt.argmin(), rt.argmax()])
-    cells, of_trial = np.unique(design.of_trial[taken], return_inverse=True)
+    design = regression.design
+    spans = Spans.of(trials.responses.durations).take(rows) if design.model.uses_times else None
+    cells, of_trial = np.unique(design.of_trial[rows], return_inverse=True)
     likelihood = design.model.likelihood(
-        trials.displays.take(taken),
-        trials.responses.take(taken),
-        Cells(of_trial, len(cells), None, frozenset(), design.settings.outlier_density),
+        trials.displays.take(rows),
+        trials.responses.take(rows),
+        Cells(of_trial, len(cells), None, frozenset(), design.settings.outlier_density, spans),
     )
     loglik = np.empty((len(draws), len(rows)))
     each = (values for some in regression.values(draws, cells) for values in some)
     for draw, values in enumerate(each):
-        loglik[draw] = likelihood.pointwise(values)[: len(rows)]
+        loglik[draw] = likelihood.pointwise(values)
         yield
     return loglik

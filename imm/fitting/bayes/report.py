@@ -12,6 +12,7 @@ from imm.fitting.bayes.posterior import PersonEstimate, Posterior, Stored
 from imm.fitting.bayes.regression import Regression
 from imm.fitting.bayes.sampler import Sample
 from imm.fitting.conditions import Cell, label, name_in
+from imm.fitting.contamination import contamination
 from imm.fitting.design import Reported
 from imm.fitting.estimate import Estimate, Fit, Status
 from imm.progress import Ticks
@@ -66,6 +67,7 @@ def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Ce
         converged=posterior.converged,
         outliers=None if outliers is None else int((outliers > 0.5).sum()),
         warnings=(
+            *contamination(batch, values, np.array([len(design.of_trial)]))[0],
             *(text + where for text in problems(posterior)),
             *design.notes,
             *_priors_say(regression, posterior),
@@ -143,6 +145,11 @@ def _priors_say(regression: Regression, posterior: Posterior) -> list[str]:
             conflicting.append(name)
         elif np.ptp(np.quantile(draws, _QUANTILES)) > _MOSTLY_PRIOR * (upper - lower):
             silent.append(name)
+    # A share near 0 is as the prior expects, and a large one is not the user's concern.
+    silent, conflicting = (
+        [name for name in names if name != "b_p_contaminant_Intercept"]
+        for names in (silent, conflicting)
+    )
     sentences = {
         "The trials say little about {}: the posterior is about as wide as the prior.": silent,
         "The trials pull {} far outside the prior, which may bias the estimates. Check the "

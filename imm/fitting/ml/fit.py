@@ -11,6 +11,7 @@ from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting.batch import Groups
 from imm.fitting.conditions import Cell, combinations, split
+from imm.fitting.contamination import contamination
 from imm.fitting.design import Design
 from imm.fitting.estimate import Estimate, Fit
 from imm.fitting.ml import report
@@ -148,7 +149,11 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
     chances = space.batch.likelihood.outliers(space.batch.flat(values))
     if chances is not None:
         counts = np.bincount(space.everyone.repeat(task.groups.sizes), chances > 0.5)
-        fits = [replace(fit, outliers=int(n)) for fit, n in zip(fits, counts, strict=True)]
+        doubts = contamination(space.batch, space.batch.flat(values), task.groups.sizes)
+        fits = [
+            replace(fit, outliers=int(n), warnings=(*doubt, *fit.warnings))
+            for fit, n, doubt in zip(fits, counts, doubts, strict=True)
+        ]
     return dict(zip(task.places, fits, strict=True))
 
 

@@ -1,0 +1,69 @@
+"""Whether a diffusion fit has met contaminants that it cannot absorb.
+
+Contaminants that are spread over all times pass for guesses. They are found by a likelihood-ratio
+test: does a share of uniform outliers fit better, once the other parameters have made room for it?
+"""
+
+import numpy as np
+
+from imm.circular import Floats, Ints
+from imm.fitting.batch import Batch
+
+_CRITICAL = 4.5  # in log-likelihood, set by simulation
+_FIRST_SHARE = 0.06
+_MOST_ABSORBED = 0.15  # more contaminants than this shift the quantile that limits their times
+_STEP, _LONGEST_MOVE = 1e-5, 0.7  # on the log scale
+
+UNABSORBED = (
+    "The estimates cannot be trusted as they stand: more responses are random in angle and in "
+    "time than the model can absorb, and they bias the guesses, the threshold and the drift. "
+    "The formula 'p_outlier ~ 1' estimates their share. If the model itself misses the times, "
+    "'ndt_range ~ 1' or 'drift_sd ~ 1' may help."
+)
+TOO_FAST = (
+    f"The estimates cannot be trusted as they stand: over {_MOST_ABSORBED:.0%} of the responses "
+    "look like fast guesses, which is more than the model can absorb. Leave out the fastest trials."
+)
+WARNINGS = (UNABSORBED, TOO_FAST)
+
+
+@np.errstate(all="ignore")
+def contamination(batch: Batch, values: Floats, sizes: Ints) -> list[tuple[str, ...]]:
+    """Each group's warnings. `values` are those of its fit, as the likelihood takes them."""
+    design = batch.design
+    names, free = design.model.names, design.matrices
+    if "p_contaminant" not in free or "p_outlier" in free:
+        return [()] * len(sizes)
+    movable = [name for name in ("threshold", "ndt", "drift", "p_guess") if name in free]
+    movable += ["p_contaminant", *["b"] * bool({"c", "a"} & free.keys())]
+    rows, outliers = [names.index(name) for name in movable], names.index("p_outlier")
+    # A posterior mean is not quite the best point.
+    without = _climb(batch, values, sizes, rows, 2 * (design.settings.method == "bayes"))
+    start = values.copy()
+    start[outliers] = _FIRST_SHARE
+    gains = _climb(batch, start, sizes, [*rows, outliers], 5) - without
+    shares = batch.stacked(values)[:, names.index("p_contaminant")].mean(axis=1)
+    return [
+        (TOO_FAST,) if share > _MOST_ABSORBED else (UNABSORBED,) if gain > _CRITICAL else ()
+        for share, gain in zip(shares, gains, strict=True)
+    ]
+
+
+def _climb(batch: Batch, values: Floats, sizes: Ints, rows: list[int], steps: int) -> Floats:
+    """The best log-likelihoods on the way, as each row is scaled (Berndt et al., 1974)."""
+    first, pointwise = sizes.cumsum() - sizes, batch.likelihood.pointwise
+    here = pointwise(values)
+    best = np.add.reduceat(here, first)
+    for _ in range(steps):
+        nudges = 1 + _STEP * np.eye(len(values))[rows, :, None]
+        scores = np.nan_to_num([(pointwise(values * nudge) - here) / _STEP for nudge in nudges])
+        information = np.array([each @ each.T for each in np.split(scores, first[1:], axis=1)])
+        slopes = np.add.reduceat(scores, first, axis=1).T[..., None]
+        # The ridge keeps a share near 0, about which the trials say nothing, from leaping.
+        moves = np.linalg.solve(information + np.eye(len(rows)), slopes)[..., 0]
+        moves /= np.maximum(np.abs(moves).max(axis=1, keepdims=True) / _LONGEST_MOVE, 1)
+        values = values.copy()
+        values[rows] *= np.exp(moves.T).repeat(batch.design.count, axis=1)
+        here = pointwise(values)
+        best = np.fmax(best, np.add.reduceat(here, first))
+    return best
