@@ -43,7 +43,7 @@ class Batch:
 
     def __init__(self, groups: Groups) -> None:
         self.design = design = groups.design
-        self._count = len(groups.sizes)
+        self.responses, self._count = groups.responses, len(groups.sizes)
         members = np.arange(self._count)
         cells = Cells(
             of_trial=members.repeat(groups.sizes) * design.count + groups.cell,
