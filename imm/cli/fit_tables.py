@@ -9,7 +9,9 @@ from rich.text import Text
 
 from imm.cli.terminal import console, printable, table
 from imm.data.trials import Trials
+from imm.fitting.baselines import scale_of
 from imm.fitting.bayes.posterior import AT_MEANS
+from imm.fitting.conditions import label
 from imm.fitting.estimate import Estimate
 from imm.fitting.result import Result
 
@@ -48,11 +50,17 @@ def print_result(result: Result, warnings_only: bool) -> None:
     _estimates(screen, result)
     if any(fit.effects for fit in result.fits):
         rows: list[Row] = [
-            [*map(str, fit.group.values()), name, _worded(each)]
+            [
+                *map(str, fit.group.values()),
+                name,
+                label(fit.baselines.get(name, {})),
+                scale_of(result.model, each.parameter),
+                _worded(each),
+            ]
             for fit in result.fits
             for name, each in fit.effects.items()
         ]
-        header = [*result.settings.by, "effect", "link scale [95% interval]"]
+        header = [*result.settings.by, "effect", "baseline", "scale", "estimate [95% interval]"]
         _print(screen, "Slopes and contrasts", header, rows, len(header))
     if result.settings.method == "bayes":
         _posterior(screen, result)

@@ -66,6 +66,8 @@ class Fit:
     estimates: Mapping[str, Estimate]  # natural scale, by name
     cells: CellValues
     effects: Mapping[str, Estimate] = field(default_factory=dict)  # slopes and contrasts
+    baselines: Mapping[str, Cell] = field(default_factory=dict)  # of the effects that have one
+    rescaled: bool = True  # at set size 1 the shares fill p_nt's place; if not, only the rest does
     converged: bool = True
     outliers: int | None = None
     people: int | None = None  # how many participants the trials are of, if that was recorded

@@ -14,6 +14,7 @@ from imm.circular import Floats, Ints
 from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting import contamination, saved, tables
+from imm.fitting.baselines import named_apart
 from imm.fitting.bayes import tables as bayes_tables
 from imm.fitting.conditions import combinations, label
 from imm.fitting.estimate import Fit
@@ -24,7 +25,10 @@ from imm.models.model import Model
 _EXPLANATIONS = {
     "at_bound": "{names} ended at a bound in {fits}. The interval is one-sided there.",
     "unlimited": "The data do not limit {names} in {fits}. Report the interval, not the value.",
-    "not_estimable": "Set size 1 has no non-targets, so {names} cannot be estimated in {fits}.",
+    "not_estimable": (
+        "The design cannot inform every value of {names} in {fits}: set size 1 has no non-targets, "
+        "and s needs them at several distances."
+    ),
 }
 
 
@@ -42,7 +46,7 @@ class Result:
         others = [column for column in settings.by if column != trials.set_size_column]
         people = [column for column in others if known in (None, column)]
         return cls(
-            settings, tuple(fits), trials.fingerprint, trials.source, next(iter(people), None)
+            settings, named_apart(fits), trials.fingerprint, trials.source, next(iter(people), None)
         )
 
     def __eq__(self, other: object) -> bool:
@@ -75,8 +79,8 @@ class Result:
 
     @property
     def effects(self) -> pd.DataFrame:
-        """A row per group and slope or contrast, on the link scale."""
-        return tables.effects(self.fits)
+        """A row per group and slope or contrast, with its `scale` and its `baseline`."""
+        return tables.effects(self.fits, self.model)
 
     @property
     def statistics(self) -> pd.DataFrame:
@@ -158,7 +162,14 @@ class Result:
                 known[frozenset(cell.items())] = row
         missing = [np.nan] * len(self.model.names)
         table = np.array([known.get(frozenset(cell.items()), missing) for cell in cells])
-        return dict(zip(self.model.names, table[index].T, strict=True))
+        values = dict(zip(self.model.names, table[index].T, strict=True))
+        return self.as_fitted(values, trials.displays.set_size)
+
+    def as_fitted(self, values: dict[str, Floats], set_size: Ints) -> dict[str, Floats]:
+        """Values at these set sizes with which the model predicts what this fit did."""
+        if self.fits[0].rescaled or "p_nt" not in values:
+            return values
+        return values | {"p_nt": values["p_nt"] * (set_size > 1)}
 
     def to_json(self) -> str:
         """The saved-fit format."""

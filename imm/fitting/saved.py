@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from imm import __version__
 from imm.data.options import checked
 from imm.errors import InputError
+from imm.fitting.baselines import evident_baselines
 from imm.fitting.bayes.posterior import Posterior
 from imm.fitting.conditions import Cell, Level
 from imm.fitting.estimate import WORDS, CellValues, Estimate, Fit
@@ -71,6 +72,8 @@ def _write_fit(fit: Fit) -> dict[str, Any]:
     return {
         **{name: getattr(fit, name) for name in names},
         "people": fit.people,
+        "baselines": fit.baselines,
+        "rescaled": fit.rescaled,
         "estimates": {name: vars(each) for name, each in fit.estimates.items()},
         "effects": {name: vars(each) for name, each in fit.effects.items()},
         "cells": vars(fit.cells),
@@ -144,6 +147,7 @@ def _read_fit(saved: Mapping[str, Any], settings: Settings) -> Fit:
         k=_typed(saved["k"], int),
         estimates=_read_estimates(saved["estimates"], settings),
         effects=_read_estimates(saved["effects"], settings),
+        rescaled=_typed(saved.get("rescaled", False), bool),
         cells=_read_cells(saved["cells"], settings),
         converged=_typed(saved["converged"], bool),
         outliers=None if saved["outliers"] is None else _typed(saved["outliers"], int),
@@ -152,7 +156,9 @@ def _read_fit(saved: Mapping[str, Any], settings: Settings) -> Fit:
         posterior=Posterior.from_json(saved) if settings.method == "bayes" else None,
     )
     _require(0 < fit.n < 2**53 and 0 <= fit.k < 2**53 and len(fit.estimates) > 0)
-    return fit
+    baselines = saved["baselines"] if "baselines" in saved else evident_baselines(fit, settings)
+    _require(baselines.keys() <= fit.effects.keys())
+    return replace(fit, baselines={name: _cell(cell) for name, cell in baselines.items()})
 
 
 def _read_estimates(saved: Mapping[str, Any], settings: Settings) -> dict[str, Estimate]:

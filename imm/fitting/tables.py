@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from imm.fitting.conditions import Cell
+from imm.fitting.baselines import scale_of
+from imm.fitting.conditions import Cell, label
 from imm.fitting.estimate import Estimate, Fit
 from imm.models.bessel import sd_from_kappa
 from imm.models.model import Model
@@ -28,14 +29,14 @@ def estimates(fits: Sequence[Fit], model: Model) -> pd.DataFrame:
     return table
 
 
-def effects(fits: Sequence[Fit]) -> pd.DataFrame:
-    return frame(
-        [
-            (fit.group, _numbers(each) | {"name": name})
-            for fit in fits
-            for name, each in fit.effects.items()
-        ]
-    )
+def effects(fits: Sequence[Fit], model: Model) -> pd.DataFrame:
+    rows: list[Row] = []
+    for fit in fits:
+        for name, each in fit.effects.items():
+            baseline, scale = label(fit.baselines.get(name, {})), scale_of(model, each.parameter)
+            meaning = {"name": name, "baseline": baseline, "scale": scale}
+            rows.append((fit.group, _numbers(each) | meaning))
+    return frame(rows)
 
 
 def statistics(fits: Sequence[Fit]) -> pd.DataFrame:

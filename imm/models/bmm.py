@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from imm.models.mixture3p import without_swaps
+
 
 @dataclass(frozen=True)
 class InBmm:
@@ -78,7 +82,9 @@ def distribution_arguments(
         numbers = {"a": 0.0, "s": 1000.0} | numbers | {"b": values.get("b", 1.0)}
         dist = dist if there.distances else [0, *[1] * (len(mu) - 1)]
     if "p_nt" in numbers and len(mu) == 1:
-        numbers["p_nt"] = 0.0
+        # bmm's fits rescale at set size 1, but its d* and r* functions take the shares as given.
+        rest = float(without_swaps(np.asarray(numbers["p_nt"]), np.asarray(1.0)))
+        numbers |= {"p_mem": numbers["p_mem"] / rest, "p_nt": 0.0}
     vectors = {"mu": mu} if there.non_targets else {}
     if there.family == "imm":
         vectors["dist"] = dist

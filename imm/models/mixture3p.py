@@ -16,6 +16,11 @@ P_NT = replace(
 )
 
 
+def without_swaps(p_nt: Floats, n: Floats) -> Floats:
+    """What the other shares are divided by: set size 1 drops p_nt and rescales them, as in bmm."""
+    return np.maximum(1 - p_nt * (n == 1), 1e-12)
+
+
 class Mixture3p(Mixture):
     name = "mixture3p"
     title = "Three-parameter mixture"
@@ -32,16 +37,20 @@ class Mixture3p(Mixture):
 
     def mix(self, v: Arrays, n: Floats) -> Mix:
         swaps = v["p_nt"] * (n > 1)
+        target = np.minimum(v["p_mem"] / without_swaps(v["p_nt"], n), 1)
         return Mix(
             kappa=v["kappa"],
-            target=v["p_mem"],
+            target=target,
             non_target=swaps / np.maximum(n - 1, 1),
-            guess=np.maximum(1 - v["p_mem"] - swaps, 0),
+            guess=np.maximum(1 - target - swaps, 0),
         )
 
     def pull_back(self, v: Arrays, n: Floats, slope: Mix) -> dict[str, Term]:
+        rest = without_swaps(v["p_nt"], n)
+        by_p_mem = (slope.target - slope.guess) / rest
+        by_swaps = slope.non_target / np.maximum(n - 1, 1) - slope.guess
         return {
             "kappa": slope.kappa,
-            "p_mem": slope.target - slope.guess,
-            "p_nt": (slope.non_target / np.maximum(n - 1, 1) - slope.guess) * (n > 1),
+            "p_mem": by_p_mem,
+            "p_nt": np.where(n > 1, by_swaps, by_p_mem * v["p_mem"] / rest),
         }

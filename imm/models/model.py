@@ -49,6 +49,7 @@ class Model(ABC):
     uses_set_size = False
     uses_times = False
     von_mises = True  # kappa is the concentration of a von Mises peak
+    rest = "guessing"  # what the share parameters leave over
     relative: tuple[str, ...] = ()  # scaling these together changes nothing
 
     @cached_property

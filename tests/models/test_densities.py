@@ -54,7 +54,8 @@ def test_slot_models_follow_their_definitions():
 
 
 def test_set_size_one_has_no_swaps():
-    assert imm.dmixture3p(X, [0], 5, 0.6, 0.3) == pytest.approx(0.6 * peak(5) + 0.4 * UNIFORM)
+    assert imm.dmixture3p(X, [0], 5, 0.6, 0.2) == pytest.approx(0.75 * peak(5) + 0.25 * UNIFORM)
+    assert imm.dmixture3p(X, [0], 5, 0, 1) == pytest.approx(UNIFORM)
     assert imm.dimm(X, [0], [0], c=2, a=1, kappa=5) == pytest.approx(
         0.75 * peak(5) + 0.25 * UNIFORM
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from imm.app.fit.cells import decimals, estimate_cell, interval, number, words
 from imm.app.fit.posterior_tables import MEDIANS, diagnostics, posterior_tables
 from imm.app.fit.records import Cell, Table
+from imm.fitting.baselines import scale_of
 from imm.fitting.estimate import WORDS, Estimate, Fit
 from imm.fitting.predictive import person_column
 from imm.fitting.result import Result
@@ -183,11 +184,18 @@ def _pooled(row: Record, statuses: set[str]) -> list[Cell]:
 
 def _effects(result: Result) -> Table:
     rows = tuple(
-        (Cell(name), Cell(words(fit.group)), estimate_cell(each))
+        (
+            Cell(name),
+            Cell(words(fit.group)),
+            Cell(words(fit.baselines.get(name, {}))),
+            Cell(scale_of(result.model, each.parameter)),
+            estimate_cell(each),
+        )
         for fit in result.fits
         for name, each in fit.effects.items()
     )
-    header, note = ("Effect", "Group", "Estimate"), "On the link scale, with 95% intervals."
+    header = ("Effect", "Group", "Baseline", "Scale", "Estimate")
+    note = "Differences from the baseline, or slopes at it, with 95% intervals."
     return Table("effects", "Slopes and differences", header, rows, note)
 
 

@@ -41,7 +41,7 @@ def centring(
     shifted.table = design.table.copy()
     for column in numeric:
         shifted.table[column] = design.table[column] - weights @ design.table[column].to_numpy()
-    matrices = [shifted.matrix(each) for each in terms]
+    matrices = [shifted.estimable(parameter, each)[0] for each in terms]
     centred = {name: x for m in matrices for name, x in zip(m.names, m.matrix.T, strict=True)}
     free = weights > 0
     lengths = np.linalg.norm(columns[free], axis=0)

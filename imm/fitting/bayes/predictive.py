@@ -1,15 +1,19 @@
 """Each trial's parameter values at draws from the posterior or the prior."""
 
 from collections.abc import Iterator
+from itertools import repeat
 
 import numpy as np
 
 from imm.circular import Floats, Ints
 from imm.data.trials import Trials
 from imm.errors import InputError
+from imm.fitting.baselines import without_baseline
 from imm.fitting.bayes.groups import groups_of
+from imm.fitting.bayes.posterior import Posterior
 from imm.fitting.bayes.regression import Regression
 from imm.fitting.conditions import split
+from imm.fitting.estimate import CellValues
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
 from imm.models.observations import Responses
@@ -24,17 +28,34 @@ def posterior_values(result: Result, trials: Trials, count: int) -> Iterator[dic
         [rows for _, rows in split(trials.table, result.settings.by)],
         result.fit_of(trials),
     )
-    streams = []
+    streams: list[Iterator[Floats]] = []
     for rows in groups:
-        regression = Regression(trials.take(rows), result.settings)
-        posterior = result.fits[fit_of[rows[0]]].posterior
-        if posterior is None or list(posterior.coefficients) != regression.names:
+        fit = result.fits[fit_of[rows[0]]]
+        if fit.posterior is None or fit.n != len(rows):
             raise InputError("A posterior prediction needs all the trials of its fit.")
-        draws = np.resize(posterior.spaced(count), (count, len(regression.names)))
-        streams.append(_each_draw(regression, draws, regression.design.of_trial))
+        own = trials.take(rows)
+        regression = Regression(own, result.settings)
+        if _describes(regression, fit.posterior, fit.cells):
+            draws = np.resize(fit.posterior.spaced(count), (count, len(regression.names)))
+            streams.append(_each_draw(regression, draws, regression.design.of_trial))
+        else:
+            streams.append(repeat(np.array([*result.values(own).values()]), count))
     order = np.argsort(np.concatenate(groups))
     for parts in zip(*streams, strict=True):
-        yield dict(zip(result.model.names, np.hstack(parts)[:, order], strict=True))
+        values = dict(zip(result.model.names, np.hstack(parts)[:, order], strict=True))
+        yield result.as_fitted(values, trials.displays.set_size)
+
+
+def _describes(regression: Regression, posterior: Posterior, cells: CellValues) -> bool:
+    """Whether the draws are of these coefficients: a saved fit may have held or left out others."""
+    if [*map(without_baseline, posterior.coefficients)] != [
+        *map(without_baseline, regression.names)
+    ]:
+        return False
+    design = regression.design
+    saved = np.array([cells.values[name] for name in design.model.names])
+    held = ~np.isnan(design.held)
+    return saved.shape == held.shape and np.allclose(saved[held], design.held[held])
 
 
 def prior_predictive(trials: Trials, settings: Settings) -> tuple[Trials, list[Responses]]:

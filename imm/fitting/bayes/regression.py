@@ -19,7 +19,7 @@ from imm.fitting.conditions import Level, levels_of
 from imm.fitting.design import Design
 from imm.fitting.formula import GroupTerm
 from imm.fitting.links import Links
-from imm.fitting.matrix import ModelMatrix, independent_columns
+from imm.fitting.matrix import ModelMatrix
 from imm.fitting.settings import Settings
 
 MOST_EFFECTS_EACH = 40
@@ -162,9 +162,7 @@ class Regression:
         )
 
     def _effect_matrix(self, name: str, term: GroupTerm) -> ModelMatrix:
-        full = self.design.matrix(term.terms)
-        estimated = np.isnan(self.design.held[self.design.model.names.index(name)])
-        return full.take(independent_columns(full.matrix[estimated]))
+        return self.design.estimable(name, term.terms)[0]
 
     def _check_effects(self) -> None:
         each, people = len(self._effects), len(self.people)

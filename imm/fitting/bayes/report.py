@@ -56,7 +56,7 @@ def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Ce
     outliers = batch.likelihood.outliers(values)
     status: Status = "ok" if posterior.converged else "not_converged"
     where = f" ({label(group)})" if group else ""
-    return Fit(
+    fit = Fit(
         group=group,
         n=len(design.of_trial),
         loglik=float(batch(predictors)[0][0]),
@@ -74,6 +74,7 @@ def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Ce
         ),
         posterior=posterior,
     )
+    return design.explained(fit)
 
 
 def _natural(

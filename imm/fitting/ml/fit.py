@@ -22,6 +22,7 @@ from imm.fitting.ml.quantities import Quantities
 from imm.fitting.ml.search import GAIN, Optima, Search
 from imm.fitting.participants import person_of
 from imm.fitting.result import Result
+from imm.fitting.sensitivity import shared_distances
 from imm.fitting.settings import Settings
 from imm.progress import Progress, Steps, Ticks, finish
 
@@ -75,9 +76,10 @@ def _tasks(trials: Trials, settings: Settings, parts: list[tuple[Cell, Ints]]) -
     cell = combinations(trials.table, settings.columns)[0]
     kind = 2 * cell + (trials.displays.set_size > 1)
     person = person_of(trials)
-    alike: dict[bytes, list[int]] = {}
+    alike: dict[tuple[bytes, bytes], list[int]] = {}
     for place, (_, rows) in enumerate(parts):
-        alike.setdefault(np.unique(kind[rows]).tobytes(), []).append(place)
+        layout = shared_distances(settings.definition, trials.displays, cell, rows)
+        alike.setdefault((np.unique(kind[rows]).tobytes(), layout), []).append(place)
     for places in alike.values():
         first = parts[places[0]][1]
         design, present = Design(trials.take(first), settings), np.unique(cell[first])
@@ -133,7 +135,7 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
             group=task.labels[i],
             n=int(task.groups.sizes[i]),
             loglik=float(logliks[i]),
-            k=len(design.coefficients),
+            k=design.rank,
             estimates={
                 line.name: found[i][0].get(line.name) or report.held(line, design)
                 for line in design.reported
@@ -154,7 +156,7 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
             replace(fit, outliers=int(n), warnings=(*doubt, *fit.warnings))
             for fit, n, doubt in zip(fits, counts, doubts, strict=True)
         ]
-    return dict(zip(task.places, fits, strict=True))
+    return dict(zip(task.places, map(design.explained, fits), strict=True))
 
 
 def _solve(space: Space, quantities: Quantities) -> Ticks[tuple[Optima, Floats, Flags]]:
