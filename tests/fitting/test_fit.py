@@ -211,7 +211,7 @@ def test_groups_may_lack_some_cells():
     trials = trials.take((trials.table.ID == 0) | (trials.table.set_size > 2))
     result = imm.fit(trials, "mixture2p", "kappa ~ set_size", by="ID")
     assert list(result.statistics.k) == [4, 3]
-    assert list(result.fits[1].effects) == ["b_kappa_set_size6"]
+    assert list(result.fits[1].effects) == ["b_kappa_set_size6_vs_set_size4"]
 
 
 def test_numbered_levels_are_not_silently_taken_for_a_line():
