@@ -48,6 +48,13 @@ def plan(
         str | None, Option(help="For power: a value in a second condition, such as kappa=8.")
     ] = None,
     effect_spread: Annotated[float | None, Option(help="Link-scale SD of that difference.")] = None,
+    analysis: Annotated[
+        str | None,
+        Option(
+            help="What else is estimated in each condition: usual (as on the Fit page; "
+            "the default), separate (everything) or shared (nothing)."
+        ),
+    ] = None,
     rival: Annotated[Many, Option(help="For model recovery: another model. Repeatable.")] = None,
     seed: Annotated[int | None, Option(help="By default 1.")] = None,
     out: Annotated[
@@ -73,6 +80,7 @@ def plan(
         "experiments": experiments,
         "condition_b": _values([condition_b]) if condition_b else None,
         "effect_spread": effect_spread,
+        "analysis": analysis,
         "rivals": rival,
         "seed": seed,
     }
@@ -133,7 +141,7 @@ def _print(plan: "Plan") -> None:
 
     from imm.fitting.planning import report
 
-    typer.echo(report.summary(plan))
+    typer.echo(textwrap.fill(report.summary(plan), 96))
     tables = [t for key, t in report.tables(plan).items() if not key.endswith("bic")]
     for table, after in zip(tables, [*tables[1:], None], strict=True):
         text = pd.DataFrame(table.rows, columns=table.header).to_string(index=False)

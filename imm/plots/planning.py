@@ -57,6 +57,7 @@ def _against_truth(axes: Axes, fits: pd.DataFrame, log: bool, theme: Theme) -> N
     _scale(axes, "y", (low, high), log)
 
 
+@np.errstate(divide="ignore")
 def _limits(values: "pd.Series[float]", log: bool) -> tuple[float, float]:
     """A range for nearly all of the values, with a margin."""
     scaled = np.log(values.to_numpy()) if log else values.to_numpy()
@@ -156,7 +157,7 @@ def power(plan: Plan, theme: Theme = LIGHT, width: float = 760) -> Figure:
     with themed_figure(theme, width, 280) as figure:
         axes = figure.add_subplot(xlabel=_TRIALS, ylabel="Power", ylim=(-0.02, 1.04))
         axes.axhline(0.8, color=theme.muted, linewidth=1, linestyle=":")
-        curves = plan.power().groupby("test", sort=False)
+        curves = plan.power().dropna(subset="power").groupby("test", sort=False)
         for (test, curve), style, nudge in zip(curves, ("o-", "s--"), (0.99, 1.01), strict=False):
             reach = np.abs(curve[["lower", "upper"]].to_numpy().T - curve["power"].to_numpy())
             text = f"{test} test"
@@ -165,7 +166,11 @@ def power(plan: Plan, theme: Theme = LIGHT, width: float = 760) -> Figure:
             )
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         _trials_axis(axes, plan, most=6)
-        legend(figure)
+        if len(curves):
+            legend(figure)
+        elif plan.inestimable:
+            text = f"This design cannot estimate {', '.join(plan.inestimable)}"
+            axes.text(0.5, 0.5, text, ha="center", color=theme.ink, transform=axes.transAxes)
     return figure
 
 

@@ -11,11 +11,11 @@ from imm.errors import InputError
 from imm.models.model import Model
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
+from imm.models.usual import USUALLY_VARY
 
 # A control: its kind, then the model, parameter or column that it is about.
 Control: TypeAlias = tuple[str, ...]
 
-_USUALLY_VARY = ("kappa", "c", "p_mem", "p_nt", "drift", "p_guess")
 _FIRST_CHOICES = ("imm", "mixture3p", "cdm_mixture", "mixture2p")
 _FEW_LEVELS = 6
 _START: dict[Control, str] = {
@@ -168,7 +168,7 @@ def preselect(data: Dataset) -> Choices:
         ticks.append(("condition", column))
         for model in MODELS.values():
             if column != data.set_size or not _predicts_set_size(model):
-                varying = (name for name in model.names if name in _USUALLY_VARY)
+                varying = (name for name in model.names if name in USUALLY_VARY)
                 ticks += [("varies", model.name, name, column) for name in varying]
     return Choices(_START | dict.fromkeys(ticks, "on"))
 

@@ -23,6 +23,7 @@ _START = {
     "experiments": "20",
     "seed": "1",
     "effect_spread": "0",
+    "analysis": "usual",
     "criterion": "aic",
 }
 # The IMM's values are near those fitted to the data of Oberauer & Lin (2017).
@@ -36,7 +37,7 @@ class Report:
 
     packed: bytes
     summary: str
-    troubled: bool  # incomplete, or with failed fits
+    troubled: bool  # incomplete, or with failed fits or warnings
     code: str
     trials: tuple[int, ...]
     tables: Mapping[str, Table]  # by "recovery 100", "confusion 100 aic" or "power"
@@ -148,6 +149,7 @@ def read_form(state: PlanState) -> tuple[dict[str, Any], dict[str, str]]:
     if state.differs:
         design["condition_b"] = {state.differs: read("condition_b")}
         design["effect_spread"] = read("effect_spread")
+        design["analysis"] = state.form["analysis"]
     return design, faults
 
 

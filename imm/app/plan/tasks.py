@@ -36,7 +36,7 @@ def word(plan: Plan) -> Report:
         alternatives["precision"] = (
             "Errors by number of trials. The recovery table has the medians."
         )
-    troubled = bool(plan.failures) or not plan.complete
+    troubled = bool(plan.failures or plan.warnings) or not plan.complete
     code = report.python_code(plan.design)
     return Report(
         pickle.dumps(plan), report.summary(plan), troubled, code, counts, tables, alternatives

@@ -5,6 +5,7 @@ from imm.app.html import Child, Node, h
 from imm.app.plan.state import PlanState, Report, Table, read_form
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
+from imm.models.usual import ANALYSES
 
 _LAYOUTS = {
     "random": "Circle, random among 13 places",
@@ -122,6 +123,7 @@ class _Form:
         difference = (
             self._field(f"{state.differs} in condition B", "condition_b"),
             self._field("Spread of the effect", "effect_spread"),
+            self._select("Analysis of the conditions", "analysis", ANALYSES),
         )
         return _section(
             "Further questions",

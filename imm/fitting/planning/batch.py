@@ -111,8 +111,7 @@ def run_batch(batch: Batch) -> Refits:
 def _settings(design: Design, model: str, with_conditions: bool) -> Settings:
     if model != design.model:
         return Settings(model, by=("person",))
-    varying = design.by_condition if with_conditions else ()
-    formulas = (f"{name} ~ {'0 + condition' if name in varying else 1}" for name in design.reported)
+    formulas = design.formulas if with_conditions else (f"{name} ~ 1" for name in design.reported)
     fixes = (f"{name}={value!r}" for name, value in design.held.items())
     return Settings(model, tuple(formulas), by=("person",), fix=tuple(fixes))
 

@@ -11,6 +11,7 @@ from imm.display import MAX_SET_SIZE, widest_spacing
 from imm.errors import InputError
 from imm.models.model import Model
 from imm.models.registry import model_named
+from imm.models.usual import ANALYSES, USUALLY_VARY
 
 LAYOUTS = ("even", "random", "square")
 CONDITIONS = ("A", "B")
@@ -35,6 +36,7 @@ class Design:
     experiments: int = 20
     condition_b: Mapping[str, float] = field(default_factory=dict)
     effect_spread: float = 0.0
+    analysis: str = "usual"
     rivals: Sequence[str] = ()
     seed: int = 1
 
@@ -59,6 +61,10 @@ class Design:
         """The median participant's values. Those not given are the explorer's."""
         return {p.name: float(self.truth.get(p.name, p.start)) for p in self.true_model.parameters}
 
+    @property
+    def typical_by_condition(self) -> list[dict[str, float]]:
+        return [self.typical, self.typical | dict(self.condition_b)][: len(self.conditions)]
+
     @cached_property
     def held(self) -> dict[str, float]:
         """What the fits do not estimate: the scale, and options that the truth leaves off."""
@@ -77,8 +83,19 @@ class Design:
     @cached_property
     def by_condition(self) -> tuple[str, ...]:
         """What is estimated in each condition. Shares of one whole can only move together."""
-        shares = tuple(n for n in self.reported if self.true_model.parameter(n).link == "share")
-        return shares if set(shares) & set(self.condition_b) else tuple(self.condition_b)
+        if not self.condition_b:
+            return ()
+        others = {"usual": USUALLY_VARY, "separate": self.reported, "shared": ()}[self.analysis]
+        varying = {*self.condition_b, *others}
+        shares = {n for n in self.reported if self.true_model.parameter(n).link == "share"}
+        varying |= shares if shares & varying else set()
+        return tuple(name for name in self.reported if name in varying)
+
+    @property
+    def formulas(self) -> tuple[str, ...]:
+        """Those with which each simulated participant is fitted."""
+        varying = self.by_condition
+        return tuple(f"{n} ~ {'0 + condition' if n in varying else 1}" for n in self.reported)
 
     @property
     def conditions(self) -> tuple[str, ...]:
@@ -146,6 +163,8 @@ class Design:
             raise InputError(f"A spread is an SD on the link scale, from 0 to {MOST_SPREAD:g}.")
 
     def _check_difference(self) -> None:
+        if self.analysis not in ANALYSES:
+            raise InputError(f"The analysis must be one of {', '.join(ANALYSES)}.")
         if len(self.condition_b) > 1:
             raise InputError("Let the conditions differ in one parameter. Plan others in turn.")
         self._check_estimated(self.condition_b, "A difference")

@@ -38,7 +38,8 @@ def summary(plan: Plan) -> str:
     design = plan.design
     count = f"{plan.fits:,}" if plan.complete else f"Incomplete: {plan.fits:,} of {design.fits:,}"
     failures = f"{plan.failures:,} failed" if plan.failures else "none failed"
-    return f"{count} fits; {failures}. True model: {design.model}. Seed: {design.seed}."
+    head = f"{count} fits; {failures}. True model: {design.model}. Seed: {design.seed}."
+    return " ".join([head, plan.analysis, *plan.warnings])
 
 
 def tables(plan: Plan) -> dict[str, Table]:
@@ -64,7 +65,7 @@ def _by_trials(table: pd.DataFrame) -> list[tuple[Any, Rows]]:
 def _recovery(found: Rows, trials: int) -> Table:
     rows = tuple(
         (
-            short(row["parameter"]),
+            short(row["parameter"]) + ", not estimable" * (not row["estimable"]),
             *(_number(row[key]) for key in ("true", "bias", "rmse", "median_error")),
             "–" if np.isnan(row["correlation"]) else f"{row['correlation']:.2f}",
             _share(row["coverage"], row["coverage_se"]),
@@ -99,18 +100,22 @@ def _power(plan: Plan) -> Table:
         (
             f"{row['trials']:,}",
             row["test"],
-            _share(row["power"], row["se"]),
-            f"{row['lower']:.0%} to {row['upper']:.0%}",
+            row["note"] or _share(row["power"], row["se"]),
+            "–" if row["note"] else f"{row['lower']:.0%} to {row['upper']:.0%}",
+            f"{row['flagged']:.0%}",
             f"{row['experiments']:,}",
             f"{row['failed']:,}",
         )
         for row in plan.power().to_dict("records")
     )
+    logs = plan.design.true_model.parameter(name).link == "log"
+    scale = ", in logs, where they are winsorised to the range of the others" * logs
     return Table(
         f"Power: {name} {plan.design.typical[name]:g} against {value:g}",
-        ("Trials", "Paired test", "Power", "95% interval", "Experiments", "Failed"),
+        ("Trials", "Paired test", "Power", "95% interval", "Flagged", "Experiments", "Failed"),
         rows,
-        f"Tests are over {plan.design.participants} participants, two-sided, at 5%. The ± and the "
+        f"Tests are over {plan.design.participants} participants, two-sided, at 5%. Flagged "
+        f"estimates, at a bound or without a limit, take part{scale}. The ± and the "
         "interval are Monte Carlo error: more experiments narrow them. An experiment with a "
         "failed fit counts as a miss.",
     )
@@ -137,5 +142,6 @@ def python_code(design: Design) -> str:
         f"    {name}={value!r}," for name, value in stated.items() if value not in (None, [], {})
     ]
     asked = {"recovery": True, "power": design.condition_b, "confusion": design.rivals}
+    stated_first = 'print(plan.analysis, *plan.warnings, sep="\\n")'
     prints = (f"print(plan.{name}())" for name, wanted in asked.items() if wanted)
-    return "\n".join(["import imm", "", "plan = imm.plan(", *lines, ")", *prints])
+    return "\n".join(["import imm", "", "plan = imm.plan(", *lines, ")", stated_first, *prints])

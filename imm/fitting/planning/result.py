@@ -1,6 +1,7 @@
 """What a plan found: every simulated fit, and the tables that summarise them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ import pandas as pd
 
 from imm.errors import InputError
 from imm.fitting.planning.design import CONDITIONS, Design
+from imm.fitting.planning.estimable import inestimable
+from imm.fitting.planning.paired import FEWEST_FOR_RANKS, differences, significant
 
-ALPHA = 0.05
 FAILED = "failed"
 
 
@@ -33,6 +35,39 @@ class Plan:
     @property
     def complete(self) -> bool:
         return self.fits == self.design.fits
+
+    @property
+    def analysis(self) -> str:
+        """How each simulated participant was fitted, in words."""
+        design = self.design
+        text = "Each participant is fitted by maximum likelihood"
+        if design.by_condition:
+            shared = [name for name in design.reported if name not in design.by_condition]
+            text += f", with {', '.join(design.by_condition)} estimated in each condition"
+            text += f" and {', '.join(shared)} shared between them" * bool(shared)
+        return text + "." + " Set sizes share their values." * (len(design.set_sizes) > 1)
+
+    @cached_property
+    def inestimable(self) -> tuple[str, ...]:
+        """The parameters that no number of these trials could estimate at the true values."""
+        return inestimable(self.design)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What this design cannot do, however many trials it has."""
+        found = []
+        if self.inestimable:
+            found.append(
+                f"This design cannot estimate {', '.join(self.inestimable)} at these true values, "
+                "with any number of trials: other values fit just as well. "
+                "Change the set sizes or the places of the items, or plan a simpler model."
+            )
+        if self.design.condition_b and self.design.participants < FEWEST_FOR_RANKS:
+            found.append(
+                f"With {self.design.participants} participants a Wilcoxon test cannot reach 5%, "
+                f"whatever the difference. It needs at least {FEWEST_FOR_RANKS}."
+            )
+        return tuple(found)
 
     def at(self, trials: int | None = None) -> pd.DataFrame:
         """The estimates at one number of trials; by default, the largest that has any."""
@@ -64,7 +99,9 @@ class Plan:
         table.insert(8, "coverage_se", _standard_error(table["coverage"], table["fits"]))
         ranks = grouped[["true", "estimate"]].corr("spearman")
         table.insert(9, "correlation", ranks.xs("true", level=2)["estimate"])
-        return table.reset_index()
+        table = table.reset_index()
+        names = [label.partition("[")[0] for label in table["parameter"]]
+        return table.assign(estimable=[name not in self.inestimable for name in names])
 
     def errors(self, trials: int | None = None) -> pd.DataFrame:
         """A row per fit and a column per parameter: estimate over truth if it has a log link,
@@ -87,30 +124,44 @@ class Plan:
     def power(self) -> pd.DataFrame:
         """How often a two-sided paired test over participants finds the difference at 5%.
 
-        An experiment with a failed fit counts as not finding it.
+        Estimates at a bound or without a limit take part, and `flagged` is their share. An
+        experiment with a failed fit counts as a miss. Where a test cannot be made, its power is
+        NaN and `note` says why.
         """
         if not self.design.condition_b:
             raise InputError("Power needs a difference. Give a value for condition B.")
-        rows = [
-            {"trials": trials, "test": test} | _share(found & ~failed, failed)
-            for trials in sorted(self.estimates["trials"].unique().tolist())
-            for differences, failed in [self._differences(trials)]
-            if len(failed)
-            for test, found in _tests(differences).items()
-        ]
+        counts = sorted(self.estimates["trials"].unique().tolist())
+        rows = [row for trials in counts for row in self._power_at(trials)]
         columns = ["trials", "test", "experiments", "power", "se", "lower", "upper", "failed"]
-        return pd.DataFrame(rows, columns=columns)
+        return pd.DataFrame(rows, columns=[*columns, "flagged", "note"])
 
-    def _differences(self, trials: int) -> tuple[Any, Any]:
-        """B minus A, by finished experiment and participant, and which experiments had failures."""
+    def _power_at(self, trials: int) -> list[dict[str, Any]]:
+        """A row for each test, over the experiments that are finished."""
         (name,) = self.design.condition_b
         rows, size = self.at(trials), self.design.participants
         a, b = (rows[rows["parameter"] == in_condition(name, each)] for each in CONDITIONS)
         whole = (a.groupby("experiment")["participant"].transform("size") == size).to_numpy()
-        values = np.array([a["estimate"], b["estimate"]])[:, whole].reshape(2, -1, size)
-        if self.design.true_model.parameter(name).link == "log":
-            values = np.log(values)
-        return values[1] - values[0], a["failed"].to_numpy()[whole].reshape(-1, size).any(axis=1)
+        if not whole.any():
+            return []
+        values, flagged, failed = (
+            np.array([a[key], b[key]])[:, whole].reshape(2, -1, size)
+            for key in ("estimate", "flagged", "failed")
+        )
+        failed = failed.any(axis=(0, 2))
+        common = {"trials": trials, "experiments": len(failed), "failed": int(failed.sum())}
+        tests = significant(differences(self.design.true_model.parameter(name), values, flagged))
+        return [
+            {**common, "test": test, "flagged": flagged.mean(), "note": note}
+            | ({} if note else _share(found & ~failed))
+            for test, found in tests.items()
+            for note in [self._obstacle(name, test)]
+        ]
+
+    def _obstacle(self, name: str, test: str) -> str:
+        if name in self.inestimable:
+            return f"cannot estimate {name}"
+        too_few = test == "Wilcoxon" and self.design.participants < FEWEST_FOR_RANKS
+        return "cannot reach 5%" * too_few
 
     def confusion(self, criterion: str = "aic") -> pd.DataFrame:
         """The share of participants from each true model that each model wins, by AIC or BIC."""
@@ -131,27 +182,13 @@ def _standard_error(share: Any, count: Any) -> Any:
     return (adjusted * (1 - adjusted) / (count + 4)) ** 0.5
 
 
-@np.errstate(all="ignore")
-def _tests(differences: Any) -> dict[str, Any]:
-    from scipy import stats  # slow to import, and only power needs it
-
-    size = differences.shape[1]
-    t = differences.mean(axis=1) / differences.std(axis=1, ddof=1) * size**0.5
-    # The exact distribution of the signed ranks' sum; with many people it is as good as normal.
-    method: Any = "exact" if size <= 50 else "asymptotic"
-    ranks = stats.wilcoxon(np.nan_to_num(differences), zero_method="zsplit", method=method, axis=1)
-    return {"t": np.abs(t) > stats.t.isf(ALPHA / 2, size - 1), "Wilcoxon": ranks.pvalue < ALPHA}
-
-
-def _share(found: Any, failed: Any) -> dict[str, Any]:
+def _share(found: Any) -> dict[str, Any]:
     from scipy import stats
 
     interval = stats.binomtest(int(found.sum()), len(found)).proportion_ci(method="wilson")
     return {
-        "experiments": len(found),
         "power": found.mean(),
         "se": _standard_error(found.mean(), len(found)),
         "lower": interval.low,
         "upper": interval.high,
-        "failed": int(failed.sum()),
     }

@@ -42,8 +42,7 @@ def plan_steps(
 
 def _batches(design: Design) -> Steps[list[Batch]]:
     """The design alone decides the batches and their seeds, so who runs them changes nothing."""
-    typical = [design.typical, design.typical | dict(design.condition_b)][: len(design.conditions)]
-    people = draw_people(design, design.true_model, [*typical], design.rng(0))
+    people = draw_people(design, design.true_model, [*design.typical_by_condition], design.rng(0))
     batches = [*_split(design, people, None)]
     for index, name in enumerate(design.candidates):
         values = (
