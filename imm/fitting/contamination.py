@@ -11,7 +11,7 @@ import numpy as np
 from imm.circular import TAU, Floats, Ints
 from imm.fitting.batch import Batch
 
-_CRITICAL = 2.0  # in log-likelihood: about 3% false alarms, by simulation
+_CRITICAL = 1.5  # in log-likelihood: under 5% false alarms, by simulation
 _ENDS = (1.0, 0.98)  # the quantiles of the times at which the outliers may stop
 _FIRST_SHARE = 0.06
 _MOST_ABSORBED = 0.15  # more contaminants than this shift the quantile that limits their times
