@@ -48,7 +48,7 @@ def fit(
         ),
     ] = False,
     outlier_density: Annotated[
-        float | None, _model("X", "A constant density, in place of the fitted share of outliers.")
+        float | None, _model("X", "A constant density, in place of the fitted contaminants.")
     ] = None,
     error: Annotated[Text, _column("Response minus target. A name, or a position from 1.")] = None,
     response: Annotated[Text, _column("The response on the wheel.")] = None,
@@ -74,6 +74,9 @@ def fit(
             help="Leave out trials with no time above 0.",
             rich_help_panel="Reading",
         ),
+    ] = None,
+    deadline: Annotated[
+        float | None, _reading("SECONDS", "When a trial without a time timed out.")
     ] = None,
     distance_unit: Annotated[
         Text, _reading("NAME", "degrees, or plain to use them as they are.")

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from numbers import Real
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from imm.errors import InputError
@@ -33,6 +34,7 @@ class ReadOptions(TypedDict, total=False):
     missing: str | float | Sequence[str | float] | None
     rt_unit: Literal["seconds", "milliseconds"] | None
     drop_bad_times: bool | None
+    deadline: float | None
     distance_unit: Literal["degrees", "plain"] | None
     position_period: float | None
     sheet: str | None
@@ -82,6 +84,16 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError("header_line must be a line number, or 0 if the file has no header.")
     if not isinstance(circle, int | float) or not 0 < circle < 1e6:
         raise InputError("position_period must be the size of a full circle, such as 360.")
+    if "deadline" in given:
+        deadline = given["deadline"]
+        if (
+            isinstance(deadline, bool)
+            or not isinstance(deadline, Real)
+            or not 0 < float(deadline) < 1e6
+        ):
+            raise InputError("deadline must be a number of seconds above 0, such as 3.")
+        given["deadline"] = float(deadline)
+        given.pop("drop_bad_times", None)  # the deadline says what became of those trials
     if "missing" in given:
         given["missing"] = [str(code).strip() for code in as_list(given["missing"])]
     return given

@@ -12,6 +12,7 @@ from imm.circular import Ints
 from imm.data import names
 from imm.data.angles import read_angles
 from imm.data.cells import labels
+from imm.data.deadline import censor
 from imm.data.distances import read_distances
 from imm.data.files import File, load, path_of
 from imm.data.options import Question, ReadOptions, checked
@@ -80,20 +81,27 @@ def _read(source: Source, given: dict[str, Any], reading: Reading) -> Trials:
     roles = _without_empty_columns(sheet, roles, given, report)
     if roles.rt:
         sheet = keep_timed(sheet, roles.rt, given, report)
+    elif "deadline" in given:
+        raise InputError("A deadline needs response times. Name their column as rt.")
     table = _table(sheet, reading.columns, isinstance(source, pd.DataFrame), report)
     people = _people(table, report)
     sizes = set_sizes(sheet, roles, report)
     shown = np.arange(len(roles.non_targets)) < sizes[:, None] - 1
-    error, colours = read_angles(sheet, roles, shown, people, given, report)
+    answered = ~np.isnan(sheet.values[roles.response or roles.error])
+    # No likelihood looks at the colours of a trial that timed out.
+    error, colours = np.full(len(sheet), np.nan), np.where(shown, 0.0, np.nan)
+    error[answered], colours[answered] = read_angles(
+        sheet.take(answered), roles, shown[answered], people[answered], given, report
+    )
     distances = read_distances(sheet, roles, shown, given, report)
     rt = read_times(sheet, roles.rt, people, given, report) if roles.rt else None
+    rt = None if rt is None else censor(rt, answered, given, report)
     size_column = roles.set_size or _unused_name("set_size", table)
     table[size_column] = sizes.astype(np.int64)
     report.trials = len(table)
     report.cells = count_cells(table, [*filter(None, [report.participant]), size_column])
-    return Trials(
-        Displays(sizes, colours, distances), Responses(error, rt), table, size_column, report
-    )
+    responses = Responses(error, rt, given.get("deadline"))
+    return Trials(Displays(sizes, colours, distances), responses, table, size_column, report)
 
 
 def _open(source: Source, given: Mapping[str, Any], reading: Reading) -> tuple[Roles, list[Part]]:

@@ -30,6 +30,7 @@ class Report:
     understood: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    unanswered: int = 0  # of the rows left out, those that may have timed out
     participant: str | None = None  # the column that seems to tell people apart
     file_column: str | None = None
     cells: list[dict[str, Any]] = field(default_factory=list)

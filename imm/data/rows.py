@@ -8,6 +8,7 @@ import pandas as pd
 
 from imm.circular import TAU, Floats, Ints
 from imm.data.cells import is_number, number
+from imm.data.deadline import may_have_timed_out
 from imm.data.limits import MAX_TRIALS, too_large
 from imm.data.options import Choice, Question
 from imm.data.report import LeftOut, Report
@@ -40,7 +41,7 @@ def leave_out(sheet: Sheet, rows: Mask, reason: str, report: Report) -> Sheet:
 
 
 def keep_trials(sheet: Sheet, roles: Roles, report: Report) -> Sheet:
-    """Leave out, and count, every row that is not an answered trial."""
+    """Leave out, and count, every row but the trials that were answered or missed a deadline."""
     answer = roles.response or roles.error
     shown = [name for name in (roles.target, roles.set_size, *roles.non_targets) if name]
     headers = np.concatenate([_repeats_name(part.cells[answer]) for part in sheet.parts])
@@ -53,7 +54,13 @@ def keep_trials(sheet: Sheet, roles: Roles, report: Report) -> Sheet:
     else:
         no_trial = ~has_display & ~np.isfinite(sheet.values[answer]) & bool(shown)
     sheet = leave_out(sheet, no_trial, "not a trial, such as instructions or an empty row", report)
-    sheet = leave_out(sheet, np.isnan(sheet.values[answer]), "no response", report)
+    unanswered = np.isnan(sheet.values[answer])
+    if roles.rt:
+        late = may_have_timed_out(sheet, answer, roles.rt)
+        if "deadline" in report.options:
+            unanswered &= ~late
+        report.unanswered = int((unanswered & late).sum())
+    sheet = leave_out(sheet, unanswered, "no response", report)
     sheet.refuse(np.isinf(sheet.values[answer]), [answer], NOT_A_NUMBER)
     require_trials(sheet, answer)
     return sheet
@@ -108,7 +115,7 @@ def set_sizes(sheet: Sheet, roles: Roles, report: Report) -> Ints:
         present = ~np.isnan(sheet.block(roles.non_targets))
         return np.asarray(1 + (present * np.arange(1, width + 1)).max(axis=1, initial=0), np.intp)
     column = [roles.set_size]
-    sizes = require_numbers(sheet, column, True, "but the row has a response. Fill it in.")[:, 0]
+    sizes = require_numbers(sheet, column, True, "but the row is a trial. Fill it in.")[:, 0]
     sheet.refuse(
         (sizes < 1) | (sizes > MAX_SET_SIZE) | (sizes % 1 != 0),
         column,

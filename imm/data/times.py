@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from imm.circular import Floats, Ints
+from imm.data.deadline import has_time
 from imm.data.options import Choice, Question
 from imm.data.report import Report
 from imm.data.rows import leave_out, require_trials
@@ -17,28 +18,27 @@ _MOST_SECONDS, _FEWEST_MILLISECONDS = 20, 100
 
 
 def keep_timed(sheet: Sheet, column: str, given: Mapping[str, Any], report: Report) -> Sheet:
-    """Only the user can say whether trials without a usable time, or the times, should go."""
-    times = sheet.values[column]
-    bad = ~(np.isfinite(times) & (times > 0))
-    if bad.any() and not given.get("drop_bad_times"):
-        raise Question(
-            f"{sheet.describe(bad, [column])}, but a response time must be a number above zero.",
-            [
-                Choice("leave out these trials", {"drop_bad_times": True}),
-                Choice("keep them, and read no response times", {"rt": ""}),
-            ],
-            int(bad.mean() > 0.2),
+    """Trials without a time stay, for the models that need none, unless the user says otherwise."""
+    timed = has_time(sheet.values[column])
+    require_trials(sheet.take(timed), column)
+    if given.get("drop_bad_times"):
+        return leave_out(sheet, ~timed, "no response time above zero", report)
+    if not timed.all() and "deadline" not in given:
+        report.warnings.append(
+            f"{sheet.describe(~timed, [column])}, so there is no response time. Models of errors "
+            "alone use such trials, and a diffusion model asks whether they timed out."
         )
-    sheet = leave_out(sheet, bad, "no response time above zero", report)
-    require_trials(sheet, column)
     return sheet
 
 
 def read_times(
     sheet: Sheet, column: str, people: Ints, given: Mapping[str, Any], report: Report
 ) -> Floats:
+    """NaN where a trial has none."""
+    timed = has_time(sheet.values[column])
+    sheet = sheet.take(timed)
     times = sheet.values[column]
-    _refuse_mixed_units(sheet, column, people)
+    _refuse_mixed_units(sheet, column, people[timed])
     unit = given.get("rt_unit") or _likely_unit(column, float(np.median(times)))
     seconds = times / 1000 if unit == "milliseconds" else times
     converted = ", converted to seconds" * (unit == "milliseconds")
@@ -50,7 +50,9 @@ def read_times(
     if seconds.max() > 30 * np.median(seconds):
         longest = sheet.describe(times == times.max(), [column])
         report.warnings.append(f"{longest}, far above the rest. Is it a break, or a code?")
-    return seconds
+    every = np.full(len(timed), np.nan)
+    every[timed] = seconds
+    return every
 
 
 def _likely_unit(column: str, median: float) -> str:

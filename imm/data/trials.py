@@ -23,6 +23,7 @@ class Trials:
     table: pd.DataFrame
     set_size_column: str
     report: Report
+    whole: "Trials | None" = None  # if these are one model's view of other trials
 
     @classmethod
     def of(
@@ -47,11 +48,28 @@ class Trials:
             displays=self.displays.take(rows),
             responses=self.responses.take(rows),
             table=self.table.iloc[rows].reset_index(drop=True),
+            whole=None,
         )
+
+    def seen_by(self, uses_times: bool) -> "Trials":
+        """What a model explains. The result still counts as these trials.
+
+        A model of errors alone has no use for a trial with no response. A model of times knows
+        of a trial that timed out only that it did.
+        """
+        error, rt = self.responses.error, self.responses.rt
+        if rt is None or self.responses.deadline is None:
+            return self
+        if uses_times:
+            responses = replace(self.responses, error=np.where(np.isnan(rt), np.nan, error))
+            return replace(self, responses=responses, whole=self)
+        return replace(self.take(~np.isnan(error)), whole=self)
 
     @property
     def source(self) -> dict[str, Any]:
         """Plain data that a saved fit keeps, so that code can be written to read these again."""
+        if self.whole is not None:
+            return self.whole.source
         report = self.report
         return {
             "files": report.files,
@@ -67,9 +85,13 @@ class Trials:
     @cached_property
     def fingerprint(self) -> str:
         """The same for the same set sizes and responses in the same order, on any platform."""
+        if self.whole is not None:
+            return self.whole.fingerprint
         digest = hashlib.sha256()
+        if self.responses.deadline:
+            digest.update(repr(float(self.responses.deadline)).encode())
         # Plain arithmetic gives these, so they agree to the bit; distances may not.
         for values in (self.displays.set_size, self.responses.error, self.responses.rt):
             if values is not None:
-                digest.update(np.rint(values * 1e6).astype("<i8").tobytes())
+                digest.update(np.rint(np.nan_to_num(values, nan=-9) * 1e6).astype("<i8").tobytes())
         return digest.hexdigest()[:16]

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,12 @@ class Check:
     observed: Floats
     predicted: Floats | None = None
     band: Floats | None = None  # lower and upper, along a new first axis
+
+
+def _known(values: Floats, *labels: Ints) -> tuple[Any, ...]:
+    """The values and their labels, less the trials that have none because they timed out."""
+    unknown = np.isnan(values)
+    return tuple(each[~unknown] if unknown.any() else each for each in (values, *labels))
 
 
 def level_text(level: object) -> str:
@@ -104,6 +110,7 @@ class Checks:
 
     def _histogram(self, condition: Ints, angles: Floats, count: int) -> Floats:
         """Shares in bins centred from -180° to 180°: the first and the last are the same bin."""
+        angles, condition = _known(angles, condition)
         # Whole turns are added to keep the values positive, where a cast rounds down.
         place = angles * (count / TAU) + (2.5 * count + 0.5)
         # Whole degrees fall on edges, and are then shared between two bins.
@@ -120,6 +127,7 @@ class Checks:
         return np.where(np.abs(beyond) < 1e-5, 0.5, beyond < 0)
 
     def _share_near(self, condition: Ints, bins: Ints, width: int, angles: Floats) -> Floats:
+        angles, condition, bins = _known(angles, condition, bins)
         hits = self._totals(condition, bins, width, self._near(angles))
         return hits / self._totals(condition, bins, width, None)
 
@@ -170,13 +178,13 @@ class Checks:
 
     def _mean_and_error(self, values: Floats) -> Floats:
         """Columns: the mean and its standard error, over people or else over one's trials."""
-        condition = self._conditions[0]
+        values, condition, person = _known(values, self._conditions[0], self._person)
         if self.people > 1:
-            sums = self._totals(condition, self._person, self.people, values)
-            values = (sums / self._totals(condition, self._person, self.people, None)).ravel()
+            sums = self._totals(condition, person, self.people, values)
+            values = (sums / self._totals(condition, person, self.people, None)).ravel()
             condition = np.arange(len(values)) // self.people
         groups = pd.Series(values).groupby(condition)
-        return np.column_stack([groups.mean(), groups.sem()])
+        return groups.agg(["mean", "sem"]).reindex(range(len(self.levels))).to_numpy(np.float64)
 
     @cached_property
     def mean_error(self) -> Check:
@@ -207,8 +215,9 @@ class Checks:
         def summary(responses: Responses) -> Floats:
             size = np.degrees(np.abs(responses.error))
             bins = np.searchsorted(ERROR_SIZE_EDGES[1:-1] + 1e-3, size)
-            counts = self._totals(condition, bins, width, None)
-            means = self._totals(condition, bins, width, responses.rt) / counts
+            rt, rows, bins = _known(np.asarray(responses.rt), condition, bins)
+            counts = self._totals(rows, bins, width, None)
+            means = self._totals(rows, bins, width, rt) / counts
             return np.where(counts >= _FEWEST_FOR_A_MEAN, means, np.nan)
 
         return self._check(summary)

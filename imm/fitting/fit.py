@@ -19,6 +19,7 @@ def fit_steps(
     trials: Trials, settings: Settings, executor: Executor | None = None
 ) -> Steps[Result]:
     """`fit` in short steps."""
+    trials = trials.seen_by(settings.definition.uses_times)
     settings = in_force(trials, settings)
     if settings.method == "bayes":
         # The sampler needs scipy, which maximum likelihood does without.

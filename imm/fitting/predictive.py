@@ -65,6 +65,7 @@ def covered(result: Result, trials: Trials, group: int | None = None) -> Trials 
         raise InputError(
             "These are not the trials that were fitted. Read the same files with the same options."
         )
+    trials = trials.seen_by(result.model.uses_times)
     usable = [
         index
         for index, fit in enumerate(result.fits)

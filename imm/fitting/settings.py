@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from imm.data.deadline import deadline_question
 from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting.conditions import combinations, levels_of
@@ -113,6 +114,8 @@ class Settings:
         """Refuse trials that these settings cannot be fitted to."""
         if reason := why_not(self.definition, trials):
             raise InputError(reason)
+        if self.definition.uses_times and (question := deadline_question(trials)):
+            raise question
         for column in self.named_columns:
             levels_of(trials.table, column)
         for formula in self.free.values():

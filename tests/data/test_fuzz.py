@@ -36,7 +36,7 @@ def check(source, **given):
         assert len(trials.table) == len(colours) == len(trials)
         assert (np.abs(trials.responses.error) <= np.pi).all()
         assert (np.isfinite(colours) == (np.arange(colours.shape[1]) < sizes[:, None] - 1)).all()
-        assert trials.responses.rt is None or (trials.responses.rt > 0).all()
+        assert trials.responses.rt is None or not (trials.responses.rt <= 0).any()
     return reading
 
 

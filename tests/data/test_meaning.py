@@ -223,11 +223,12 @@ def test_times_in_either_unit(clean):
 
 
 @pytest.mark.parametrize("bad", [0, -1, np.nan])
-def test_unusable_times_are_refused_by_row(read, clean, bad):
+def test_unusable_times_are_reported_by_row(read, clean, bad):
     timed = clean.assign(rt=MILLISECONDS.astype(float))
     timed.loc[7, "rt"] = bad
-    with pytest.raises(Question, match=r"(?s)line 9, the column rt.*--drop-bad-times"):
-        read(timed)
+    assert "line 9, the column rt" in read(timed).report.warnings[0]
+    with pytest.raises(Question, match=r"(?s)1 trial has no response time.*--drop-bad-times"):
+        imm.fit(read(timed), "cdm")
     assert read(timed, drop_bad_times=True).report.left_out[0].where == ["line 9"]
     assert len(read(timed, rt="")) == 240
 

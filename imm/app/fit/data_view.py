@@ -52,7 +52,7 @@ def _still_loaded(state: FitState) -> str | None:
 def _pending(state: FitState, upload: Upload) -> Node:
     reading = upload.reading
     if reading.question:
-        top = _question(state, upload, reading.question)
+        top = question_box(state, upload, reading.question)
     else:
         problem = [h("strong", f"{upload.name} could not be read. "), reading.error]
         top = message([problem, _still_loaded(state), " ", button("Dismiss", "dismiss")])
@@ -67,7 +67,7 @@ def _pending(state: FitState, upload: Upload) -> Node:
     )
 
 
-def _question(state: FitState, upload: Upload, question: Question) -> Node:
+def question_box(state: FitState, upload: Upload, question: Question, more: Child = None) -> Node:
     chosen = question.preselected if state.choice is None else state.choice
     radios = (
         h(
@@ -82,7 +82,12 @@ def _question(state: FitState, upload: Upload, question: Question) -> Node:
         "div.message.question.stack",
         h("h3", f"A question about {upload.name}"),
         h("fieldset", h("legend", question.text), options),
-        h("div.row", button("Confirm", "confirm", kind="primary"), button("Dismiss", "dismiss")),
+        more,
+        h(
+            "div.row",
+            button("Confirm", "confirm", kind="primary"),
+            button("Dismiss", "dismiss") if state.pending else None,
+        ),
     )
 
 

@@ -22,18 +22,19 @@ _LISTS = {
         ),
     ),
     "rt_unit": ("Times are in", ("Seconds", "Milliseconds")),
-    "drop_bad_times": ("Times of zero or less", ("Ask me", "Leave the trial out")),
+    "drop_bad_times": ("Trials without a time", ("Ask if it matters", "Leave them out")),
     "distance_unit": ("Distances are", ("In degrees", "Used as they are")),
     "separator": ("Separator", ("Comma", "Semicolon", "Tab", "Bar", "Spaces")),
     "decimal": ("Decimal mark", ("Point", "Comma")),
 }
 _TEXTS = {
+    "deadline": "Deadline, in seconds",
     "missing": "Codes for no value",
     "position_period": "Full circle of the positions",
     "header_line": "Header line (0 for none)",
     "sheet": "Sheet",
 }
-_NUMBERS = {"position_period": float, "header_line": int}
+_NUMBERS = {"deadline": float, "position_period": float, "header_line": int}
 
 
 def typed_options(corrections: Mapping[str, str]) -> dict[str, Any]:

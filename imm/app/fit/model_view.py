@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from imm.app.fit import pieces, requests
 from imm.app.fit.choices import Choices, control_name, optional_parameters
+from imm.app.fit.data_view import question_box
 from imm.app.fit.pieces import fold
 from imm.app.fit.records import Analysis, Dataset, Factor, Failure, PriorField
 from imm.app.fit.state import FitState
@@ -28,6 +29,7 @@ def _form(state: FitState, data: Dataset) -> Child:
     by_model = {analysis.model: analysis for analysis in analyses}
     return [
         _models(choices, data),
+        _deadline(state),
         h("div.settings", _method(choices, data), _grouping(choices, data)),
         h(
             "div",
@@ -38,6 +40,14 @@ def _form(state: FitState, data: Dataset) -> Child:
         ),
         _run(state, analyses, problem),
     ]
+
+
+def _deadline(state: FitState) -> Child:
+    if state.pending or not (state.loaded and state.question):
+        return None
+    typed = state.corrections.get("deadline", "")
+    other = field("Another deadline, in seconds", "read:deadline", typed, inputmode="decimal")
+    return question_box(state, state.loaded, state.question, h("div.fields.narrow", other))
 
 
 def _tick(choices: Choices, label: Child, *control: str, **more: Attribute) -> Node:
@@ -89,7 +99,7 @@ def _outliers(choices: Choices) -> Child:
     chosen = choices.get("outliers")
     density = h("div.fields.narrow", _text(choices, "Outlier density", "outlier-density"))
     return [
-        switch("Outliers in response time", control_name("outliers"), _OUTLIERS, chosen),
+        switch("Fast guesses and lapses", control_name("outliers"), _OUTLIERS, chosen),
         density if chosen == "constant" else None,
     ]
 

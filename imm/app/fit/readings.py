@@ -9,6 +9,7 @@ import pandas as pd
 
 from imm.app.fit.records import Cell, Dataset, Factor, Files, Identity, Reading, Table
 from imm.data import reader
+from imm.data.deadline import deadline_question
 from imm.data.options import LIST_ROLES, ROLES, Question, as_list
 from imm.data.report import LeftOut
 from imm.data.trials import Trials
@@ -63,6 +64,7 @@ def _dataset(trials: Trials, files: Files) -> Dataset:
         set_sizes=tuple(sorted(map(int, trials.table[trials.set_size_column].unique()))),
         factors={factor.column: factor for factor in _factors(trials)},
         unsupported={name: _cause(name, reason) for name, reason in reasons.items() if reason},
+        deadline_question=deadline_question(trials),
     )
 
 

@@ -81,6 +81,7 @@ class Dataset:
     set_sizes: tuple[int, ...]
     factors: Mapping[str, Factor]
     unsupported: Mapping[str, str]  # by model, the reason
+    deadline_question: Question | None = None  # to be asked before a model of times is fitted
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from imm.app.fit import choices as choosing
 from imm.app.fit.choices import Choices
 from imm.app.fit.mapping import typed_options
 from imm.app.fit.records import Analysis, Dataset, Failure, Outcome, Request, Upload
+from imm.data.options import Question
 from imm.errors import InputError
 from imm.models.registry import MODELS
 
@@ -54,6 +55,14 @@ class FitState:
         return self.pending or self.loaded
 
     @property
+    def question(self) -> Question | None:
+        """The reader's, or else the one that a ticked model of the times raises."""
+        if self.pending or self.data is None:
+            return self.pending.reading.question if self.pending else None
+        timed = any(model.uses_times for model in self.choices.models(self.data))
+        return self.data.deadline_question if timed else None
+
+    @property
     def fit(self) -> Outcome | None:
         return next((fit for fit in self.fits if fit.key == self.shown), None)
 
@@ -77,6 +86,8 @@ class FitState:
 
     def plan(self) -> tuple[list[Analysis], str]:
         """What the Fit button would run, or why it cannot."""
+        if self.question and not self.pending:
+            return [], "Answer the question about the deadline first."
         try:
             return choosing.analyses(self.choices, self.data) if self.data else [], ""
         except InputError as error:
@@ -154,7 +165,7 @@ def options_to_try(state: FitState, answering: bool) -> dict[str, Any]:
     if upload is None:
         return {}
     options = dict(upload.given)
-    if answering and (question := upload.reading.question):
+    if answering and (question := state.question):
         choice = question.preselected if state.choice is None else state.choice
         options |= question.choices[choice].options
     options |= typed_options(state.corrections)
