@@ -20,6 +20,7 @@ def study(shift):
             "age": age + shift,
             "delay": delay + shift,
             "group": np.where(person % 2, "b", "a"),
+            "cue": np.array(["a", "b", "c"])[row // 3 % 3],
             "set_size": 2 + row % 2 * 2,
             "dev_rad": imm.rmixture2p(480, kappa=np.exp(2 - 0.02 * age), p_mem=0.9, rng=rng),
         }
@@ -35,18 +36,21 @@ def study(shift):
         "group * age",
         "0 + set_size + set_size:age",
         "age * delay",
+        "cue * age",
         "delay + (1 + delay | ID)",
         "delay + (1|ID) + (0 + delay || ID)",
     ],
 )
 def test_the_priors_predict_the_same_after_a_shift(terms):
     predictions = []
+    fix = ("kappa[cue=a]=8",) * ("cue" in terms)  # this moves the baseline
+    settings = Settings("mixture2p", (f"kappa ~ {terms}",), fix=fix, method="bayes")
     for shift in (0, 2000):
-        regression = Regression(
-            study(shift), Settings("mixture2p", (f"kappa ~ {terms}",), method="bayes")
-        )
+        regression = Regression(study(shift), settings)
         draws = regression.draw_from_prior(20, np.random.default_rng(1))
-        predictions.append(regression.predictors(*regression.split(draws)))
+        predictions.append(
+            np.log(next(regression.values(draws, regression.design.of_trial))[:, :2])
+        )
     np.testing.assert_allclose(*predictions, atol=1e-5)
 
 
@@ -70,6 +74,6 @@ def test_a_shift_keeps_the_slope_and_moves_the_intercept():
     assert slope["lower"] < -0.02 < slope["upper"]
     at_mean = after["mean"]["b_kappa_Intercept"] + 500 * after["mean"]["b_kappa_age"]
     assert at_mean == pytest.approx(before["mean"]["b_kappa_Intercept"], abs=0.05)
-    assert list(after["centred"]) == [True, False, False]
+    assert list(after["centred"])[:3] == [True, False, False]
     assert not any("outside the prior" in text for text in shifted.warnings)
     assert imm.Result.from_json(shifted.to_json()) == shifted
