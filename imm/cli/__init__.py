@@ -1,9 +1,17 @@
 """The `imm` command. Each command imports what it needs when it runs, so help is instant."""
 
+import codecs
+import io
+import sys
+import unicodedata
+from typing import cast
+
 import typer
 
 from imm.cli import fit, plan, site
 from imm.errors import InputError
+
+_NEAREST = {"\N{MINUS SIGN}": "-", "≤": "<=", "≥": ">=", "∞": "inf", "±": "+/-", "°": " deg"}
 
 app = typer.Typer(
     help="Explore and fit models of continuous-report working memory.",
@@ -17,7 +25,21 @@ app.command()(site.serve)
 app.command()(site.build)
 
 
+def _spelled(error: UnicodeError) -> tuple[str, int]:
+    """For output whose encoding lacks a character: a Greek letter's name, or its nearest sign."""
+    error = cast(UnicodeEncodeError, error)
+    sign = error.object[error.start]
+    name = unicodedata.name(sign, "")
+    plain = unicodedata.normalize("NFKD", sign).encode("ascii", "ignore").decode()
+    near = name.split()[-1].lower() if name.startswith("GREEK") else _NEAREST.get(sign, plain)
+    return near or "?", error.start + 1
+
+
 def main() -> None:
+    codecs.register_error("spelled", _spelled)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spelled")
     try:
         app()
     except InputError as error:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
+from imm.data.writing import RunFolder, place_for_stopped_run
 from imm.errors import InputError
 from imm.progress import Progress, finish
 
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
     from imm.fitting.planning.result import Plan
 
 Many = list[str] | None
+_FILES = [
+    *(f"{n}.csv" for n in ("estimates", "recovery", "power", "confusion-aic", "confusion-bic")),
+    *(f"{n}.png" for n in ("recovered", "precision", "tradeoffs", "power", "confusion")),
+]
 
 
 def plan(
@@ -88,11 +93,16 @@ def plan(
     stated = {name: value for name, value in given.items() if value is not None}
     design = design_of(source, _values(true or []), **stated)
     if out:
-        out.mkdir(parents=True, exist_ok=True)
+        RunFolder(out, "plan").check(_FILES, [from_fit] if from_fit else [])
     found = _run(design)
-    _print(found)
-    if out:
-        _write(found, out)
+    try:
+        if out:
+            beside = not found.complete and any(out.iterdir())
+            out = place_for_stopped_run(out.resolve()) if beside else out
+            RunFolder(out, "plan").write(_files(found))
+            typer.echo(f"Wrote the tables and figures to {out}.", err=True)
+    finally:
+        _print(found)
     if not found.complete:
         raise typer.Exit(130)
 
@@ -150,7 +160,7 @@ def _print(plan: "Plan") -> None:
             typer.echo(f"\n{textwrap.fill(table.note, 96)}")
 
 
-def _write(plan: "Plan", folder: Path) -> None:
+def _files(plan: "Plan") -> dict[str, bytes]:
     from imm.fitting.export import safe_csv
     from imm.plots import planning
     from imm.plots.theme import figure_bytes
@@ -163,7 +173,5 @@ def _write(plan: "Plan", folder: Path) -> None:
     if len(plan.choices):
         tables |= {f"confusion-{name}": plan.confusion(name) for name in ("aic", "bic")}
         figures.append(planning.confusion)
-    for name, table in tables.items():
-        (folder / f"{name}.csv").write_bytes(safe_csv(table))
-    for draw in figures:
-        (folder / f"{draw.__name__}.png").write_bytes(figure_bytes(draw(plan)))
+    files = {f"{name}.csv": safe_csv(table) for name, table in tables.items()}
+    return files | {f"{draw.__name__}.png": figure_bytes(draw(plan)) for draw in figures}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from imm.circular import Ints
 from imm.data.report import Report
+from imm.data.selection import Selection
 from imm.models.observations import Displays, Responses
 
 
@@ -24,6 +25,7 @@ class Trials:
     set_size_column: str
     report: Report
     whole: "Trials | None" = None  # if these are one model's view of other trials
+    selection: Selection | None = None  # if `take` chose these
 
     @classmethod
     def of(
@@ -41,7 +43,27 @@ class Trials:
         return str(self.report)
 
     def take(self, rows: Ints | NDArray[np.bool_] | slice) -> "Trials":
-        """Some of the trials, by position or mask. The report still describes the whole file."""
+        """Some of the trials. Their report counts them, and a fit's scripts select them again.
+
+        Parameters
+        ----------
+        rows : positions, a mask or a slice
+
+        Returns
+        -------
+        Trials
+
+        Examples
+        --------
+        >>> late = trials.take(trials.table["trial"] > 20)  # doctest: +SKIP
+        """
+        before = self.selection or Selection(np.arange(len(self)), ~np.isnan(self.responses.error))
+        selection, some = replace(before, rows=before.rows[rows]), self.subset(rows)
+        report = selection.reported(self.report, some.table, self.set_size_column)
+        return replace(some, report=report, selection=selection)
+
+    def subset(self, rows: Ints | NDArray[np.bool_] | slice) -> "Trials":
+        """`take` for a step inside a computation: quicker, and with the report left as it is."""
         rows = rows if isinstance(rows, slice) else cast(Ints, np.asarray(rows))
         return replace(
             self,
@@ -49,6 +71,7 @@ class Trials:
             responses=self.responses.take(rows),
             table=self.table.iloc[rows].reset_index(drop=True),
             whole=None,
+            selection=None,
         )
 
     def seen_by(self, uses_times: bool) -> "Trials":
@@ -63,14 +86,15 @@ class Trials:
         if uses_times:
             responses = replace(self.responses, error=np.where(np.isnan(rt), np.nan, error))
             return replace(self, responses=responses, whole=self)
-        return replace(self.take(~np.isnan(error)), whole=self)
+        return replace(self.subset(~np.isnan(error)), whole=self)
 
     @property
     def source(self) -> dict[str, Any]:
         """Plain data that a saved fit keeps, so that code can be written to read these again."""
         if self.whole is not None:
             return self.whole.source
-        report = self.report
+        report, selection = self.report, self.selection
+        answered = selection.answered if selection else ~np.isnan(self.responses.error)
         return {
             "files": report.files,
             "paths": report.paths,
@@ -80,6 +104,8 @@ class Trials:
             "set_size_column": self.set_size_column,
             "largest_set_size": int(self.displays.set_size.max()),
             "text_columns": list(self.table.select_dtypes(exclude="number").columns),
+            "responses": int(answered.sum()),
+            **(selection.described() if selection else {}),
         }
 
     @cached_property

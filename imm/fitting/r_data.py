@@ -1,12 +1,14 @@
 """R code that reads the user's files as this package did, and prepares the trials for bmm."""
 
 import json
+import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from imm.data.cells import is_number
 from imm.data.layout import SEPARATORS
+from imm.data.selection import ranges_in
 from imm.models.bmm import r_string, r_vector
 
 _LINE = 72
@@ -124,12 +126,21 @@ class RData:
         keep = [f"is.finite({error})"]
         if options.get("rt") and options.get("drop_bad_times"):
             keep.append(f"{_number(options['rt'])} > 0")
+        count = int(self.source.get("responses", trials))
         return [
             f"raw <- raw[which({' & '.join(keep)}), , drop = FALSE]",
-            f"stopifnot(nrow(raw) == {int(trials)})  # the trials of the original fit",
+            f"stopifnot(nrow(raw) == {count})  # as in the original reading",
+            *self._selection(),
             f"data <- data.frame(error = wrap({error}))",
             f"size <- {self._set_size()}",
         ]
+
+    def _selection(self) -> list[str]:
+        if "taken_responses" not in self.source:
+            return []
+        ranges = (f"{a + 1}:{b}" for a, b in ranges_in(self.source["taken_responses"]))
+        rows = "\n  ".join(textwrap.wrap(", ".join(ranges), _LINE))
+        return [f"selected <- c({rows})", "raw <- raw[selected, , drop = FALSE]"]
 
     def _set_size(self) -> str:
         options = self.options

@@ -10,9 +10,11 @@ from html import escape
 from pathlib import Path
 from string import Template
 
+from imm.data.writing import replace_files, writing
 from imm.errors import InputError
 from imm.site import interpreter
 from imm.site.downloads import cached, digest, integrity
+from imm.site.earlier import earlier_build
 from imm.site.examples import write_examples
 from imm.site.notices import notice
 from imm.site.runtime import runtime_folder
@@ -46,14 +48,15 @@ def built_site() -> Path:
 
 def export_site(folder: Path) -> None:
     """Write the site to a folder that is new, empty, or holds an earlier build."""
-    earlier_build = (folder / _NOTICES).exists() and (folder / "sw.js").exists()
-    if folder.is_file() or (folder.exists() and any(folder.iterdir()) and not earlier_build):
-        raise InputError(f"{folder} already holds other files. Name a new or empty folder.")
+    with writing(folder):
+        own = earlier_build(folder) if folder.is_dir() else []
+        if folder.is_file() or (folder.exists() and any(folder.iterdir()) and not own):
+            raise InputError(f"{folder} already holds other files. Name a new or empty folder.")
     site = built_site()
-    for part in ("app", "runtime"):
-        for old in folder.glob(f"{part}-{'[0-9a-f]' * 12}"):
-            shutil.rmtree(old)
-    shutil.copytree(site, folder, dirs_exist_ok=True)
+    paths = (path for path in site.rglob("*") if path.is_file())
+    files = {path.relative_to(site).as_posix(): path.read_bytes() for path in paths}
+    with writing(folder):
+        replace_files(folder, files, own)
 
 
 def _build(site: Path) -> None:

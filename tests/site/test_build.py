@@ -51,13 +51,19 @@ def test_build_replaces_an_earlier_build_but_never_other_files(tmp_path):
 
     folder = tmp_path / "site"
     export_site(folder)
-    (folder / "app-000000000000").mkdir()
     (folder / "CNAME").write_text("example.org")
     export_site(folder)
     assert {p.name for p in folder.iterdir()} == {
         "CNAME",
         *(p.name for p in built_site().iterdir()),
     }
+
+    for name in ("sw.js", "index.html"):
+        edited = (folder / name).read_bytes() + b"mine"
+        (folder / name).write_bytes(edited)
+        with pytest.raises(InputError, match=f"{name} was changed"):
+            export_site(folder)
+        assert (folder / name).read_bytes() == edited
 
 
 def test_a_download_with_the_wrong_hash_is_refused_and_not_cached(tmp_path, monkeypatch):

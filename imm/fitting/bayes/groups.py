@@ -34,7 +34,7 @@ def groups_of(trials: Trials, settings: Settings) -> list[Group]:
         raise InputError(f"The cap on each chain's draws must be at least {_FEWEST_DRAWS}.")
     groups = []
     for index, (cell, rows) in enumerate(split(trials.table, settings.by)):
-        own = trials.take(rows)
+        own = trials.subset(rows)
         groups.append(Group(index, cell, rows, own, Regression(own, settings)))
         kinked_coefficient(groups[-1].regression, own)
     unknowns = _unknowns(groups)

@@ -33,7 +33,7 @@ def posterior_values(result: Result, trials: Trials, count: int) -> Iterator[dic
         fit = result.fits[fit_of[rows[0]]]
         if fit.posterior is None or fit.n != len(rows):
             raise InputError("A posterior prediction needs all the trials of its fit.")
-        own = trials.take(rows)
+        own = trials.subset(rows)
         regression = Regression(own, result.settings)
         if _describes(regression, fit.posterior, fit.cells):
             draws = np.resize(fit.posterior.spaced(count), (count, len(regression.names)))
@@ -63,7 +63,7 @@ def prior_predictive(trials: Trials, settings: Settings) -> tuple[Trials, list[R
     rng, model = np.random.default_rng(settings.seed), settings.definition
     group = groups_of(trials, settings)[0]
     rows = rng.permutation(len(group.trials))[:_PRIOR_TRIALS]
-    shown, regression = group.trials.take(rows), group.regression
+    shown, regression = group.trials.subset(rows), group.regression
     draws = regression.draw_from_prior(_PRIOR_DRAWS, rng)
     # Heavy tails reach values that overflow a simulation, and look no different from the bounds.
     low, high = np.transpose([p.bounds if p.link == "log" else p.valid for p in model.parameters])
