@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from imm.circular import Ints
-from imm.data import names
 from imm.data.angles import read_angles
 from imm.data.cells import labels
 from imm.data.deadline import censor
@@ -17,6 +16,7 @@ from imm.data.distances import read_distances
 from imm.data.files import File, load, path_of
 from imm.data.options import Question, ReadOptions, checked
 from imm.data.parse import TextTables
+from imm.data.people import participant_column
 from imm.data.report import LeftOut, Report, count_cells
 from imm.data.roles import Roles, find_roles
 from imm.data.rows import blank_codes, keep_trials, set_sizes
@@ -201,12 +201,7 @@ def _unused_name(name: str, columns: Iterable[Any]) -> str:
 
 def _people(table: pd.DataFrame, report: Report) -> Ints:
     """Each row's participant or file. Units can differ between them, and must be caught."""
-    candidates = names.matching(names.PARTICIPANT, table.columns)
-    for name in candidates:
-        # An `id` that differs on every row numbers the trials.
-        if table[name].notna().all() and len(report.files) <= table[name].nunique() < len(table):
-            report.participant = name
-            break
+    report.participant = participant_column(table, len(report.files)) or report.file_column
     if report.participant is None:
         return np.zeros(len(table), np.intp)
     return pd.factorize(table[report.participant])[0]

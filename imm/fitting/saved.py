@@ -10,6 +10,7 @@ from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 from imm import __version__
+from imm.data.names import PARTICIPANT, matching
 from imm.data.options import checked
 from imm.errors import InputError
 from imm.fitting.baselines import evident_baselines
@@ -19,6 +20,7 @@ from imm.fitting.estimate import WORDS, CellValues, Estimate, Fit
 from imm.fitting.settings import Settings
 
 FORMAT = 1
+_MOST_LEVELS_OF_A_CONDITION = 4
 
 T = TypeVar("T")
 
@@ -57,7 +59,7 @@ def read(text: str | bytes) -> tuple[Settings, tuple[Fit, ...], str, dict[str, A
         _require(all(fit.cells.levels.keys() == fits[0].cells.levels.keys() for fit in fits))
         _require(document["participant"] in (None, *settings.by))
         fingerprint, source = _typed(document["fingerprint"], str), _read_source(document["source"])
-        return settings, fits, fingerprint, source, document["participant"]
+        return settings, fits, fingerprint, source, _participant(document, fits)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
@@ -65,6 +67,15 @@ def read(text: str | bytes) -> tuple[Settings, tuple[Fit, ...], str, dict[str, A
             "This is not a whole saved fit: it is cut short, damaged or another kind of file. "
             "Save the fit again, or open another copy."
         ) from None
+
+
+def _participant(document: Mapping[str, Any], fits: Sequence[Fit]) -> str | None:
+    """A file that does not count each fit's people may name a condition as the participant."""
+    column: str | None = document["participant"]
+    if column in (None, document["source"]["file_column"]) or fits[0].people is not None:
+        return column
+    many = len({fit.group[str(column)] for fit in fits}) > _MOST_LEVELS_OF_A_CONDITION
+    return column if many or matching(PARTICIPANT, [str(column)]) else None
 
 
 def _write_fit(fit: Fit) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from imm.fitting.checks import level_text
 from imm.fitting.conditions import name_in
 from imm.fitting.estimate import Estimate, Fit
-from imm.fitting.predictive import person_column
 from imm.fitting.result import Result
 from imm.fitting.tables import pooled
 from imm.models.model import Model
@@ -36,7 +35,7 @@ def _pools(result: Result, fits: Sequence[Fit]) -> dict[str, Pools]:
     shown = [name for name in result.settings.free if not result.model.parameter(name).nuisance]
     shown = shown or list(result.settings.free)
     found: dict[str, Pools] = {name: {} for name in shown}
-    person = person_column(result)
+    person = result.participant
     for fit in fits:
         group = {c: level for c, level in fit.group.items() if c != person}
         for each in fit.estimates.values():
@@ -78,7 +77,7 @@ def parameters_figure(
                 axes, room = figure.add_subplot(cells[index]), widths[index] * width / widths.sum()
                 _panel(axes, result.model, name, found[name], room, theme)
         legend(figure)
-        if len(fits) > 1 and person_column(result):
+        if len(fits) > 1 and result.participant:
             label(figure, theme, f"Each point is one {result.participant}")
     return figure
 

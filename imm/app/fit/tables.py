@@ -11,7 +11,6 @@ from imm.app.fit.posterior_tables import MEDIANS, diagnostics, posterior_tables
 from imm.app.fit.records import Cell, Table
 from imm.fitting.baselines import scale_of
 from imm.fitting.estimate import WORDS, Estimate, Fit
-from imm.fitting.predictive import person_column
 from imm.fitting.result import Result
 from imm.fitting.tutorial import per_person
 
@@ -57,7 +56,7 @@ def shown_tables(result: Result, as_tutorial: bool) -> tuple[Table, ...]:
 def _tables(result: Result, as_tutorial: bool) -> Iterator[Table]:
     if as_tutorial:
         yield _tutorial(result)
-    if person_column(result) and len(result.fits) > 1:
+    if result.participant and len(result.fits) > 1:
         yield _summary(result)
         yield _by_group(result)
     else:
