@@ -108,8 +108,9 @@ class Design:
         if self._spare:
             notes.append(
                 f"These trials inform only {self.rank} combinations of the "
-                f"{len(self.coefficients)} coefficients, and k counts those. Let fewer terms vary, "
-                "or choose a simpler model."
+                f"{len(self.coefficients)} coefficients, as happens at set size 1, or if all "
+                "non-targets are equally far from the cue. Let fewer terms vary, or choose a "
+                "simpler model."
             )
         if len(self._shares) > 1 and self._has_lone and self._probes.has_others.any():
             other, swaps = self._shares
@@ -233,8 +234,9 @@ class Design:
         known = matrix[free & self._probes.has_others]
         kept = independent_columns(known)
         implied = matrix[:, kept] @ np.linalg.lstsq(known[:, kept], known)[0]
-        beyond: NDArray[np.bool_] = ~np.isclose(implied, matrix).all(axis=1)
-        return free & ~self._probes.has_others & beyond
+        follows = np.isclose(implied, matrix).all(axis=1)
+        beyond: NDArray[np.bool_] = free & ~self._probes.has_others & ~follows
+        return beyond
 
     def _sensitivity(self, full: Mapping[str, Floats], held: Floats) -> Sensitivity:
         matrices = {name: m * np.isnan(held[self._row(name), :, None]) for name, m in full.items()}

@@ -26,8 +26,8 @@ _EXPLANATIONS = {
     "at_bound": "{names} ended at a bound in {fits}. The interval is one-sided there.",
     "unlimited": "The data do not limit {names} in {fits}. Report the interval, not the value.",
     "not_estimable": (
-        "The design cannot inform every value of {names} in {fits}: set size 1 has no non-targets, "
-        "and s needs them at several distances."
+        "Some values of {names} cannot be estimated in {fits}. That takes non-targets, "
+        "which set size 1 lacks, or more varied displays."
     ),
 }
 

@@ -83,7 +83,7 @@ class Sensitivity:
         jacobian = self._jacobian(model, probes, held)
         _, sizes, directions = np.linalg.svd(np.linalg.qr(jacobian, mode="r"))
         self.rank = int((sizes > _FLAT).sum())
-        self.spare = jacobian.shape[1] - self.rank
+        self.spare: int = jacobian.shape[1] - self.rank
         edges = np.cumsum([basis.shape[1] for basis in self._bases.values()])
         self._flat = np.split(directions[self.rank :].T, edges[:-1])
 

@@ -18,7 +18,8 @@ P_NT = replace(
 
 def without_swaps(p_nt: Floats, n: Floats) -> Floats:
     """What the other shares are divided by: set size 1 drops p_nt and rescales them, as in bmm."""
-    return np.maximum(1 - p_nt * (n == 1), 1e-12)
+    rest: Floats = np.maximum(1 - p_nt * (n == 1), 1e-12)
+    return rest
 
 
 class Mixture3p(Mixture):

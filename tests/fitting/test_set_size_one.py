@@ -11,6 +11,7 @@ from benchmarks.synthetic import experiment
 from imm.data.trials import Trials
 from imm.fitting.predictive import simulate
 from imm.fitting.result import Result
+from imm.models.likelihood import Cells
 from imm.models.observations import Displays
 
 SIZES = (1, 2, 4)
@@ -211,3 +212,16 @@ def test_an_earlier_fit_keeps_the_meaning_of_its_numbers(method):
         errors = np.array([each.error[lone] for each in simulate(fitted, trials, 100)])
         far = (abs(errors) > np.pi / 2).mean()
         assert 1 - 2 * far == pytest.approx(remembered, abs=0.03)
+
+
+@pytest.mark.parametrize("model", ["mixture3p", "cdm_mixture"])
+def test_the_gradient_follows_the_rescaling(model):
+    trials, definition = trials_of(model, 60), imm.MODELS[model]
+    cells = Cells(np.zeros(len(trials), int), 1)
+    likelihood = definition.likelihood(trials.displays, trials.responses, cells)
+    values = np.array([*definition.complete(TRUTH[model]).values()])[:, None]
+    for row, parameter in enumerate(definition.parameters):
+        if parameter.link == "share":
+            step = 1e-6 * np.eye(len(values))[:, [row]]
+            slope = (likelihood(values + step)[0] - likelihood(values - step)[0]) / 2e-6
+            assert likelihood(values)[1][row] == pytest.approx(slope, rel=1e-5)
