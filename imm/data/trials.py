@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imm.circular import Ints
+from imm.data.people import participant_column
 from imm.data.report import Report
 from imm.data.selection import Selection
 from imm.models.observations import Displays, Responses
@@ -34,7 +35,13 @@ class Trials:
         """Trials that need no reading, such as simulated ones. `table` holds their conditions."""
         conditions = pd.DataFrame() if table is None else table.reset_index(drop=True)
         conditions = conditions.assign(set_size=displays.set_size)
-        return cls(displays, responses, conditions, "set_size", Report(len(responses)))
+        report = Report(len(responses), participant=participant_column(conditions))
+        return cls(displays, responses, conditions, "set_size", report)
+
+    @property
+    def participant(self) -> str | None:
+        """The column that tells people apart. Without one, the trials count as one person's."""
+        return self.report.participant if self.report.participant in self.table else None
 
     def __len__(self) -> int:
         return len(self.responses)

@@ -22,7 +22,7 @@ from imm.fitting.settings import Settings
 
 def person_of(trials: Trials) -> Ints:
     """Each trial's participant as a number. Trials that name nobody count as one person's."""
-    if (column := trials.report.participant) is None:
+    if (column := trials.participant) is None:
         return np.zeros(len(trials), np.intp)
     return pd.factorize(trials.table[column], sort=True, use_na_sentinel=False)[0]
 
@@ -48,7 +48,7 @@ def in_force(trials: Trials, settings: Settings) -> Settings:
     ('kappa ~ group + (1|ID)',)
     """
     settings.check(trials)
-    column = trials.report.participant
+    column = trials.participant
     if settings.method != "bayes" or settings.ignore_participants or column is None:
         return settings
     person = person_of(trials)

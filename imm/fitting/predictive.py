@@ -5,7 +5,6 @@ from itertools import repeat
 
 import numpy as np
 
-from imm.data import names
 from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting.checks import Checks, condition_columns
@@ -19,7 +18,6 @@ from imm.models.observations import Responses
 _SIMULATED_TRIALS = 850_000
 _MOST_DATA_SETS = 200
 _MEANINGS = ("frame", "distance_unit", "position_period")
-_MOST_LEVELS_OF_A_CONDITION = 4
 
 
 def data_set_count(trials: Trials) -> int:
@@ -84,19 +82,9 @@ def _other_displays(result: Result, trials: Trials) -> bool:
     return (same_columns and differs) or why_not(result.model, trials) is not None
 
 
-def person_column(result: Result) -> str | None:
-    """The column of `by` that holds participants. One with few levels and another name does not."""
-    column = result.participant
-    if column is None or column == result.source.get("file_column"):
-        return column
-    many = len({fit.group[column] for fit in result.fits}) > _MOST_LEVELS_OF_A_CONDITION
-    return column if many or names.matching(names.PARTICIPANT, [column]) else None
-
-
 def checks_of(result: Result, trials: Trials, simulated: list[Responses]) -> Checks:
     """Summaries by set size and by the other conditions that the fit tells apart."""
     posterior = result.fits[0].posterior
-    person = trials.report.participant or (posterior and posterior.person_column)
-    person = person or person_column(result)
+    person = trials.participant or (posterior.person_column if posterior else None)
     wanted = [name for name in (*result.settings.columns, *result.settings.by) if name != person]
     return Checks(trials, condition_columns(trials, wanted), simulated, person)

@@ -42,12 +42,8 @@ class Result:
 
     @classmethod
     def of(cls, trials: Trials, settings: Settings, fits: Sequence[Fit]) -> "Result":
-        known = trials.report.participant
-        others = [column for column in settings.by if column != trials.set_size_column]
-        people = [column for column in others if known in (None, column)]
-        return cls(
-            settings, named_apart(fits), trials.fingerprint, trials.source, next(iter(people), None)
-        )
+        person = trials.participant if trials.participant in settings.by else None
+        return cls(settings, named_apart(fits), trials.fingerprint, trials.source, person)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Result) and self.to_json() == other.to_json()

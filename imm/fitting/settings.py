@@ -145,7 +145,7 @@ def _check_slopes(formula: Formula, trials: Trials) -> None:
     for variable in terms.variables:
         if variable in factors or variable.coding:
             continue
-        if variable.column == trials.report.participant or not has_baseline:
+        if variable.column == trials.participant or not has_baseline:
             name = quote(variable.column)
             raise InputError(
                 f"The column {variable.column!r} holds numbers, so the formula of "

@@ -81,7 +81,7 @@ class Figures:
         if trials is None:
             raise InputError("This figure needs trials.")
         if result is None:
-            return Checks(trials, [trials.set_size_column], (), trials.report.participant)
+            return Checks(trials, [trials.set_size_column], (), trials.participant)
         count = predictive.data_set_count(trials)
         simulated = predictive.simulate(result, trials, count, self.seed)
         return predictive.checks_of(result, trials, simulated)

@@ -59,7 +59,7 @@ def _dataset(trials: Trials, files: Files) -> Dataset:
         left_out=tuple(map(_left_out, report.left_out)),
         cells=_cell_counts(report.cells),
         plots={name: figures.title(name) for name in figures.names},
-        participant=report.participant,
+        participant=trials.participant,
         set_size=trials.set_size_column,
         set_sizes=tuple(sorted(map(int, trials.table[trials.set_size_column].unique()))),
         factors={factor.column: factor for factor in _factors(trials)},
@@ -97,7 +97,7 @@ def _cell_counts(cells: list[dict[str, Any]]) -> Table:
 
 def _factors(trials: Trials) -> Iterable[Factor]:
     """The participant, the set size, and other complete columns with few values."""
-    table, person, set_size = trials.table, trials.report.participant, trials.set_size_column
+    table, person, set_size = trials.table, trials.participant, trials.set_size_column
     options = trials.report.options
     measured = {name for role in ROLES | LIST_ROLES for name in as_list(options.get(role, []))}
     # Where no column is known to be the participant, one with many values may be.

@@ -92,7 +92,7 @@ def _tasks(trials: Trials, settings: Settings, parts: list[tuple[Cell, Ints]]) -
             cells = np.searchsorted(present, cell[rows])
             groups = Groups(design, *observed, cells, sizes[task == each])
             labels, persons = [parts[p][0] for p in chosen], [person[parts[p][1]] for p in chosen]
-            yield Task(groups, labels, chosen, persons, trials.report.participant)
+            yield Task(groups, labels, chosen, persons, trials.participant)
 
 
 def _paced(task: Task, progress: Callable[[float], Progress]) -> Steps[dict[int, Fit]]:
