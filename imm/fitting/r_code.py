@@ -1,53 +1,85 @@
 """An R script that gives the same data and model to bmm."""
 
-import math
 import re
+import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from imm.errors import InputError
-from imm.fitting.bayes.priors import parse_prior
-from imm.fitting.fixes import Fix
-from imm.fitting.formula import Formula, Terms, Variable
-from imm.fitting.matrix import as_in_brms
+from imm.fitting.estimate import Fit
 from imm.fitting.r_data import RData
+from imm.fitting.r_formulas import NotInBmmError, RFormulas
+from imm.fitting.r_priors import RPriors
 from imm.fitting.result import Result
-from imm.fitting.settings import Settings
 from imm.models.bmm import BMM, constructor, r_string, r_vector
 
-_ZERO = -100  # bmm's own stand-in for the log of zero
 _TAKEN = re.compile(
     r"error|(nt|dist|column|mu|kappa|theta)\d*|[abcs]|thetan?t|Intercept|if|else|repeat|while|for"
-    r"|function|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA.*"
+    r"|function|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA.*|.*_(centred|number)"
 )
 
 
 def bmm_code(results: Result | Sequence[Result]) -> str:
-    """Results on the same trials. A comment says what bmm cannot be told."""
+    """An R script that fits the same models to the same trials with bmm.
+
+    Parameters
+    ----------
+    results : Result or a sequence of them
+        Fits of the same trials.
+
+    Returns
+    -------
+    str
+        The script, with every prior written out. For a model that bmm cannot fit, it has only a
+        comment that says why.
+
+    Examples
+    --------
+    >>> print(imm.bmm_code(imm.fit(trials, "slots")))  # doctest: +SKIP
+    # bmm has no model like slots.
+    """
     results = [results] if isinstance(results, Result) else results
-    known = [result.settings for result in results if result.settings.model in BMM]
-    others = dict.fromkeys(r.settings.model for r in results if r.settings.model not in BMM)
-    lines = [f"# bmm has no model like {name}." for name in others]
-    if not known:
-        return "\n".join(lines) + "\n"
-    data = RData(results[0].source)
-    size = data.source["set_size_column"]
-    columns = dict.fromkeys(
-        [size, *(column for settings in known for column in settings.named_columns)]
-    )
-    names = {column: _r_name(column, place) for place, column in enumerate(columns, 1)}
-    items = {"nt" for settings in known if BMM[settings.model].non_targets}
-    items |= {"dist" for settings in known if BMM[settings.model].distances}
-    lines += ["library(bmm)", ""]
     try:
-        lines += data.lines(names, sum(fit.n for fit in results[0].fits), items)
+        return "\n".join(_script(results)) + "\n"
     except (AttributeError, LookupError, TypeError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
         raise InputError(
             "This fit's record of which column holds what is damaged. Fit the files again."
         ) from error
-    for number, settings in enumerate(known, 1):
-        lines += ["", *_Fit(settings, data, names).lines("fit" + str(number) * (len(known) > 1))]
-    return "\n".join(lines) + "\n"
+
+
+def _script(results: Sequence[Result]) -> list[str]:
+    known = [result for result in results if result.settings.model in BMM]
+    others = dict.fromkeys(r.settings.model for r in results if r.settings.model not in BMM)
+    lines = [f"# bmm has no model like {name}." for name in others]
+    data = RData(results[0].source)
+    named = (column for result in known for column in result.settings.named_columns)
+    columns = dict.fromkeys([data.source["set_size_column"], *named])
+    names = {column: _r_name(column, place) for place, column in enumerate(columns, 1)}
+    fits, items = [], set()
+    for number, result in enumerate(known, 1):
+        model = result.settings.model
+        formulas = RFormulas(result.settings, result.fits, data.source, names)
+        try:
+            fits += ["", *_Fit(formulas, data).lines("fit" + str(number) * (len(known) > 1))]
+        except NotInBmmError as reason:
+            lines += _comment(f"bmm cannot fit the same {model} model: {reason}")
+        else:
+            items |= {"nt"} if BMM[model].non_targets else set()
+            items |= {"dist"} if BMM[model].distances else set()
+    if not fits:
+        return lines
+    trials = sum(fit.n for fit in results[0].fits)
+    return [*lines, "library(bmm)", "", *data.lines(names, trials, items), *fits]
+
+
+def _comment(text: str) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(text, 98)]
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [textwrap.indent(line, "  ") for line in lines]
 
 
 def _r_name(column: str, place: int) -> str:
@@ -58,156 +90,167 @@ def _r_name(column: str, place: int) -> str:
 
 @dataclass(frozen=True)
 class _Fit:
-    settings: Settings
+    formulas: RFormulas
     data: RData
-    names: dict[str, str]
-
-    @property
-    def _parameters(self) -> dict[str, str]:
-        there = BMM[self.settings.model]
-        return {**there.parameters, "b": "b", "bias": there.bias}
 
     def lines(self, name: str) -> list[str]:
-        settings, notes = self.settings, list[str]()
-        size = self.names[self.data.source["set_size_column"]]
-        model = constructor(
-            settings.model, "error", self.data.items("nt"), self.data.items("dist"), size
-        )
-        formulas = [*map(self._formula, settings.free.values()), *self._constants(notes)]
-        priors = [*self._priors(notes), *self._fixed_cells(notes)]
-        lines = [f"model <- {model}", "formula <- bmf(\n  " + ",\n  ".join(formulas) + "\n)"]
-        if priors:
-            lines.append("prior <- c(\n  " + ",\n  ".join(priors) + "\n)")
-        options = "prior = prior, " * bool(priors) + f"seed = {settings.seed % 2**31}, cores = 4"
-        if settings.by:
-            groups = r_vector(r_string(self.names[column]) for column in settings.by)
-            lines += [
-                f"{name} <- lapply(split(data, data[{groups}], drop = TRUE), function(part) {{",
-                f"  bmm(formula, droplevels(part), model, {options})",
-                "})",
-                f"lapply({name}, summary)",
-            ]
-        else:
-            lines += [f"{name} <- bmm(formula, data, model, {options})", f"summary({name})"]
-        return [f"# {note}" for note in dict.fromkeys([*self._cautions(), *notes])] + lines
-
-    def _cautions(self) -> list[str]:
-        settings, notes = self.settings, []
-        needs_others, size = BMM[settings.model].non_targets, self.data.source["set_size_column"]
-        if settings.method == "ml":
-            notes.append("bmm samples a posterior, so its priors will move these estimates.")
-        if needs_others and not self.data.items("nt"):
-            notes.append("bmm needs non-targets for this model. At set size 1, use mixture2p().")
-        elif needs_others and size in settings.by:
-            notes.append("Give each set size a model with only its own non-target columns.")
-        terms = [formula.terms for formula in settings.free.values()]
-        if needs_others and any(each.intercept and size in each.columns for each in terms):
-            notes.append("If bmm refuses an intercept beside the set size, write 0 + for 1 +.")
-        if "bias" in settings.free:
-            notes.append("bmm's bias has a tan-half link, and may move only the target's peak.")
-        return notes
-
-    def _variable(self, variable: Variable) -> str:
-        name = self.names[variable.column]
+        settings, size = self.formulas.settings, self.formulas.names[self.formulas.size]
         if (
-            variable.coding == "as.numeric"
-            and variable.column == self.data.source["set_size_column"]
+            settings.constants.get("b", 1) != 1
+            or "b" in settings.free
+            or self._is_fixed_in_cells("b")
         ):
-            return f"as.numeric(as.character({name}))"  # not the factor's codes
-        return f"{variable.coding}({name})" if variable.coding else name
-
-    def _terms(self, terms: Terms) -> str:
-        products = [":".join(map(self._variable, product)) for product in terms.products]
-        return " + ".join([str(int(terms.intercept)), *products])
-
-    def _formula(self, formula: Formula) -> str:
-        effects = [
-            f"({self._terms(e.terms)} {'|' if e.correlated else '||'} {self.names[e.group]})"
-            for e in formula.effects
+            raise NotInBmmError("it holds b at 1.")
+        frame = "part" if settings.by else "data"
+        lone = [fit for fit in self.formulas.fits if self._lacks_non_targets(fit)]
+        several = [fit for fit in self.formulas.fits if not self._lacks_non_targets(fit)]
+        if lone and several:
+            body = ["if (others == 0) {", *_indented(self._without_non_targets(lone)), "} else {"]
+            body += [*_indented(self._with_non_targets(several)), "}"]
+        else:
+            body = self._without_non_targets(lone) if lone else self._with_non_targets(several)
+        if settings.by and several and BMM[settings.model].non_targets:
+            body.insert(0, f"others <- max(as.numeric(as.character(part${size}))) - 1")
+        columns = [f"{column} = {value}" for column, value in self._columns().items()]
+        given = "droplevels(part)" if settings.by else frame
+        given = f"transform({', '.join([given, *columns])})" if columns else given
+        options = f"prior = prior, seed = {settings.seed % 2**31}, cores = 4"
+        call = f"bmm(formula, {given}, model, {options})"
+        notes = [line for note in self._notes() for line in _comment(note)]
+        if not settings.by:
+            return [*notes, *body, f"{name} <- {call}", f"summary({name})"]
+        groups = r_vector(r_string(self.formulas.names[column]) for column in settings.by)
+        return [
+            *notes,
+            f"{name} <- lapply(split(data, data[{groups}], drop = TRUE), function(part) {{",
+            *_indented([*body, call]),
+            "})",
+            f"lapply({name}, summary)",
         ]
-        right = " + ".join([self._terms(formula.terms), *effects])
-        return f"{self._parameters[formula.parameter]} ~ {right}"
 
-    def _linked(self, fix: Fix) -> float | None:
-        """The value on bmm's link scale, if one constant there holds it."""
-        model, value = self.settings.definition, fix.value
-        link = model.parameter(fix.parameter).link
-        if link == "identity":
-            return math.tan(value / 2)
-        if link == "log" or value == 0:
-            return math.log(value) if value else _ZERO
-        rest = [p.name for p in model.parameters if p.link == "share" and p.name != fix.parameter]
-        if any(name not in self.settings.constants for name in rest):
-            return None
-        guess = 1 - value - sum(self.settings.constants[name] for name in rest)
-        return math.log(value / guess) if guess > 0 else -_ZERO
+    def _is_fixed_in_cells(self, name: str) -> bool:
+        return any(fix.cell and fix.parameter == name for fix in self.formulas.settings.fixes)
 
-    def _constants(self, notes: list[str]) -> list[str]:
-        lines = []
-        for fix in (fix for fix in self.settings.fixes if not fix.cell):
-            name, value = self._parameters[fix.parameter], self._linked(fix)
-            if value is None:
-                notes.append(f"bmm cannot hold {fix.parameter} alone, so it is estimated here.")
-            lines.append(f"{name} ~ 1" if value is None else f"{name} = {value:.10g}")
-        return lines
+    def _lacks_non_targets(self, fit: Fit) -> bool:
+        """Whether a group has only set size 1, under a model that has non-targets."""
+        settings, size = self.formulas.settings, self.formulas.size
+        if not BMM[settings.model].non_targets:
+            return False
+        if not self.data.items("nt"):
+            return True
+        if sizes := [fit.group[size]] if size in fit.group else fit.cells.levels.get(size):
+            return set(sizes) == {1}
+        swaps = {
+            p.name for p in settings.definition.parameters if p.without_non_targets is not None
+        }
+        statuses = {each.status for each in fit.estimates.values() if each.parameter in swaps}
+        return (
+            bool(settings.by)
+            and statuses == {"not_estimable"}
+            and all(
+                fit.cells.values[name][0] == settings.definition.parameter(name).without_non_targets
+                for name in swaps
+            )
+        )
 
-    def _fixed_cells(self, notes: list[str]) -> list[str]:
-        priors = []
-        for fix in (fix for fix in self.settings.fixes if fix.cell):
-            terms = self.settings.free.get(fix.parameter, Formula("")).terms
-            (column, level), *more = fix.cell.items()
-            value, own = self._linked(fix), len(terms.products) == 1 and terms.columns == [column]
-            if value is None or more or terms.intercept or not own:
-                notes.append(f"{fix.parameter} is not fixed here in single cells. bmm needs each")
-                notes.append("such cell to have a coefficient of its own, with a constant prior.")
-                continue
-            coefficient = as_in_brms(self._variable(terms.variables[0]) + level)
-            priors.append(self._prior(f"constant({value:.10g})", "b", fix.parameter, coefficient))
-        return priors
+    def _with_non_targets(self, fits: list[Fit]) -> list[str]:
+        settings, size = self.formulas.settings, self.formulas.names[self.formulas.size]
+        # bmm wants just as many columns as the largest set size that it is given has non-targets.
+        colours, distances = (
+            f'sprintf("{kind}%d", seq_len(others))'
+            if settings.by
+            else r_vector(map(r_string, self.data.items(kind)))
+            for kind in ("nt", "dist")
+        )
+        model = constructor(settings.model, "error", colours, distances, size)
+        return self._model(model, dict(BMM[settings.model].parameters), fits)
 
-    def _priors(self, notes: list[str]) -> list[str]:
-        free, found = self.settings.free, dict[tuple[str, str, str, str], str]()
-        # brms refuses two priors for one thing, so the longer, more particular key replaces.
-        for key in sorted(self.settings.priors, key=len):
-            kind, parameter, coefficient, group = _prior_target(key, list(free))
-            text = parse_prior(self.settings.priors[key], "cor" if kind == "cor" else "sd").text
-            coefficient = ":".join(map(self._renamed, coefficient.split(":")))
-            if kind == "cor":
-                found[kind, "", "", ""] = text
-                notes += ["In bmm, one prior covers all correlations."] * (key != "cor")
-            elif kind == "sd":
-                for name in [parameter] if parameter else [p for p in free if free[p].effects]:
-                    found[kind, name, coefficient, self.names.get(group, group)] = text
-            elif parameter:
-                whole = "Intercept" * (kind == "b" and free[parameter].terms.intercept)
-                found["b", parameter, coefficient or whole, ""] = text
-            else:
-                notes.append(f"Add the prior {text} for {r_string(key)} yourself.")
-        return [self._prior(text, *target) for target, text in found.items()]
+    def _without_non_targets(self, fits: list[Fit]) -> list[str]:
+        settings = self.formulas.settings
+        target = "p_mem" if "p_mem" in settings.definition.names else "c"
+        if any(settings.constants.get("a", 0) or any(f.cells.values.get("a", ())) for f in fits):
+            raise NotInBmmError("at set size 1 it has no a beside c.")
+        odds = ", where thetat is log(c)" * (target == "c")
+        model = constructor("mixture2p", "error", "", "", "")
+        return [
+            f"# At set size 1 this model is mixture2p{odds}.",
+            *self._model(model, {target: "thetat", "kappa": "kappa"}, fits),
+        ]
 
-    def _renamed(self, coefficient: str) -> str:
-        """A coefficient's name starts with its column's, which may be another one in R."""
-        for column in sorted(self.names, key=len, reverse=True):
-            if coefficient.startswith(start := as_in_brms(column)) and coefficient != "Intercept":
-                return self.names[column] + coefficient.removeprefix(start)
-        return coefficient
+    def _model(self, model: str, parameters: dict[str, str], fits: list[Fit]) -> list[str]:
+        settings, formulas = self.formulas.settings, replace(self.formulas, fits=fits)
+        if not self._turn:
+            parameters["bias"] = BMM[settings.model].bias
+        priors = RPriors(formulas, parameters)
+        for name in parameters:
+            if name not in settings.free and self._is_fixed_in_cells(name):
+                raise NotInBmmError(f"it cannot hold {name} at two values.")
+        lines = [f"{parameters[n]} ~ {formulas.text(n)}" for n in settings.free if n in parameters]
+        lines += [
+            f"{parameters[fix.parameter]} = {priors.linked(fix):.10g}"
+            for fix in settings.fixes
+            if fix.parameter in parameters and not fix.cell
+        ]
+        return [
+            f"model <- {model}",
+            "formula <- bmf(\n  " + ",\n  ".join(lines) + "\n)",
+            "prior <- c(\n  " + ",\n  ".join(priors.calls()) + "\n)",
+        ]
 
-    def _prior(self, text: str, kind: str, parameter: str, coef: str, group: str = "") -> str:
-        # The mixtures' parameters are non-linear ones in brms; the SDM's are distributional.
-        slot = "dpar" if self.settings.model == "sdm" or parameter == "bias" else "nlpar"
-        if slot == "dpar" and (kind, coef) == ("b", "Intercept"):
-            kind, coef = "Intercept", ""
-        name = self._parameters.get(parameter, "")
-        named = {"class": kind, "coef": coef, "group": group, slot: "" if name == "mu" else name}
-        arguments = [f"{key} = {r_string(value)}" for key, value in named.items() if value]
-        return f"brms::set_prior({', '.join([r_string(text), *arguments])})"
+    @property
+    def _turn(self) -> float:
+        """A fixed bias that must move the non-targets' peaks too. Turning the errors does that."""
+        settings = self.formulas.settings
+        whole = BMM[settings.model].non_targets and not self._is_fixed_in_cells("bias")
+        return settings.constants.get("bias", 0.0) * whole
 
+    @property
+    def _richest(self) -> RFormulas:
+        """The formulas of the groups with non-targets, if any have them."""
+        fits = self.formulas.fits
+        return replace(
+            self.formulas, fits=[f for f in fits if not self._lacks_non_targets(f)] or fits
+        )
 
-def _prior_target(key: str, parameters: list[str]) -> tuple[str, str, str, str]:
-    """The class, parameter, coefficient and group that a prior's key names."""
-    names = "|".join(parameters)
-    if key in parameters:
-        return "b", key, "", ""
-    if found := re.fullmatch(rf"(b|sd|effects)_(?:(.+)__)?({names})(?:_(.+))?", key):
-        return found[1], found[3], found[4] or "", found[2] or ""
-    return ("sd" if key == "sd" else "cor" if key.startswith("cor") else "b"), "", "", ""
+    def _columns(self) -> dict[str, str]:
+        turned = {"error": f"wrap(error - {self._turn:.10g})"} if self._turn else {}
+        return turned | self._richest.columns()
+
+    def _notes(self) -> list[str]:
+        formulas, notes = self._richest, []
+        settings, there = formulas.settings, BMM[formulas.settings.model]
+        if settings.method == "ml":
+            notes.append("bmm samples a posterior, so the priors below will move these estimates.")
+            if any((fit.people or 1) > 1 for fit in formulas.fits):
+                notes.append(
+                    "This fit pools participants, and its intervals allow for them. bmm's will do "
+                    "so only if you add participant effects, such as (1 | ID)."
+                )
+        if formulas.recoded:
+            notes.append(
+                f"bmm refuses an intercept beside the set size, so {', '.join(formulas.recoded)} "
+                "has 0 + here. The likelihood is the same, but coefficients and their priors are "
+                "for each level, not for differences from the first."
+            )
+        if any(column.endswith("_centred") for column in formulas.columns()):
+            notes.append("Numeric predictors are centred, so intercepts are at their means.")
+        uncentred = [
+            name
+            for name, formula in formulas.free.items()
+            if formula.terms.intercept and any(map(formulas.is_factor, formula.terms.variables))
+            if formulas.has_centred_priors(name) and settings.model != "sdm" and name != "bias"
+        ]
+        if uncentred:
+            notes.append(
+                f"bmm puts the intercept's prior for {', '.join(uncentred)} on the first level. "
+                "In the original fit it is on the mean over trials."
+            )
+        if self._turn:
+            notes.append("The fixed bias is taken from the errors, so that it moves every peak.")
+        if "bias" in settings.free:
+            notes.append(
+                f"The bias is 2 * atan({there.bias}), and its priors are halved to match."
+                + " In the original fit it moves every peak; bmm may move only the target's."
+                * there.non_targets
+            )
+        return notes

@@ -1,5 +1,6 @@
 """How the R package bmm names the models that it shares with this one, as pieces of R code."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -53,16 +54,14 @@ def r_vector(items: Iterable[str]) -> str:
     return f"c({', '.join(items)})"
 
 
-def constructor(
-    model: str, error: str, non_targets: Sequence[str], distances: Sequence[str], set_size: str
-) -> str:
-    """The call that makes bmm's model, given the names of the data's columns."""
+def constructor(model: str, error: str, non_targets: str, distances: str, set_size: str) -> str:
+    """The call that makes bmm's model. `non_targets` and `distances` are R code for their names."""
     there = BMM[model]
     arguments = [f"resp_error = {r_string(error)}"]
     if there.non_targets:
-        arguments.append(f"nt_features = {r_vector(map(r_string, non_targets))}")
+        arguments.append(f"nt_features = {non_targets}")
         if there.distances:
-            arguments.append(f"nt_distances = {r_vector(map(r_string, distances))}")
+            arguments.append(f"nt_distances = {distances}")
         arguments.append(f"set_size = {r_string(set_size)}")
     if there.version:
         arguments.append(f"version = {r_string(there.version)}")
@@ -85,9 +84,13 @@ def distribution_arguments(
         # bmm's fits rescale at set size 1, but its d* and r* functions take the shares as given.
         rest = float(without_swaps(np.asarray(numbers["p_nt"]), np.asarray(1.0)))
         numbers |= {"p_mem": numbers["p_mem"] / rest, "p_nt": 0.0}
-    vectors = {"mu": mu} if there.non_targets else {}
+    # The bias turns every peak, and these functions take each peak's place.
+    bias = values.get("bias", 0.0)
+    vectors = {"mu": [math.remainder(x + bias, math.tau) for x in mu]} if there.non_targets else {}
+    if bias and not there.non_targets:
+        numbers = {"mu": math.remainder(bias, math.tau)} | numbers
     if there.family == "imm":
-        vectors["dist"] = dist
+        vectors["dist"] = list(dist)
     return ", ".join(
         [f"{name} = {r_vector(f'{v:.4g}' for v in vector)}" for name, vector in vectors.items()]
         + [f"{name} = {value:.4g}" for name, value in numbers.items()]

@@ -18,11 +18,16 @@ def r_code(setting: Setting, trials: int) -> str | None:
     given = bmm.distribution_arguments(
         setting.model_name, setting.values, display.colours, display.distances()
     )
-    # bmm wants a non-target column even where every trial has set size 1; it then holds NA.
-    others = range(1, max(display.set_size, 2))
-    colours, distances = ([f"{kind}_nt{item}" for item in others] for kind in ("col", "dist"))
-    model = bmm.constructor(setting.model_name, "dev_rad", colours, distances, "set_size")
-    formulas = ", ".join(f"{name} ~ 1" for name in there.parameters.values())
+    fitted, remark = setting.model_name, ""
+    if there.non_targets and display.set_size == 1:
+        fitted, remark = "mixture2p", ". At set size 1 this model is mixture2p"
+    colours, distances = (
+        bmm.r_vector(f'"{kind}_nt{item}"' for item in range(1, display.set_size))
+        for kind in ("col", "dist")
+    )
+    model = bmm.constructor(fitted, "dev_rad", colours, distances, "set_size")
+    free = [*bmm.BMM[fitted].parameters.values(), *[there.bias] * bool(setting.values.get("bias"))]
+    formulas = ", ".join(f"{name} ~ 1" for name in free)
     arguments = given.replace("), ", "),\n  ")
     return f"""library(bmm)
 
@@ -35,7 +40,7 @@ errors <- r{there.family}(
   {trials}, {arguments}
 )
 
-# Your own data, a row per trial
+# Your own data, a row per trial{remark}
 model <- {model}
 formula <- bmf({formulas})
 fit <- bmm(formula, data = my_data, model = model)"""
@@ -44,12 +49,13 @@ fit <- bmm(formula, data = my_data, model = model)"""
 def python_code(setting: Setting, trials: int) -> str:
     name = setting.model_name
     this_trial = _python_trial(setting, trials) if hasattr(imm, f"d{name}") else ""
+    bias = ', "bias ~ 1"' * bool(setting.values.get("bias"))
     return f"""import numpy as np
 import imm
 {this_trial}
 # Your own data, a row per trial
 trials = imm.read("my_data.csv")
-result = imm.fit(trials, "{name}")"""
+result = imm.fit(trials, "{name}"{bias})"""
 
 
 def _python_trial(setting: Setting, trials: int) -> str:
