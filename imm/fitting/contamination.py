@@ -4,16 +4,15 @@ Contaminants that are spread over all times pass for guesses. They are found by 
 test: does a share of uniform outliers fit better, once the other parameters have made room for it?
 """
 
-from collections.abc import Callable
-
 import numpy as np
+from numpy.typing import NDArray
 
 from imm.circular import TAU, Floats, Ints
 from imm.fitting.batch import Batch
 
 _CRITICAL = 1.5  # in log-likelihood: under 5% false alarms, by simulation
 _ENDS = (1.0, 0.98)  # the quantiles of the times at which the outliers may stop
-_FIRST_SHARE = 0.06
+_FIRST_SHARE, _STEPS = 0.06, 3
 _MOST_ABSORBED = 0.15  # more contaminants than this shift the quantile that limits their times
 _STEP, _LONGEST_MOVE = 1e-5, 0.7  # on the log scale
 
@@ -24,8 +23,8 @@ UNABSORBED = (
     "'ndt_range ~ 1' or 'drift_sd ~ 1' may help."
 )
 TOO_FAST = (
-    f"The estimates cannot be trusted as they stand: over {_MOST_ABSORBED:.0%} of the responses "
-    "look like fast guesses, which is more than the model can absorb. Leave out the fastest trials."
+    "The estimates cannot be trusted as they stand: more responses look like fast guesses than "
+    "the model can absorb. Leave out the fastest trials."
 )
 WARNINGS = (UNABSORBED, TOO_FAST)
 
@@ -40,49 +39,67 @@ def contamination(batch: Batch, values: Floats, sizes: Ints) -> list[tuple[str, 
     movable = [name for name in ("threshold", "ndt", "drift", "p_guess") if name in free]
     movable += ["p_contaminant", *["b"] * bool({"c", "a"} & free.keys())]
     rows = [names.index(name) for name in movable]
-    gains = np.max([_gain(batch, values, sizes, rows, end) for end in _ENDS], axis=0)
-    shares = batch.stacked(values)[:, names.index("p_contaminant")].mean(axis=1)
+    test = _Test(batch, values, sizes, rows)
+    gains = np.max([test.gain(end, _FIRST_SHARE) for end in _ENDS], axis=0)
+    # A posterior mean is not quite the best point.
+    gains -= test.gain(1, 0) if design.settings.method == "bayes" else 0
+    typical = dict(zip(names, batch.stacked(values).mean(axis=2).T, strict=True))
+    shares = typical["p_contaminant"]
+    # Fast guesses that are not absorbed pull ndt to 0.
+    swamped = (shares > _MOST_ABSORBED) | ((shares > _MOST_ABSORBED / 3) & (typical["ndt"] < 0.05))
     return [
-        (TOO_FAST,) if share > _MOST_ABSORBED else (UNABSORBED,) if gain > _CRITICAL else ()
-        for share, gain in zip(shares, gains, strict=True)
+        (TOO_FAST,) if fast else (UNABSORBED,) if gain > _CRITICAL else ()
+        for fast, gain in zip(swamped, gains, strict=True)
     ]
 
 
-def _gain(batch: Batch, values: Floats, sizes: Ints, rows: list[int], level: float) -> Floats:
-    """What each group gains from outliers that are uniform up to a quantile of its times."""
-    rt, count = np.asarray(batch.responses.rt), batch.design.count
-    groups = np.split(batch.responses.durations, sizes.cumsum()[:-1])
-    end = np.repeat([np.quantile(times, level, method="higher") for times in groups], sizes)
-    # The trial that sets the end would favour outliers in any data, so it is not counted.
-    counted, uniform = rt != end, (rt < end) / (TAU * end)
+class _Test:
+    """Moves scale some rows of the values. They are found from each trial's slopes at the fit."""
 
-    def pointwise(extended: Floats) -> Floats:
-        share = extended[-1, ::count].repeat(sizes)
-        usual = batch.likelihood.pointwise(extended[:-1])
-        return np.where(counted, np.logaddexp(usual + np.log1p(-share), np.log(share * uniform)), 0)
-
-    none, some = (np.vstack([values, np.full(values.shape[1], p)]) for p in (0, _FIRST_SHARE))
-    # A posterior mean is not quite the best point.
-    without = _climb(pointwise, none, sizes, rows, 2 * (batch.design.settings.method == "bayes"))
-    return _climb(pointwise, some, sizes, [*rows, len(values)], 4) - without
-
-
-def _climb(
-    pointwise: Callable[[Floats], Floats], values: Floats, sizes: Ints, rows: list[int], steps: int
-) -> Floats:
-    """The best log-likelihoods on the way, as each row is scaled (Berndt et al., 1974)."""
-    first, here = sizes.cumsum() - sizes, pointwise(values)
-    best = np.add.reduceat(here, first)
-    for _ in range(steps):
+    def __init__(self, batch: Batch, values: Floats, sizes: Ints, rows: list[int]) -> None:
+        self._batch, self._values, self._sizes, self._rows = batch, values, sizes, rows
+        self._first = sizes.cumsum() - sizes
+        pointwise = batch.likelihood.pointwise
+        self._fitted = pointwise(values)
         nudges = 1 + _STEP * np.eye(len(values))[rows, :, None]
-        scores = np.nan_to_num([(pointwise(values * nudge) - here) / _STEP for nudge in nudges])
-        information = np.array([each @ each.T for each in np.split(scores, first[1:], axis=1)])
-        slopes = np.add.reduceat(scores, first, axis=1).T[..., None]
+        rises = [pointwise(values * nudge) - self._fitted for nudge in nudges]
+        self._slopes = np.nan_to_num(rises) / _STEP
+
+    def gain(self, level: float, share: float) -> Floats:
+        """What each group gains from outliers that are uniform up to a quantile of its times."""
+        responses, sizes = self._batch.responses, self._sizes
+        groups = np.split(responses.durations, self._first[1:])
+        end = np.repeat([np.sort(t)[round(level * (len(t) - 1))] for t in groups], sizes)
+        # The trial that sets the end would favour outliers in any data, so it is not counted.
+        rt = np.asarray(responses.rt)
+        counted, uniform = rt != end, (rt < end) / (TAU * end)
+        odds = np.full(len(sizes), share / (1 - share))
+        moves = np.zeros((len(sizes), len(self._rows)))
+        best, usual = np.zeros(len(sizes)), self._fitted
+        for _ in range(_STEPS):
+            stray = odds.repeat(sizes) * uniform
+            genuine = 1 / (1 + stray * np.exp(-np.maximum(usual, -600)))
+            step = self._step(genuine, counted, odds, moves)
+            moves, odds = moves + step[:, :-1], odds * np.exp(step[:, -1])
+            moved = self._values.copy()
+            moved[self._rows] *= np.exp(moves.T).repeat(self._batch.design.count, axis=1)
+            usual = self._batch.likelihood.pointwise(moved)
+            mixed = np.log(np.exp(usual) + odds.repeat(sizes) * uniform)
+            rise = np.where(counted, mixed - np.log1p(odds).repeat(sizes) - self._fitted, 0)
+            best = np.fmax(best, np.add.reduceat(rise, self._first))
+        return best
+
+    def _step(
+        self, genuine: Floats, counted: NDArray[np.bool_], odds: Floats, moves: Floats
+    ) -> Floats:
+        """Newton's step, with the outer product of the slopes for a Hessian (Berndt et al., 1974)."""
+        by_odds = 1 / (1 + odds.repeat(self._sizes)) - genuine
+        scores = np.vstack([self._slopes * genuine, by_odds]) * counted
+        information = np.array([each @ each.T for each in np.split(scores, self._first[1:], 1)])
+        slopes = np.add.reduceat(scores, self._first, axis=1).T[..., None]
+        # The trials' slopes are those at the fit, and have fallen by this much since.
+        slopes[:, :-1] -= information[:, :-1, :-1] @ moves[..., None]
         # The ridge keeps a share near 0, about which the trials say nothing, from leaping.
-        moves = np.linalg.solve(information + np.eye(len(rows)), slopes)[..., 0]
-        moves /= np.maximum(np.abs(moves).max(axis=1, keepdims=True) / _LONGEST_MOVE, 1)
-        values = values.copy()
-        values[rows] *= np.exp(moves.T).repeat(values.shape[1] // len(sizes), axis=1)
-        here = pointwise(values)
-        best = np.fmax(best, np.add.reduceat(here, first))
-    return best
+        step = np.linalg.solve(information + np.eye(len(scores)), slopes)[..., 0]
+        longest = np.abs(step).max(axis=1, keepdims=True)
+        return np.asarray(step / np.maximum(longest / _LONGEST_MOVE, 1))
