@@ -30,10 +30,12 @@ class Spans:
     def of(cls, times: Floats, group: Ints | None = None) -> "Spans":
         """`group` numbers each trial's fit. A trial that timed out has the deadline as its time."""
         group = np.zeros(len(times), np.intp) if group is None else group
-        sizes, ordered = np.bincount(group), times[np.lexsort((times, group))]
+        sizes, ordered = np.bincount(group), times[np.argsort(group, kind="stable")]
         first = sizes.cumsum() - sizes
+        for own in np.split(ordered, first[1:]):  # many times quicker than np.lexsort
+            own.sort()
         rows = [first + (level * (sizes - 1)).astype(np.intp) for level in (0, _EARLY, 1)]
-        fastest, early, slowest = (ordered[row[group]] for row in rows)
+        fastest, early, slowest = (ordered[row][group] for row in rows)
         slowest = np.maximum(slowest, np.maximum(fastest, 0) + _NARROWEST)
         return cls(fastest, np.maximum(early, _NARROWEST), slowest)
 

@@ -46,7 +46,7 @@ def _deadline(state: FitState) -> Child:
     if state.pending or not (state.loaded and state.question):
         return None
     typed = state.corrections.get("deadline", "")
-    other = field("Another deadline, in seconds", "read:deadline", typed, inputmode="decimal")
+    other = field("Another deadline (s)", "read:deadline", typed, inputmode="decimal")
     return question_box(state, state.loaded, state.question, h("div.fields.narrow", other))
 
 

@@ -121,8 +121,8 @@ class Design:
     def _check_truth(self) -> None:
         self.true_model.check(self.truth)
         self.true_model.check(self.typical)
-        if self.typical.get("p_outlier"):
-            raise InputError("A plan simulates no outliers. Leave p_outlier out of the truth.")
+        for name in filter(self.typical.get, ("p_contaminant", "p_outlier")):
+            raise InputError(f"A plan simulates no outliers. Leave {name} out of the truth.")
         for name in set(self.held) & set(self.true_model.relative):
             if not self.held[name]:
                 raise InputError(f"{name} sets the scale of the fits. Give it a value above 0.")

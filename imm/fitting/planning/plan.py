@@ -48,8 +48,7 @@ def _median_values(result: Result, given: Mapping[str, float]) -> dict[str, floa
         if len(rows) > 1 or not math.isfinite(median):
             raise InputError(f"This fit has no single value of {name}. Give its true value.")
         values[parameter.name] = median
-    values.pop("p_outlier", None)
-    return values
+    return {n: v for n, v in values.items() if not result.model.parameter(n).nuisance}
 
 
 def local_cores() -> Executor:
