@@ -17,6 +17,7 @@ from imm.models.registry import MODELS
 from imm.progress import Progress, Steps, finish, restated
 
 _IMITATION_TRIALS = 20_000
+_FLAGGED = ("at_bound", "unlimited", "not_estimable")
 
 
 class Refits(NamedTuple):
@@ -81,7 +82,7 @@ class Batch:
                 key: [getattr(each, key) for each in found]
                 for key in ("estimate", "lower", "upper", "status")
             },
-            "flagged": [each.status not in ("ok", "not_converged") for each in found],
+            "flagged": [each.status in _FLAGGED for each in found],
             "failed": failed.repeat(len(truth)),
         }
         return Refits(

@@ -143,11 +143,11 @@ class Plan:
         whole = (a.groupby("experiment")["participant"].transform("size") == size).to_numpy()
         if not whole.any():
             return []
-        values, flagged, failed = (
+        values, flagged, unfinished = (
             np.array([a[key], b[key]])[:, whole].reshape(2, -1, size)
             for key in ("estimate", "flagged", "failed")
         )
-        failed = failed.any(axis=(0, 2))
+        failed = np.asarray(unfinished.any(axis=(0, 2)))
         common = {"trials": trials, "experiments": len(failed), "failed": int(failed.sum())}
         tests = significant(differences(self.design.true_model.parameter(name), values, flagged))
         return [
