@@ -1,10 +1,13 @@
 """A Python script that repeats an analysis and gives the same numbers."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, fields
 from typing import Any
 
 from imm.data.options import checked
+from imm.data.selection import ranges_in
+from imm.fitting.matching import require_same_trials
 from imm.fitting.result import Result
 from imm.fitting.settings import Settings
 
@@ -14,17 +17,23 @@ _LINE = 88
 def python_code(results: Result | Sequence[Result]) -> str:
     """Results on the same trials. The script names the files as they were given."""
     results = [results] if isinstance(results, Result) else results
-    first = results[0]
-    lines = ["import imm", "", *_reading(first.source)]
-    lines += [
-        f"if trials.fingerprint != {first.fingerprint!r}:",
-        '    print("These are not the trials of the original fit.")',
-        "print(trials)",
-    ]
+    require_same_trials(results)
+    selected = any("taken" in result.source for result in results)
+    lines, read = [*["import numpy as np", ""] * selected, "import imm"], None
     names = ["result"] if len(results) == 1 else [f"result{n + 1}" for n in range(len(results))]
     for name, result in zip(names, results, strict=True):
+        if result.source != read:
+            read = result.source
+            lines += ["", *_reading(read), *_selecting(read), "print(trials)"]
         arguments = ["trials", repr(result.settings.model), *_keywords(_changed(result.settings))]
-        lines += ["", _call(f"{name} = imm.fit", arguments), f"print({name})"]
+        lines += ["", _call(f"{name} = imm.fit", arguments)]
+        # A fit that 0.1.0 saved has only the fingerprint of its responses.
+        mark = f"{name}.marks.digest" if result.marks.used else "trials.fingerprint"
+        lines += [
+            f"if {mark} != {result.marks.digest or result.fingerprint!r}:",
+            '    print("These are not the trials of the original fit.")',
+            f"print({name})",
+        ]
     for alike in _comparable(dict(zip(names, results, strict=True))):
         lines += ["", f"print(imm.compare([{', '.join(alike)}]).to_string())"]
     return "\n".join(lines) + "\n"
@@ -39,6 +48,14 @@ def _reading(source: Mapping[str, Any]) -> list[str]:
         "# The trials came from a DataFrame: put it in place of the file's name.",
         _call("trials = imm.read", [repr("trials.csv"), *options]),
     ]
+
+
+def _selecting(source: Mapping[str, Any]) -> list[str]:
+    if "taken" not in source:
+        return []
+    ranges = ", ".join(f"{start}:{stop}" for start, stop in ranges_in(source["taken"]))
+    rows = textwrap.wrap(ranges, _LINE, initial_indent="    ", subsequent_indent="    ")
+    return ["selected = np.r_[", *rows, "]", "trials = trials.take(selected)"]
 
 
 def _changed(settings: Settings) -> dict[str, Any]:

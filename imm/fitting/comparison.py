@@ -8,6 +8,7 @@ import pandas as pd
 from imm.errors import InputError
 from imm.fitting.bayes.tables import compare_loo
 from imm.fitting.estimate import Fit
+from imm.fitting.matching import aligned_rows, require_same_trials
 from imm.fitting.result import Result
 
 CRITERIA = ("aic", "aicc", "bic")
@@ -24,7 +25,8 @@ def compare(
     named = dict(results) if isinstance(results, Mapping) else labelled(results)
     _check(list(named.values()), criterion)
     if next(iter(named.values())).settings.method == "bayes":
-        return compare_loo({name: result.fits for name, result in named.items()})
+        rows = dict(zip(named, aligned_rows(list(named.values())), strict=True))
+        return compare_loo({name: result.fits for name, result in named.items()}, rows)
     table = pd.DataFrame(
         {"model": name}
         | {key: sum(getattr(fit, key) for fit in each.fits) for key in ("k", "loglik", *CRITERIA)}
@@ -63,8 +65,9 @@ def _check(results: list[Result], criterion: str) -> None:
             "A model of errors alone and a model of errors and times explain different data, so "
             "their likelihoods cannot be compared. Compare each kind by itself."
         )
-    if len({result.fingerprint for result in results}) > 1:
-        raise InputError("These fits are of different trials. Fit every model to the same trials.")
+    if stopped := [result.settings.model for result in results if result.incomplete]:
+        raise InputError(f"The run of {stopped[0]} was stopped early. Let it finish, then compare.")
+    require_same_trials(results)
     if len({result.settings.method for result in results}) > 1:
         raise InputError("Some of these fits are Bayesian and some are not. Use one method.")
 

@@ -8,8 +8,8 @@ import numpy as np
 from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.fitting.checks import Checks, condition_columns
+from imm.fitting.matching import difference
 from imm.fitting.result import Result
-from imm.fitting.settings import why_not
 from imm.models.contaminants import Spans
 from imm.models.diffusion import Diffusion
 from imm.models.model import Values
@@ -17,7 +17,6 @@ from imm.models.observations import Responses
 
 _SIMULATED_TRIALS = 850_000
 _MOST_DATA_SETS = 200
-_MEANINGS = ("frame", "distance_unit", "position_period")
 
 
 def data_set_count(trials: Trials) -> int:
@@ -59,9 +58,10 @@ def _in_time(
 
 def covered(result: Result, trials: Trials, group: int | None = None) -> Trials | None:
     """The trials of one fit, or of all those that converged. None if there are none."""
-    if trials.fingerprint != result.fingerprint or _other_displays(result, trials):
+    if what := difference(result, trials):
         raise InputError(
-            "These are not the trials that were fitted. Read the same files with the same options."
+            f"These are not the trials that were fitted: the {what} differ. "
+            "Read the same files with the same options."
         )
     trials = trials.seen_by(result.model.uses_times)
     usable = [
@@ -69,17 +69,7 @@ def covered(result: Result, trials: Trials, group: int | None = None) -> Trials 
         for index, fit in enumerate(result.fits)
         if group in (None, index) and (fit.converged or fit.posterior)
     ]
-    return trials.take(np.isin(result.fit_of(trials), usable)) if usable else None
-
-
-def _other_displays(result: Result, trials: Trials) -> bool:
-    """The same responses can be read with their non-targets in another frame, or with none."""
-    then, now = result.source.get("options"), trials.report.options
-    if not result.model.uses_colours or not isinstance(then, dict):
-        return False
-    differs = any(then.get(key) != now.get(key) for key in _MEANINGS)
-    same_columns = then.get("non_targets") == now.get("non_targets")
-    return (same_columns and differs) or why_not(result.model, trials) is not None
+    return trials.subset(np.isin(result.fit_of(trials), usable)) if usable else None
 
 
 def checks_of(result: Result, trials: Trials, simulated: list[Responses]) -> Checks:

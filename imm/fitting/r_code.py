@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from imm.errors import InputError
 from imm.fitting.estimate import Fit
+from imm.fitting.matching import require_same_trials
 from imm.fitting.r_data import RData
 from imm.fitting.r_formulas import NotInBmmError, RFormulas
 from imm.fitting.r_priors import RPriors
@@ -39,6 +40,7 @@ def bmm_code(results: Result | Sequence[Result]) -> str:
     # bmm has no model like slots.
     """
     results = [results] if isinstance(results, Result) else results
+    require_same_trials(results)
     try:
         return "\n".join(_script(results)) + "\n"
     except (AttributeError, LookupError, TypeError, ValueError) as error:

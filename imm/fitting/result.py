@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,20 @@ import pandas as pd
 
 from imm.circular import Floats, Ints
 from imm.data.trials import Trials
+from imm.data.writing import write_whole
 from imm.errors import InputError
 from imm.fitting import contamination, saved, tables
 from imm.fitting.baselines import named_apart
 from imm.fitting.bayes import tables as bayes_tables
 from imm.fitting.conditions import combinations, label
 from imm.fitting.estimate import Fit
+from imm.fitting.marks import Marks
 from imm.fitting.participants import pooling
 from imm.fitting.settings import Settings
 from imm.models.model import Model
+
+# Saved fits have no other sign that whole groups are missing, so this text cannot change.
+STOPPED = "Incomplete: the run was stopped"
 
 _EXPLANATIONS = {
     "at_bound": "{names} ended at a bound in {fits}. The interval is one-sided there.",
@@ -39,11 +44,19 @@ class Result:
     fingerprint: str  # of the trials
     source: Mapping[str, Any]  # how they were read
     participant: str | None = None  # the column of `by` that summaries run over
+    marks: Marks = field(default_factory=Marks)
 
     @classmethod
     def of(cls, trials: Trials, settings: Settings, fits: Sequence[Fit]) -> "Result":
         person = trials.participant if trials.participant in settings.by else None
-        return cls(settings, named_apart(fits), trials.fingerprint, trials.source, person)
+        return cls(
+            settings,
+            named_apart(fits),
+            trials.fingerprint,
+            trials.source,
+            person,
+            Marks.of(trials, settings),
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Result) and self.to_json() == other.to_json()
@@ -63,6 +76,12 @@ class Result:
     def pooling(self) -> str:
         """How a fit of several participants treats them. Empty if each fit is one person's."""
         return pooling(self.settings, self.fits)
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether the run was stopped, within one group's fit or before another's."""
+        cut_short = any(fit.posterior and fit.posterior.incomplete for fit in self.fits)
+        return cut_short or any(text.startswith(STOPPED) for text in self.fits[0].warnings)
 
     @property
     def loglik(self) -> float:
@@ -170,7 +189,7 @@ class Result:
     def to_json(self) -> str:
         """The saved-fit format."""
         return saved.write(
-            self.settings, self.fits, self.fingerprint, self.source, self.participant
+            self.settings, self.fits, self.fingerprint, self.source, self.participant, self.marks
         )
 
     @classmethod
@@ -178,7 +197,9 @@ class Result:
         return cls(*saved.read(text))
 
     def save(self, path: str | PathLike[str]) -> None:
-        Path(path).write_text(self.to_json(), encoding="utf-8")
+        """Write the saved fit, whole or not at all. It replaces no file but another saved fit."""
+        saved.refuse_to_replace_other_file(Path(path))
+        write_whole(Path(path), self.to_json().encode())
 
 
 def load(path: str | PathLike[str]) -> Result:

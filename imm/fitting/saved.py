@@ -5,21 +5,26 @@ Every later release must read format 1. Add keys if need be, but never change wh
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from imm import __version__
 from imm.data.names import PARTICIPANT, matching
 from imm.data.options import checked
+from imm.data.selection import ranges_in
 from imm.errors import InputError
 from imm.fitting.baselines import evident_baselines
 from imm.fitting.bayes.posterior import Posterior
 from imm.fitting.conditions import Cell, Level
 from imm.fitting.estimate import WORDS, CellValues, Estimate, Fit
+from imm.fitting.marks import Marks
 from imm.fitting.settings import Settings
 
 FORMAT = 1
+_START = re.compile(rb'\s*\{\s*"format":\s*\d+,\s*"version":')
 _MOST_LEVELS_OF_A_CONDITION = 4
 
 T = TypeVar("T")
@@ -31,6 +36,7 @@ def write(
     fingerprint: str,
     source: Mapping[str, Any],
     participant: str | None,
+    marks: Marks,
 ) -> str:
     document = {
         "format": FORMAT,
@@ -40,11 +46,14 @@ def write(
         "participant": participant,
         "fingerprint": fingerprint,
         "source": source,
+        "marks": asdict(marks),
     }
     return json.dumps(_finite(document), indent=1, allow_nan=False)
 
 
-def read(text: str | bytes) -> tuple[Settings, tuple[Fit, ...], str, dict[str, Any], str | None]:
+def read(
+    text: str | bytes,
+) -> tuple[Settings, tuple[Fit, ...], str, dict[str, Any], str | None, Marks]:
     try:
         document = json.loads(text)
         if _typed(document["format"], int) > FORMAT:
@@ -59,7 +68,8 @@ def read(text: str | bytes) -> tuple[Settings, tuple[Fit, ...], str, dict[str, A
         _require(all(fit.cells.levels.keys() == fits[0].cells.levels.keys() for fit in fits))
         _require(document["participant"] in (None, *settings.by))
         fingerprint, source = _typed(document["fingerprint"], str), _read_source(document["source"])
-        return settings, fits, fingerprint, source, _participant(document, fits)
+        marks = _read_marks(document.get("marks"), sum(fit.n for fit in fits))
+        return settings, fits, fingerprint, source, _participant(document, fits), marks
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
@@ -76,6 +86,24 @@ def _participant(document: Mapping[str, Any], fits: Sequence[Fit]) -> str | None
         return column
     many = len({fit.group[str(column)] for fit in fits}) > _MOST_LEVELS_OF_A_CONDITION
     return column if many or matching(PARTICIPANT, [str(column)]) else None
+
+
+def refuse_to_replace_other_file(path: Path) -> None:
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(100)
+        if start and not _START.match(start):
+            raise InputError(f"{path} exists and is not a saved fit. Choose another name.")
+
+
+def _read_marks(saved: Mapping[str, Any] | None, trials: int) -> Marks:
+    if saved is None:
+        return Marks()
+    used = {name: _typed(mark, str) for name, mark in saved["used"].items()}
+    marks = Marks(used, _typed(saved["table"], str), _typed(saved["order"], str))
+    rows = marks.sorted_rows
+    _require(not marks.table or (len(rows) >= trials and 0 <= rows.min() <= rows.max() < len(rows)))
+    return marks
 
 
 def _write_fit(fit: Fit) -> dict[str, Any]:
@@ -135,6 +163,8 @@ def _read_layout(saved: Mapping[str, Any]) -> dict[str, Any]:
 
 def _read_source(saved: Mapping[str, Any]) -> dict[str, Any]:
     checked(saved["options"])
+    for key in ("taken", "taken_responses"):
+        ranges_in(saved.get(key, ""))
     _require(len(saved["files"]) == len(saved["paths"]) == len(saved["layouts"]))
     _require(0 < saved["largest_set_size"] <= 100_000)
     return {

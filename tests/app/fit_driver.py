@@ -56,7 +56,7 @@ def only(state, *models):
 def fitted(state):
     for analysis in state.plan()[0]:
         fit = ask(requests.fit(state, analysis), next(_keys))
-        state = change.receive_fit(state, change.of_loaded_files(state, fit))
+        state = change.receive_fit(state, fit)
     return state
 
 

@@ -222,16 +222,15 @@ def test_a_fit_is_not_plotted_against_other_trials(two_fits):
 
 
 def test_another_reading_of_the_non_targets_counts_as_other_trials(two_fits):
-    files = two_fits.loaded.files
-    assert load(files, {}, two_fits).has_trials_of(two_fits.fit)
-    assert not load(files, {"frame": "reversed"}, two_fits).has_trials_of(two_fits.fit)
+    state, files = fitted(only(two_fits, "mixture3p")), two_fits.loaded.files
+    assert load(files, {}, state).has_trials_of(state.fit)
+    assert not load(files, {"frame": "reversed"}, state).has_trials_of(state.fit)
 
 
-def test_an_edited_file_with_the_same_responses_counts_as_other_trials(two_fits):
+def test_an_edit_of_a_column_that_a_fit_did_not_use_leaves_it_its_trials(two_fits):
     ((name, content),) = two_fits.loaded.files
     state = load(((name, content.replace(b"young", b"old", 30)),), {}, two_fits)
-    assert state.data.identity.reading == state.fit.identity.reading
-    assert not state.has_trials_of(state.fit)
+    assert state.has_trials_of(state.fit)
 
 
 def test_a_saved_fit_reopens_alone_and_finds_its_trials_later(two_fits):

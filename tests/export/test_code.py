@@ -61,7 +61,9 @@ def test_python_repeats_the_draws(experiment):
 
 def test_python_says_when_the_trials_differ(experiment, capsys):
     trials = saved_and_read(experiment())
-    run_python([imm.fit(trials.take(slice(100)), "sdm")])
+    result = imm.fit(trials, "sdm")
+    saved_and_read(experiment()[:100])
+    run_python([result])
     assert "not the trials" in capsys.readouterr().out
 
 

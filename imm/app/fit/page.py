@@ -246,7 +246,6 @@ class FitPage(Page[FitState]):
             self.set(change.fail_run(self.state, analysis, str(error), lost))
             return not watch.cancelled
         if fit:
-            fit = change.of_loaded_files(asked, fit)
             self.set(change.receive_fit(self.state, fit, time.monotonic() - started))
         if watch.cancelled:
             self.set(change.note_cancelled(self.state, fit))

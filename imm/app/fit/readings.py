@@ -1,19 +1,19 @@
 """In the worker: the reader's findings, as the page shows them."""
 
-import json
-import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
-from imm.app.fit.records import Cell, Dataset, Factor, Files, Identity, Reading, Table
+from imm.app.fit.records import Cell, Dataset, Factor, Reading, Table
 from imm.data import reader
 from imm.data.deadline import deadline_question
+from imm.data.hashes import TrialHashes
 from imm.data.options import LIST_ROLES, ROLES, Question, as_list
 from imm.data.report import LeftOut
 from imm.data.trials import Trials
 from imm.fitting.formula import quote
+from imm.fitting.marks import on_offer
 from imm.fitting.settings import why_not
 from imm.models.registry import MODELS
 from imm.plots.catalogue import Figures
@@ -21,38 +21,31 @@ from imm.plots.catalogue import Figures
 _MOST_LEVELS = 24
 _FEWEST_TRIALS_A_GROUP = 10
 _LONGEST_CELL = 40
-# With the fingerprint, which covers the responses, these decide what the models see.
-_DISPLAY_OPTIONS = (*LIST_ROLES, "frame", "distance_unit", "position_period")
 
 
-def reading_of(inspected: reader.Reading, files: Files) -> Reading:
+def reading_of(inspected: reader.Reading) -> Reading:
     rows = tuple(tuple(Cell(text[:_LONGEST_CELL]) for text in row) for row in inspected.first_rows)
     error = inspected.error
     question = error if isinstance(error, Question) else None
     return Reading(
         first_rows=Table("rows", "The first rows", tuple(inspected.columns), rows),
         options=inspected.report.options,
-        dataset=None if inspected.trials is None else _dataset(inspected.trials, files),
+        dataset=None if inspected.trials is None else _dataset(inspected.trials),
         question=question,
         error=str(error) if error and not question else "",
     )
 
 
-def identity(fingerprint: str, options: Mapping[str, Any], content: str = "") -> Identity:
-    """The same for the same responses to displays that were read in the same way."""
-    displays = [options.get(name) for name in _DISPLAY_OPTIONS]
-    return Identity(json.dumps([fingerprint, *displays]), content)
+def _marks(trials: Trials) -> dict[bool, dict[str, str]]:
+    kinds = [False] if trials.responses.rt is None else [False, True]
+    return {timed: on_offer(TrialHashes(trials, timed), trials.table.columns) for timed in kinds}
 
 
-def _checksums(files: Files) -> str:
-    return " ".join(f"{zlib.crc32(content):x}" for _, content in files)
-
-
-def _dataset(trials: Trials, files: Files) -> Dataset:
+def _dataset(trials: Trials) -> Dataset:
     report, figures = trials.report, Figures(trials)
     reasons = {name: why_not(model, trials) for name, model in MODELS.items()}
     return Dataset(
-        identity=identity(trials.fingerprint, report.options, _checksums(files)),
+        marks=_marks(trials),
         trials=len(trials),
         understood=tuple(report.understood),
         warnings=tuple(report.warnings),

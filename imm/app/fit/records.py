@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from imm.data.options import Question
+from imm.fitting.identity import Identity
 
 Files: TypeAlias = tuple[tuple[str, bytes], ...]
 
@@ -54,22 +55,11 @@ class Factor:
     within: bool  # it changes within participants
 
 
-class Identity(NamedTuple):
-    """Which trials. A saved fit knows its responses and their reading, but not its files' bytes."""
-
-    reading: str
-    content: str = ""
-
-    def matches(self, other: "Identity") -> bool:
-        contents = {self.content, other.content} - {""}
-        return self.reading == other.reading and len(contents) < 2
-
-
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Trials that were read, and what they allow."""
 
-    identity: Identity
+    marks: Mapping[bool, Mapping[str, str]]  # as in `Identity.used`, by whether a model uses times
     trials: int
     understood: tuple[str, ...]
     warnings: tuple[str, ...]
@@ -81,6 +71,7 @@ class Dataset:
     set_sizes: tuple[int, ...]
     factors: Mapping[str, Factor]
     unsupported: Mapping[str, str]  # by model, the reason
+    unmarked_fits: frozenset[str] = frozenset()  # keys of fits that 0.1.0 made of these trials
     deadline_question: Question | None = None  # to be asked before a model of times is fitted
 
 
@@ -145,6 +136,7 @@ class Outcome:
     people: tuple[str, ...]  # whom the explorer can show
     conditions: tuple[str, ...]
     saved: bytes
+    trials_keys: frozenset[str] = frozenset()  # for a fit of 0.1.0, the loaded trials that are its
 
 
 class Request(NamedTuple):

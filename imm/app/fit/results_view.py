@@ -3,7 +3,7 @@
 from imm.app.fit import pieces, requests
 from imm.app.fit.pieces import answered, fold, table
 from imm.app.fit.records import Outcome, Table
-from imm.app.fit.state import FitState, same_analysis, why_not_ranked
+from imm.app.fit.state import FitState, same_analysis
 from imm.app.html import Child, Node, h
 from imm.app.widgets import button, code_block, message, switch
 from imm.models.registry import MODELS
@@ -75,8 +75,9 @@ def _mismatch(state: FitState, fit: Outcome) -> Node | None:
 
 def _comparison(state: FitState, fit: Outcome) -> Child:
     apart: dict[str, list[str]] = {}
-    for other, label in zip(state.fits, state.labels().values(), strict=True):
-        if reason := why_not_ranked(fit, other):
+    unranked = state.unranked(fit)
+    for key, label in state.labels().items():
+        if reason := unranked.get(key):
             apart.setdefault(reason, []).append(label)
     notes = [f"Not ranked with {'; '.join(names)}: {why}." for why, names in apart.items()]
     request = requests.among_rivals(state, fit, "comparison")

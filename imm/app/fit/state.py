@@ -14,6 +14,7 @@ from imm.models.registry import MODELS
 
 # A quicker fit is as easily run again as saved.
 LONG_FIT_SECONDS = 10
+_OTHER_TRIALS = "other trials, or another reading of them"
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,11 @@ class FitState:
         return next((fit for fit in self.fits if fit.key == self.shown), None)
 
     def has_trials_of(self, fit: Outcome) -> bool:
-        return self.data is not None and self.data.identity.matches(fit.identity)
+        if self.loaded is None or self.data is None:
+            return False
+        if not fit.identity.used:
+            return fit.key in self.data.unmarked_fits or self.loaded.key in fit.trials_keys
+        return fit.identity.is_among(self.data.marks.get(MODELS[fit.analysis.model].uses_times, {}))
 
     def labels(self) -> dict[str, str]:
         """A short name for each fit, by its key."""
@@ -82,7 +87,24 @@ class FitState:
 
     def rivals(self, fit: Outcome) -> tuple[Outcome, ...]:
         """This fit, and those that it can be ranked against."""
-        return tuple(other for other in self.fits if not why_not_ranked(fit, other))
+        unranked = self.unranked(fit)
+        return tuple(other for other in self.fits if other.key not in unranked)
+
+    def unranked(self, fit: Outcome) -> dict[str, str]:
+        """By key, why a fit is not among its rivals, which must also agree with one another."""
+        ranked, reasons = [fit], {}
+        for other in sorted(self.fits[::-1], key=self.has_trials_of, reverse=True):
+            if other.key == fit.key:
+                continue
+            reason = next(filter(None, (why_not_ranked(each, other) for each in ranked)), "")
+            unmarked = not (fit.identity.used and other.identity.used)
+            if not reason and unmarked and self.has_trials_of(fit) != self.has_trials_of(other):
+                reason = _OTHER_TRIALS
+            if reason:
+                reasons[other.key] = reason
+            else:
+                ranked.append(other)
+        return reasons
 
     def plan(self) -> tuple[list[Analysis], str]:
         """What the Fit button would run, or why it cannot."""
@@ -104,12 +126,10 @@ class FitState:
 
 
 def why_not_ranked(fit: Outcome, other: Outcome) -> str:
-    if other is fit:
-        return ""
-    if not other.identity.matches(fit.identity):
-        return "other trials, or another reading of them"
     if MODELS[other.analysis.model].uses_times != MODELS[fit.analysis.model].uses_times:
         return "a likelihood of errors alone cannot be set against one of errors and times"
+    if other.identity.difference(fit.identity):
+        return _OTHER_TRIALS
     if other.analysis.method != fit.analysis.method:
         return "AIC and LOO are different measures"
     return "an incomplete fit is not ranked" if other.incomplete or fit.incomplete else ""
@@ -202,18 +222,15 @@ def receive_fit(state: FitState, fit: Outcome, seconds: float = 0) -> FitState:
     """A fit replaces an earlier run of the same analysis, unless that one got further."""
 
     def is_superseded(old: Outcome) -> bool:
-        same = old.identity.matches(fit.identity) and same_analysis(old.analysis, fit.analysis)
+        # A fit of 0.1.0 cannot prove that its trials are another fit's.
+        marked = bool(fit.identity.used) and old.identity.used == fit.identity.used
+        same = (marked or old.saved == fit.saved) and same_analysis(old.analysis, fit.analysis)
         return same and (old.incomplete or not fit.incomplete)
 
     for old in filter(is_superseded, state.fits):
         state = remove_fit(state, old.key)
     unsaved = state.unsaved | {fit.key} if seconds >= LONG_FIT_SECONDS else state.unsaved
     return replace(state, fits=(*state.fits, fit), shown=fit.key, unsaved=unsaved)
-
-
-def of_loaded_files(state: FitState, fit: Outcome) -> Outcome:
-    """A fit that was run here is tied to the very files, so an edited copy is other trials."""
-    return replace(fit, identity=state.data.identity) if state.data else fit
 
 
 def receive_saved_fit(state: FitState, fit: Outcome) -> FitState:

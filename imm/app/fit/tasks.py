@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from imm.app.fit import examples
 from imm.app.fit.cells import words
 from imm.app.fit.hand_over import Places
-from imm.app.fit.readings import identity, reading_of
+from imm.app.fit.readings import reading_of
 from imm.app.fit.records import (
     Analysis,
     Example,
@@ -34,6 +34,7 @@ from imm.fitting.code import python_code
 from imm.fitting.comparison import compare
 from imm.fitting.export import result_tables, safe_csv
 from imm.fitting.fit import fit_steps
+from imm.fitting.matching import difference, identity_of
 from imm.fitting.participants import in_force
 from imm.fitting.r_code import bmm_code
 from imm.fitting.result import Result
@@ -71,13 +72,23 @@ def example(name: str) -> tuple[Example, Files]:
 
 def read(key: str, files: Files, given: Mapping[str, Any]) -> Reading:
     inspected = reader.inspect(list(files), **given)
-    if inspected.trials is not None:
-        _trials[key] = inspected.trials
-    return reading_of(inspected, files)
+    reading = reading_of(inspected)
+    if inspected.trials is None or reading.dataset is None:
+        return reading
+    trials = _trials[key] = inspected.trials
+    own = frozenset(name for name, result in _results.items() if _unmarked_fit_of(result, trials))
+    return replace(reading, dataset=replace(reading.dataset, unmarked_fits=own))
 
 
 def reopen(key: str, saved: bytes) -> Outcome:
-    return _keep(key, Result.from_json(saved), saved)
+    result = Result.from_json(saved)
+    own = frozenset(name for name, trials in _trials.items() if _unmarked_fit_of(result, trials))
+    return replace(_keep(key, result, saved), trials_keys=own)
+
+
+def _unmarked_fit_of(result: Result, trials: Trials) -> bool:
+    """The page can match other fits by their hashes. One of 0.1.0 needs the trials themselves."""
+    return not result.marks.used and not difference(result, trials)
 
 
 def forget(keys: Iterable[str]) -> None:
@@ -123,11 +134,11 @@ def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
         analysis=analysis,
         formulas=result.settings.formulas,
         pooling=result.pooling,
-        identity=identity(result.fingerprint, result.source["options"]),
+        identity=identity_of(result),
         trials=sum(each.n for each in result.fits),
         files=files_name(result.source["files"]) or "a DataFrame",
         options=result.source["options"],
-        incomplete=any(each.posterior and each.posterior.incomplete for each in result.fits),
+        incomplete=result.incomplete,
         warnings=tuple(result.warnings),
         tables=shown_tables(result, as_tutorial=analysis == examples.TUTORIAL),
         groups=tuple(words(each.group) for each in result.fits),

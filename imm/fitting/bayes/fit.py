@@ -20,7 +20,7 @@ from imm.fitting.bayes.sampler import LEAST_DRAWS, Sampler
 from imm.fitting.bayes.warmup import CHAINS
 from imm.fitting.estimate import Fit
 from imm.fitting.participants import person_of
-from imm.fitting.result import Result
+from imm.fitting.result import STOPPED, Result
 from imm.fitting.settings import Settings
 from imm.progress import Progress, Steps, Ticks, finish
 
@@ -113,7 +113,7 @@ class _Job:
         fits = self.fits + (finish(run.so_far()) if run else [])
         if len(fits) < len(self.groups):
             missing = f"{len(self.groups) - len(fits)} of {len(self.groups)} groups have no fit"
-            note = f"Incomplete: the run was stopped, and {missing}."
+            note = f"{STOPPED}, and {missing}."
             fits = [replace(fit, warnings=(note, *fit.warnings)) for fit in fits]
         return self.result(fits) if fits else None
 

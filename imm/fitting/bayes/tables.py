@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.circular import Floats
+from imm.circular import Floats, Ints
 from imm.errors import InputError
 from imm.fitting.bayes.posterior import Loo, Posterior
 from imm.fitting.estimate import Estimate, Fit
@@ -85,10 +85,12 @@ def draws(fits: Sequence[Fit]) -> pd.DataFrame:
     return pd.concat([groups.reset_index(drop=True), own], axis=1)
 
 
-def compare_loo(models: Mapping[str, Sequence[Fit]]) -> pd.DataFrame:
-    """Ranked by expected log predictive density. The fits are of the same trials."""
+def compare_loo(
+    models: Mapping[str, Sequence[Fit]], aligned: Mapping[str, Ints | slice]
+) -> pd.DataFrame:
+    """Ranked by expected log predictive density. `aligned` puts the trials in one order."""
     loos = {label: [_loo_in(label, fit) for fit in fits] for label, fits in models.items()}
-    by_trial = {label: _in_trial_order(each) for label, each in loos.items()}
+    by_trial = {label: _in_trial_order(each)[aligned[label]] for label, each in loos.items()}
     ranked = sorted(by_trial, key=lambda label: -by_trial[label].sum())
     rows = []
     for label in ranked:

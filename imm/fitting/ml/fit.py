@@ -82,7 +82,7 @@ def _tasks(trials: Trials, settings: Settings, parts: list[tuple[Cell, Ints]]) -
         alike.setdefault((np.unique(kind[rows]).tobytes(), layout), []).append(place)
     for places in alike.values():
         first = parts[places[0]][1]
-        design, present = Design(trials.take(first), settings), np.unique(cell[first])
+        design, present = Design(trials.subset(first), settings), np.unique(cell[first])
         sizes = np.array([len(parts[place][1]) for place in places])
         task = (sizes + 10 * len(design.coefficients)).cumsum() // _TASK_TRIALS
         for each in np.unique(task):

@@ -1,0 +1,96 @@
+"""What `imm fit` writes with --save and --out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import typer
+
+from imm.data.trials import Trials
+from imm.data.writing import RunFolder, place_for_stopped_run, writing
+from imm.errors import InputError
+from imm.fitting.export import result_tables, safe_csv
+from imm.fitting.result import Result
+from imm.fitting.saved import refuse_to_replace_other_file
+
+_TABLES = "estimates statistics effects summary coefficients persons contrasts draws"
+_PICTURES = ("png", "svg")
+_COMPARISON = "comparison.csv"
+
+
+@dataclass(frozen=True)
+class Outputs:
+    save: Path | None
+    out: Path | None
+
+    def check(self, inputs: list[Path], models: Sequence[str]) -> None:
+        if save := self.save:
+            if len(models) > 1:
+                raise InputError(
+                    "--save holds one model's fit. For several, use --out with a folder."
+                )
+            if save.is_dir() or not save.parent.is_dir():
+                raise InputError(f"Cannot save to {save}. Name a file in a folder that exists.")
+            if save.resolve() in [file.resolve() for file in inputs]:
+                raise InputError(
+                    f"--save would overwrite the trials in {save}. Choose another name."
+                )
+            with writing(save):
+                refuse_to_replace_other_file(save)
+        if self.out:
+            earlier = RunFolder(self.out, "fit").check(_possible_names(models), inputs)
+            if others := sorted({Path(name).parent.name for name in earlier} - {"", *models}):
+                raise InputError(
+                    f"{self.out} holds an earlier run with {', '.join(others)}, which this run "
+                    "would not replace. Name another folder, or delete that run."
+                )
+
+    def write(
+        self, trials: Trials, results: list[Result], ranking: pd.DataFrame | None, complete: bool
+    ) -> None:
+        try:
+            if out := self.out:
+                if not complete and any(out.iterdir()):
+                    out = place_for_stopped_run(out.resolve())
+                files = {
+                    f"{result.settings.model}/{name}": content
+                    for result in results
+                    for name, content in _files(trials, result)
+                }
+                files |= {} if ranking is None else {_COMPARISON: safe_csv(ranking)}
+                RunFolder(out, "fit").write(files)
+                typer.echo(f"Wrote the fit, tables, figures and code to {out}.", err=True)
+        finally:
+            if self.save:
+                save = self.save if complete else place_for_stopped_run(self.save)
+                with writing(save):
+                    results[0].save(save)
+                if save != self.save:
+                    typer.echo(f"Saved the incomplete fit as {save}.", err=True)
+
+
+def _possible_names(models: Sequence[str]) -> list[str]:
+    from imm.plots.catalogue import PLOTS
+
+    names = ["fit.json", "analysis.py", "analysis.R", *(f"{name}.csv" for name in _TABLES.split())]
+    names += [f"{plot.name}.{kind}" for plot in PLOTS for kind in _PICTURES]
+    return [_COMPARISON, *(f"{model}/{name}" for model in models for name in names)]
+
+
+def _files(trials: Trials, result: Result) -> Iterator[tuple[str, bytes]]:
+    from imm.fitting.code import python_code
+    from imm.fitting.r_code import bmm_code
+    from imm.plots.catalogue import Figures
+    from imm.plots.theme import figure_bytes
+
+    yield "fit.json", result.to_json().encode()
+    for name, table in result_tables(result).items():
+        yield f"{name}.csv", safe_csv(table)
+    yield "analysis.py", python_code(result).encode()
+    yield "analysis.R", bmm_code(result).encode()
+    figures = Figures(trials, result, seed=result.settings.seed)
+    for name in figures.names:
+        figure = figures.draw(name)
+        for kind in _PICTURES:
+            yield f"{name}.{kind}", figure_bytes(figure, kind)
