@@ -93,7 +93,7 @@ class FitState:
     def unranked(self, fit: Outcome) -> dict[str, str]:
         """By key, why a fit is not among its rivals, which must also agree with one another."""
         ranked, reasons = [fit], {}
-        for other in sorted(self.fits[::-1], key=self.has_trials_of, reverse=True):
+        for other in sorted(self.fits, key=self.has_trials_of)[::-1]:  # of the loaded trials first
             if other.key == fit.key:
                 continue
             reason = next(filter(None, (why_not_ranked(each, other) for each in ranked)), "")
