@@ -186,14 +186,14 @@ def _effects(result: Result) -> Table:
         (
             Cell(name),
             Cell(words(fit.group)),
+            estimate_cell(each),
             Cell(words(fit.baselines.get(name, {}))),
             Cell(scale_of(result.model, each.parameter)),
-            estimate_cell(each),
         )
         for fit in result.fits
         for name, each in fit.effects.items()
     )
-    header = ("Effect", "Group", "Baseline", "Scale", "Estimate")
+    header = ("Effect", "Group", "Estimate", "Baseline", "Scale")
     note = "Differences from the baseline, or slopes at it, with 95% intervals."
     return Table("effects", "Slopes and differences", header, rows, note)
 
