@@ -28,7 +28,7 @@ def may_have_timed_out(sheet: Sheet, answer: str, rt: str) -> Mask:
     if not (unanswered.any() and answered.size):
         return np.zeros(len(sheet), bool)
     # A frame's delay may put the last response a little after the deadline.
-    late = unanswered & ~(has_time(times) & (times < 0.98 * answered.max()))
+    late: Mask = unanswered & ~(has_time(times) & (times < 0.98 * answered.max()))
     others = sheet.others[late].fillna("").astype("str").map(str.strip)
     filled = (others != "").any(axis=1).to_numpy(bool) | (not others.shape[1])
     late[late] = filled | np.isfinite(sheet.block(list(sheet.values))[late]).any(axis=1)

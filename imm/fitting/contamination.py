@@ -12,6 +12,7 @@ from imm.fitting.batch import Batch
 
 _CRITICAL = 1.5  # in log-likelihood: under 5% false alarms, by simulation
 _ENDS = (1.0, 0.98)  # the quantiles of the times at which the outliers may stop
+_MOVABLE: tuple[str, ...] = ("threshold", "ndt", "drift", "p_guess", "p_contaminant")
 _FIRST_SHARE, _STEPS = 0.06, 3
 _MOST_ABSORBED = 0.15  # more contaminants than this shift the quantile that limits their times
 _STEP, _LONGEST_MOVE = 1e-5, 0.7  # on the log scale
@@ -36,8 +37,7 @@ def contamination(batch: Batch, values: Floats, sizes: Ints) -> list[tuple[str, 
     names, free = design.model.names, design.matrices
     if "p_contaminant" not in free or "p_outlier" in free:
         return [()] * len(sizes)
-    movable = [name for name in ("threshold", "ndt", "drift", "p_guess") if name in free]
-    movable += ["p_contaminant", *["b"] * bool({"c", "a"} & free.keys())]
+    movable = [name for name in _MOVABLE if name in free] + ["b"] * ("c" in free or "a" in free)
     rows = [names.index(name) for name in movable]
     test = _Test(batch, values, sizes, rows)
     gains = np.max([test.gain(end, _FIRST_SHARE) for end in _ENDS], axis=0)
@@ -92,7 +92,7 @@ class _Test:
     def _step(
         self, genuine: Floats, counted: NDArray[np.bool_], odds: Floats, moves: Floats
     ) -> Floats:
-        """Newton's step, with the outer product of the slopes for a Hessian (Berndt et al., 1974)."""
+        """Newton's step, with the slopes' outer product as the Hessian (Berndt et al., 1974)."""
         by_odds = 1 / (1 + odds.repeat(self._sizes)) - genuine
         scores = np.vstack([self._slopes * genuine, by_odds]) * counted
         information = np.array([each @ each.T for each in np.split(scores, self._first[1:], 1)])

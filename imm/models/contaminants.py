@@ -61,4 +61,4 @@ class Spans:
         lapse, wide, narrow = rng.random((3, len(self.early)))
         # The taper is that of a uniform time before an end that lies between the two corners.
         end = np.sqrt(_FLAT**2 + narrow * (1 - _FLAT**2))
-        return wide * np.where(lapse < _LAPSES, 2 * self.slowest, end * self.early)
+        return np.asarray(wide * np.where(lapse < _LAPSES, 2 * self.slowest, end * self.early))
