@@ -118,7 +118,7 @@ class Regression:
 
     def as_centred(self, coefficients: Floats) -> Floats:
         """Rows of coefficients in the user's coding, as those that have the priors."""
-        return np.linalg.solve(self._change, coefficients.T).T
+        return np.asarray(np.linalg.solve(self._change, coefficients.T).T, np.float64)
 
     def draw_from_prior(self, count: int, rng: np.random.Generator) -> Floats:
         factor = self.spread.draw(count, rng)

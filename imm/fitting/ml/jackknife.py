@@ -157,7 +157,8 @@ def _blocks(person: Ints, cell: Ints) -> Ints:
 
 
 def _ends(value: float, changes: Floats, reach: float) -> Floats:
-    return value + np.array([-1, 1]) * reach * float(np.linalg.norm(changes))
+    half = reach * float(np.linalg.norm(changes))
+    return np.array([value - half, value + half])
 
 
 @np.errstate(divide="ignore", over="ignore")
