@@ -27,3 +27,15 @@ def sd_from_resultant(length: ArrayLike) -> Floats:
 def sample_sd(angles: Floats) -> float:
     """The circular standard deviation of a sample."""
     return float(sd_from_resultant(np.hypot(np.cos(angles).mean(), np.sin(angles).mean())))
+
+
+def circular_median(angles: Floats) -> float:
+    """The one of the angles that is nearest to all the others, by the shorter arcs."""
+    candidates = angles[:: len(angles) // 200 + 1]  # so that time stays linear
+    return float(wrap(candidates[abs(wrap(candidates[:, None] - angles)).sum(axis=1).argmin()]))
+
+
+def unwrapped(angles: Floats) -> Floats:
+    """The same directions, each within half a turn of their circular median."""
+    turns = np.rint((angles - circular_median(angles.ravel())) / TAU)
+    return angles - TAU * turns

@@ -14,6 +14,7 @@ from imm.fitting.bayes.posterior import AT_MEANS
 from imm.fitting.conditions import label
 from imm.fitting.estimate import Estimate
 from imm.fitting.result import Result
+from imm.fitting.summary import ABOUT, in_brief
 
 Row: TypeAlias = Sequence[str | Text]
 
@@ -26,7 +27,9 @@ _HEADINGS = {
     "ess": "ESS",
     "rhat": "R-hat",
     "circular_sd": "circ. SD (deg)",
+    "degrees": "bias (deg)",
 }
+_DEGREES = ("circular_sd", "degrees")
 _STYLES = {"ess": ".0f", "rhat": ".3f", "weight": ".3f", "p_positive": ".3f"} | dict.fromkeys(
     ["loglik", "aic", "aicc", "bic", "delta", "elpd", "elpd_diff", "se_diff"], ".2f"
 )
@@ -66,11 +69,7 @@ def print_result(result: Result, warnings_only: bool) -> None:
         _posterior(screen, result)
     _frame(screen, "Fit", result.statistics, len(result.settings.by))
     if len(result.fits) > 1 and result.participant:
-        summary = result.summary
-        others = [column for column in result.settings.by if column != result.participant]
-        own = summary.loc[:, "name":].drop(columns="parameter")
-        shown = pd.concat([summary.filter(others), own], axis=1)
-        _frame(screen, f"Summary over {result.participant}", shown, len(others) + 1)
+        _summary(screen, result)
 
 
 def print_comparison(ranking: pd.DataFrame, to_stderr: bool) -> None:
@@ -79,16 +78,23 @@ def print_comparison(ranking: pd.DataFrame, to_stderr: bool) -> None:
 
 def _estimates(screen: Console, result: Result) -> None:
     numbers, rows = result.estimates, list[Row]()
-    sds = iter(numbers.get("circular_sd", [float("nan")] * len(numbers)))
+    shown = [name for name in _DEGREES if f"{name}_lower" in numbers]
+    degrees = iter(numbers[shown].to_numpy().tolist())
     for fit in result.fits:
         group = [str(level) for level in fit.group.values()]
         for name, each in fit.estimates.items():
-            rows.append([*group, name, _worded(each), _number(next(sds), ".1f")])
+            rows.append([*group, name, _worded(each), *(_number(x, ".1f") for x in next(degrees))])
             group = [""] * len(group)
     header = [*result.settings.by, "parameter", "estimate [95% interval]"]
-    labels = len(header)
-    header += [_HEADINGS["circular_sd"]] * ("circular_sd" in numbers)
-    _print(screen, "Estimates", header, [row[: len(header)] for row in rows], labels)
+    _print(screen, "Estimates", header + [_HEADINGS[name] for name in shown], rows, len(header))
+    if result.units:
+        screen.print(result.units)
+
+
+def _summary(screen: Console, result: Result) -> None:
+    shown = in_brief(result.summary, [c for c in result.settings.by if c != result.participant])
+    _frame(screen, f"Summary over {result.participant}", shown, len(result.settings.by) + 1)
+    screen.print(f"{ABOUT} {result.units}".strip())
 
 
 def _posterior(screen: Console, result: Result) -> None:

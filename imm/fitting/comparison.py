@@ -7,11 +7,11 @@ import pandas as pd
 
 from imm.errors import InputError
 from imm.fitting.bayes.tables import compare_loo
-from imm.fitting.estimate import Fit
 from imm.fitting.matching import aligned_rows, require_same_trials
 from imm.fitting.result import Result
 
 CRITERIA = ("aic", "aicc", "bic")
+_TIE = 0.01  # searches that end on one plateau differ by less
 
 
 def compare(
@@ -20,7 +20,8 @@ def compare(
     """A row per result, best first. Criteria are summed over groups.
 
     `delta` is the distance from the best, `weight` the Akaike or Schwarz weight, and `best_for`
-    the number of groups in which the model wins. Bayesian fits are ranked by PSIS-LOO instead.
+    the number of groups in which the model wins, with a tie shared out.
+    Bayesian fits are ranked by PSIS-LOO instead.
     """
     named = dict(results) if isinstance(results, Mapping) else labelled(results)
     _check(list(named.values()), criterion)
@@ -28,9 +29,8 @@ def compare(
         rows = dict(zip(named, aligned_rows(list(named.values())), strict=True))
         return compare_loo({name: result.fits for name, result in named.items()}, rows)
     table = pd.DataFrame(
-        {"model": name}
-        | {key: sum(getattr(fit, key) for fit in each.fits) for key in ("k", "loglik", *CRITERIA)}
-        for name, each in named.items()
+        {"model": name} | {key: table[key].sum(skipna=False) for key in ("k", "loglik", *CRITERIA)}
+        for name, table in zip(named, (each.statistics for each in named.values()), strict=True)
     )
     table["delta"] = table[criterion] - table[criterion].min()
     support = np.exp(-table["delta"] / 2)
@@ -72,17 +72,18 @@ def _check(results: list[Result], criterion: str) -> None:
         raise InputError("Some of these fits are Bayesian and some are not. Use one method.")
 
 
-def _wins(results: list[Result], criterion: str) -> list[int]:
+def _wins(results: list[Result], criterion: str) -> list[float]:
     """Groups are the levels of the `by` columns that all the results share."""
     shared = [c for c in results[0].settings.by if all(c in each.settings.by for each in results)]
 
-    def scores(fits: Sequence[Fit]) -> dict[tuple[object, ...], float]:
+    def scores(result: Result) -> dict[tuple[object, ...], float]:
         totals: dict[tuple[object, ...], float] = {}
-        for fit in fits:
+        for fit, score in zip(result.fits, result.statistics[criterion], strict=True):
             key = tuple(fit.group[column] for column in shared)
-            totals[key] = totals.get(key, 0.0) + getattr(fit, criterion)
+            totals[key] = totals.get(key, 0.0) + score
         return totals
 
-    tables = [scores(result.fits) for result in results]
+    tables = [scores(result) for result in results]
     table = np.array([[each.get(key, np.nan) for key in tables[0]] for each in tables])
-    return [int(wins) for wins in (table <= np.fmin.reduce(table) + 1e-6).sum(axis=1)]
+    best = table <= np.fmin.reduce(table) + _TIE
+    return list((best / best.sum(axis=0).clip(1)).sum(axis=1))

@@ -9,14 +9,24 @@ from imm.fitting.bayes.posterior import Posterior
 from imm.fitting.conditions import Cell, Level, name_in
 
 Status: TypeAlias = Literal[
-    "ok", "fixed", "at_bound", "unlimited", "not_estimable", "not_converged"
+    "ok",
+    "fixed",
+    "at_bound",
+    "unlimited",
+    "imprecise",
+    "prior_tail",
+    "not_estimable",
+    "not_converged",
 ]
+WITH_VALUE: tuple[Status, ...] = ("ok", "fixed", "at_bound", "imprecise", "prior_tail")
 
 WORDS: dict[Status, str] = {
     "ok": "",
     "fixed": "fixed",
     "at_bound": "at a bound",
     "unlimited": "not limited by the data",
+    "imprecise": "very imprecise",
+    "prior_tail": "limited only by the prior",
     "not_estimable": "not estimable",
     "not_converged": "did not converge",
 }
@@ -39,12 +49,11 @@ class Estimate:
 
     def __str__(self) -> str:
         interval = f"[{self.lower:.3g}, {self.upper:.3g}]".replace("inf", "∞")
-        return {
-            "ok": f"{self.estimate:.4g} {interval}",
-            "fixed": f"{self.estimate:.4g}, fixed",
-            "at_bound": f"{self.estimate:.4g} {interval}, at a bound",
-            "unlimited": f"{WORDS['unlimited']} {interval}",
-        }.get(self.status, WORDS[self.status])
+        words = WORDS[self.status]
+        if self.status not in WITH_VALUE:
+            return f"{words} {interval}" if self.status == "unlimited" else words
+        value = f"{self.estimate:.4g}" + f" {interval}" * (self.status != "fixed")
+        return f"{value}, {words}" if words else value
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,11 @@ from imm.fitting.baselines import named_apart
 from imm.fitting.bayes import tables as bayes_tables
 from imm.fitting.conditions import combinations, label
 from imm.fitting.estimate import Fit
+from imm.fitting.finishing import WIDE, finished
 from imm.fitting.marks import Marks
 from imm.fitting.participants import pooling
 from imm.fitting.settings import Settings
+from imm.fitting.summary import in_brief, summary
 from imm.models.model import Model
 
 # Saved fits have no other sign that whole groups are missing, so this text cannot change.
@@ -30,6 +32,14 @@ STOPPED = "Incomplete: the run was stopped"
 _EXPLANATIONS = {
     "at_bound": "{names} ended at a bound in {fits}. The interval is one-sided there.",
     "unlimited": "The data do not limit {names} in {fits}. Report the interval, not the value.",
+    "imprecise": (
+        f"The interval of {{names}} spans a factor of {WIDE} or more in {{fits}}. Report the "
+        "interval, not the value."
+    ),
+    "prior_tail": (
+        "Only the prior limits {names} on one side in {fits}: more extreme values fit about as "
+        "well, so another prior would move the estimate and that end of its interval."
+    ),
     "not_estimable": (
         "Some values of {names} cannot be estimated in {fits}. That takes non-targets, "
         "which set size 1 lacks, or more varied displays."
@@ -51,7 +61,7 @@ class Result:
         person = trials.participant if trials.participant in settings.by else None
         return cls(
             settings,
-            named_apart(fits),
+            named_apart([finished(fit, settings.definition) for fit in fits]),
             trials.fingerprint,
             trials.source,
             person,
@@ -62,11 +72,15 @@ class Result:
         return isinstance(other, Result) and self.to_json() == other.to_json()
 
     def __repr__(self) -> str:
-        table = self.summary if self.participant and len(self.fits) > 1 else self.estimates
+        if self.participant and len(self.fits) > 1:
+            table = in_brief(self.summary, [c for c in self.settings.by if c != self.participant])
+        else:
+            table = self.estimates
         size = f"{sum(fit.n for fit in self.fits):,} trials, log-likelihood {self.loglik:.2f}"
         shown = table.to_string(index=False, na_rep="", float_format="{:.4g}".format, max_rows=60)
         title = ", ".join(filter(None, [self.model.title, self.pooling]))
-        return "\n".join([f"{title}: {size}", *self.settings.formulas, *self.warnings, shown])
+        lines = [*self.settings.formulas, *self.warnings, shown, self.units]
+        return "\n".join([f"{title}: {size}", *filter(None, lines)])
 
     @property
     def model(self) -> Model:
@@ -84,13 +98,23 @@ class Result:
         return cut_short or any(text.startswith(STOPPED) for text in self.fits[0].warnings)
 
     @property
+    def period(self) -> int:
+        """The task's degrees in one turn of the model's circle: 180 for orientations."""
+        return 180 if self.source.get("options", {}).get("period") == 180 else 360
+
+    @property
+    def units(self) -> str:
+        """What a table of these estimates must say of their units, if anything."""
+        return tables.DOUBLED if self.period == 180 else ""
+
+    @property
     def loglik(self) -> float:
         return sum(fit.loglik for fit in self.fits)
 
     @property
     def estimates(self) -> pd.DataFrame:
         """A row per group and estimate, on the natural scale."""
-        return tables.estimates(self.fits, self.model)
+        return tables.estimates(self.fits, self.model, self.period)
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -100,12 +124,12 @@ class Result:
     @property
     def statistics(self) -> pd.DataFrame:
         """A row per group: n, k, log-likelihood, AIC, AICc and BIC."""
-        return tables.statistics(self.fits)
+        return tables.statistics(self.fits, self.participant)
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row per estimate, over participants."""
-        return tables.summary(self.fits, self.model, self.participant)
+        """A row per estimate: the median over participants, with its interval, and their mean."""
+        return summary(self.fits, self.model, self.participant, self.period)
 
     @property
     def coefficients(self) -> pd.DataFrame:

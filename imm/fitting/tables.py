@@ -6,27 +6,48 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from imm.circular import TAU
 from imm.fitting.baselines import scale_of
 from imm.fitting.conditions import Cell, label
-from imm.fitting.estimate import Estimate, Fit
+from imm.fitting.criteria import criteria
+from imm.fitting.estimate import WITH_VALUE, Estimate, Fit
 from imm.models.bessel import sd_from_kappa
 from imm.models.model import Model
 
 Row: TypeAlias = tuple[Cell, Mapping[str, Any]]  # the user's columns, then the table's own
 
-_WITH_VALUE = ("ok", "fixed", "at_bound")
+DOUBLED = (
+    "Orientations: kappa and angles in radians are on the doubled circle. "
+    "Degrees are degrees of orientation."
+)
 
 
-def estimates(fits: Sequence[Fit], model: Model) -> pd.DataFrame:
-    """Beside kappa stands its circular SD, in degrees."""
+def estimates(fits: Sequence[Fit], model: Model, period: int) -> pd.DataFrame:
     lines = [(fit, each) for fit in fits for each in fit.estimates.values()]
-    table = frame([({**fit.group, **each.cell}, _numbers(each)) for fit, each in lines])
-    kappa = np.array([_has_sd(each, model) for _, each in lines])
-    if kappa.any():
-        values = [[each.estimate, each.upper, each.lower] for _, each in lines]
-        sds = np.where(kappa, _degrees(np.where(kappa, np.transpose(values), 1)), np.nan)
-        table["circular_sd"], table["circular_sd_lower"], table["circular_sd_upper"] = sds
-    return table
+    rows = [({**fit.group, **each.cell}, _numbers(each)) for fit, each in lines]
+    return frame(rows, in_degrees([each for _, each in lines], model, period))
+
+
+def in_degrees(lines: Sequence[Estimate], model: Model, period: int) -> dict[str, Any]:
+    """Columns in the task's degrees: kappa's circular SD, and an angle such as the bias."""
+    values = np.array([[each.estimate, each.lower, each.upper] for each in lines]).T
+    has_value = np.array([each.status in WITH_VALUE for each in lines])
+    is_kappa = np.array([each.parameter == "kappa" for each in lines])
+    is_angle = np.array([model.parameter(each.parameter).is_angle for each in lines])
+    is_angle &= np.array([each.status != "fixed" or each.estimate != 0 for each in lines])
+    has_sd = is_kappa & has_value & model.von_mises
+    sds = sd_from_kappa(np.where(has_sd, values[[0, 2, 1]], 1).clip(max=1e300))
+    columns: dict[str, Any] = {}
+    for name, shown, radians in (
+        ("circular_sd", has_sd, sds),
+        ("degrees", is_angle & has_value, values),
+    ):
+        if shown.any():
+            degrees = np.where(shown, radians * period / TAU, np.nan)
+            columns |= zip((name, f"{name}_lower", f"{name}_upper"), degrees, strict=True)
+    if period == 180:
+        columns["note"] = np.where(is_kappa | is_angle, "on the doubled circle", "")
+    return columns
 
 
 def effects(fits: Sequence[Fit], model: Model) -> pd.DataFrame:
@@ -39,52 +60,13 @@ def effects(fits: Sequence[Fit], model: Model) -> pd.DataFrame:
     return frame(rows)
 
 
-def statistics(fits: Sequence[Fit]) -> pd.DataFrame:
-    names = ["n", "k", "loglik"]
-    names += [] if fits[0].posterior else ["aic", "aicc", "bic"]
-    names += ["converged"] if fits[0].outliers is None else ["converged", "outliers"]
-    return frame([(fit.group, {name: getattr(fit, name) for name in names}) for fit in fits])
-
-
-def summary(fits: Sequence[Fit], model: Model, participant: str | None) -> pd.DataFrame:
-    """If a value has no upper limit there is no mean, and the median ranks it highest."""
-    pools: dict[tuple[object, ...], tuple[Cell, list[Estimate]]] = {}
-    for fit in fits:
-        rest = {column: level for column, level in fit.group.items() if column != participant}
-        for name, each in fit.estimates.items():
-            pools.setdefault((name, *rest.values()), ({**rest, **each.cell}, []))[1].append(each)
-    ordered = sorted(pools.values(), key=lambda pool: model.names.index(pool[1][0].parameter))
-    return frame([(cell, pooled(pool, model)) for cell, pool in ordered])
-
-
-def pooled(pool: list[Estimate], model: Model) -> dict[str, Any]:
-    values = pd.Series([each.estimate for each in pool if each.status in _WITH_VALUE], dtype=float)
-    above = [np.inf for each in pool if each.status == "unlimited" and each.lower > 0]
-    ranked = [*values, *above]
-    # Leaving out the highest values would give a mean that looks fine and is too low.
-    averaged = values[:0] if above else values
-    row = {
-        "name": pool[0].name,
-        "parameter": pool[0].parameter,
-        "mean": averaged.mean(),
-        "sd": averaged.std(),
-        "se": averaged.sem(),
-        "median": np.median(ranked) if ranked else np.nan,
-        "n": len(values),
-        "at_bound": sum(each.status == "at_bound" for each in pool),
-        "left_out": len(pool) - len(values),
-    }
-    if model.von_mises and pool[0].parameter == "kappa" and len(averaged):
-        row["circular_sd"] = _degrees(averaged.to_numpy()).mean()
-    return row
-
-
-def _has_sd(each: Estimate, model: Model) -> bool:
-    return model.von_mises and each.parameter == "kappa" and each.status in _WITH_VALUE
-
-
-def _degrees(kappa: Any) -> Any:
-    return np.degrees(sd_from_kappa(np.minimum(kappa, 1e300)))
+def statistics(fits: Sequence[Fit], participant: str | None) -> pd.DataFrame:
+    last = ["converged"] if fits[0].outliers is None else ["converged", "outliers"]
+    rows: list[Row] = []
+    for fit, scores in zip(fits, criteria(fits, participant), strict=True):
+        row = {"n": fit.n, "k": fit.k, "loglik": fit.loglik, **({} if fit.posterior else scores)}
+        rows.append((fit.group, row | {name: getattr(fit, name) for name in last}))
+    return frame(rows)
 
 
 def _numbers(each: Estimate) -> dict[str, Any]:
@@ -92,9 +74,9 @@ def _numbers(each: Estimate) -> dict[str, Any]:
     return {name: getattr(each, name) for name in names}
 
 
-def frame(rows: Sequence[Row]) -> pd.DataFrame:
+def frame(rows: Sequence[Row], more: Mapping[str, Any] | None = None) -> pd.DataFrame:
     """A user's column that shares a name with one of the table's gets a trailing underscore."""
-    own = pd.DataFrame([row for _, row in rows])
+    own = pd.DataFrame([row for _, row in rows]).assign(**(more or {}))
     theirs: dict[str, Any] = {}
     for column in dict.fromkeys(column for cell, _ in rows for column in cell):
         name = column

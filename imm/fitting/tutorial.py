@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from imm.fitting.criteria import criteria
 from imm.fitting.result import Result
 
 
@@ -13,8 +14,8 @@ def per_person(result: Result) -> pd.DataFrame:
             **{name: e.estimate for name, e in fit.estimates.items() if e.status != "fixed"},
             "NLL": -fit.loglik,
             "AIC": fit.aic,
-            "BIC": fit.bic,
+            "BIC": scores["bic"],
             "outliers": fit.outliers,
         }
-        for fit in result.fits
+        for fit, scores in zip(result.fits, criteria(result.fits, result.participant), strict=True)
     )

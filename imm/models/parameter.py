@@ -34,6 +34,15 @@ class Parameter:
         return 0.0, math.inf if self.link == "log" else 1.0
 
     @property
+    def is_angle(self) -> bool:
+        return self.bounds == (-math.pi, math.pi)
+
+    @property
+    def searched(self) -> tuple[float, float]:
+        """The bounds, but an angle may pass ±π, which is no end of the circle."""
+        return (-math.tau, math.tau) if self.is_angle else self.bounds
+
+    @property
     def log_slider(self) -> bool:
         """Whether the slider is even in log units."""
         return self.link == "log" and self.slider is not None and self.slider[0] > 0

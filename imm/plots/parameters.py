@@ -1,6 +1,7 @@
 """Estimates by condition. One that is flagged never looks like an ordinary number."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,11 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
+from imm.circular import wrap
 from imm.fitting.checks import level_text
 from imm.fitting.conditions import name_in
-from imm.fitting.estimate import Estimate, Fit
+from imm.fitting.estimate import WITH_VALUE, Estimate, Fit
 from imm.fitting.result import Result
-from imm.fitting.tables import pooled
+from imm.fitting.summary import centre
 from imm.models.model import Model
 from imm.plots.panels import category_ticks, label, legend, wrapped
 from imm.plots.theme import LIGHT, Theme, themed_figure
@@ -22,6 +24,8 @@ _TOP, _BOTTOM = 0.98, 0.035
 _FLAGS = {
     "at_bound": ("D", "At a bound"),
     "unlimited": ("^", "Not limited by the data"),
+    "imprecise": ("P", "Very imprecise"),
+    "prior_tail": ("v", "Limited only by the prior"),
     "not_converged": ("X", "Did not converge"),
     "not_estimable": ("o", "Not estimable"),
     "fixed": ("s", "Fixed"),
@@ -50,9 +54,8 @@ def parameters_text(result: Result, fits: Sequence[Fit]) -> str:
         if len(pool) == 1:
             return str(pool[0])
         flagged = sum(each.status not in ("ok", "fixed") for each in pool)
-        middle = pooled(pool, result.model)["median"]
-        median = f"median {middle:.3g}" if np.isfinite(middle) else "no median"
-        return f"{median} over {len(pool)} fits" + f", {flagged} flagged" * bool(flagged)
+        median = centre(pool, result.model)
+        return f"median {median} over {len(pool)} fits" + f", {flagged} flagged" * bool(flagged)
 
     return " ".join(
         f"{name_in(name, dict(condition))}: {words(pool)}."
@@ -98,23 +101,31 @@ def _packed(needs: dict[str, float], width: float) -> list[list[str]]:
 
 def _panel(axes: Axes, model: Model, name: str, pools: Pools, width: float, theme: Theme) -> None:
     shown = dict(list(pools.items())[:_MOST_CONDITIONS])
+    if model.parameter(name).is_angle:
+        shown = {cell: _side_by_side(pool, centre(pool, model)) for cell, pool in shown.items()}
     axes.set_title(name + f" (first {len(shown)} of {len(pools)})" * (len(shown) < len(pools)))
     _scale(axes, shown, model.parameter(name).link)
     for x, pool in enumerate(shown.values()):
-        _draw_pool(axes, x, pool, pooled(pool, model)["median"], theme)
+        _draw_pool(axes, x, pool, centre(pool, model), theme)
     category_ticks(axes, [[level_text(level) for _, level in cell] for cell in shown], width)
     axes.set_xlabel(wrapped(", ".join(column for column, _ in next(iter(shown))), width))
     axes.tick_params(axis="x", bottom=len(shown) > 1)
 
 
+def _side_by_side(pool: list[Estimate], median: Estimate) -> list[Estimate]:
+    """Angles on either side of ±π are neighbours."""
+    middle = np.nan_to_num(median.estimate)
+    return [replace(each, estimate=middle + wrap(each.estimate - middle).item()) for each in pool]
+
+
 def _scale(axes: Axes, pools: Pools, link: str) -> None:
     """Ordinary values and the ends of drawn intervals set the range. The rest sit at its edge."""
     every = [each for pool in pools.values() for each in pool]
-    values = [each.estimate for each in every if each.status in ("ok", "fixed")]
+    values = [each.estimate for each in every if each.status in ("ok", "fixed", "prior_tail")]
     alone = [pool[0] for pool in pools.values() if len(pool) == 1]
     ends = [end for each in alone for end in (each.lower, each.upper) if np.isfinite(end)]
     values += [end for end in ends if end or link != "log"]
-    values = values or [each.estimate for each in every if each.status == "at_bound"]
+    values = values or [each.estimate for each in every if each.status in WITH_VALUE]
     low, high = (min(values), max(values)) if values else (0.0, 1.0)
     if link == "log" and low > 0 and high > 20 * low:
         axes.set_yscale("log")
@@ -138,7 +149,7 @@ def _scale(axes: Axes, pools: Pools, link: str) -> None:
     axes.grid(axis="y")
 
 
-def _draw_pool(axes: Axes, x: int, pool: list[Estimate], median: float, theme: Theme) -> None:
+def _draw_pool(axes: Axes, x: int, pool: list[Estimate], median: Estimate, theme: Theme) -> None:
     alone = len(pool) == 1
     places = x + (np.zeros(1) if alone else np.linspace(-0.24, 0.24, len(pool)))
     plain = np.array([each.status == "ok" for each in pool])
@@ -146,14 +157,17 @@ def _draw_pool(axes: Axes, x: int, pool: list[Estimate], median: float, theme: T
     if plain.any():
         style: dict[str, Any] = {"ms": 6} if alone else {"ms": 4.5, "alpha": 0.75, "mew": 0}
         axes.plot(places[plain], values[plain], "o", color=theme.accent, zorder=3, **style)
-    if alone and pool[0].status in ("ok", "at_bound", "unlimited"):
+    if alone and pool[0].status in (*WITH_VALUE, "unlimited"):
         ends = np.clip([pool[0].lower, pool[0].upper], *axes.get_ylim())
         if plain[0]:
             axes.plot([x, x], ends, color=theme.accent, lw=1.6, label="95% interval")
         else:
             axes.plot([x, x], ends, color=theme.contrast, lw=1.3, ls=":")
-    if not alone and plain.any() and np.isfinite(median):
-        axes.plot([x - 0.32, x + 0.32], [median] * 2, color=theme.ink, lw=1.8, label="Median")
+    if not alone and median.status in WITH_VALUE and median.status != "fixed":
+        ends = np.clip([median.lower, median.upper], *axes.get_ylim())
+        line: dict[str, Any] = {"color": theme.ink, "lw": 1.8, "label": "Median, 95% interval"}
+        axes.plot([x - 0.32, x + 0.32], [median.estimate] * 2, **line)
+        axes.plot([x, x], ends, color=theme.ink, lw=1.2)
     for status in _FLAGS:
         rows = [row for row, each in enumerate(pool) if each.status == status]
         if rows:
@@ -165,9 +179,7 @@ def _draw_pool(axes: Axes, x: int, pool: list[Estimate], median: float, theme: T
 
 def _draw_flags(axes: Axes, places: list[float], flagged: list[Estimate], theme: Theme) -> None:
     def height(each: Estimate) -> float:
-        if each.status == "unlimited":
-            return _TOP if each.upper == np.inf else _BOTTOM
-        if each.status not in ("at_bound", "fixed") or each.estimate <= axes.get_ylim()[0]:
+        if each.status not in (*WITH_VALUE, "unlimited") or each.estimate <= axes.get_ylim()[0]:
             return _BOTTOM
         to_axes = axes.transScale + axes.transLimits
         return float(np.clip(to_axes.transform((0, each.estimate))[1], _BOTTOM, _TOP))

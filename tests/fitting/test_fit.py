@@ -216,8 +216,8 @@ def test_groups_may_lack_some_cells():
 
 def test_numbered_levels_are_not_silently_taken_for_a_line():
     trials = experiment("sdm", {"c": 4, "kappa": 3}, people=3)
-    assert "follows a line in ID" in imm.fit(trials, "sdm", "c ~ ID").warnings[0]
-    trials = replace(trials, report=replace(trials.report, participant="ID"))
+    unnamed = replace(trials, report=replace(trials.report, participant=None))
+    assert "follows a line in ID" in imm.fit(unnamed, "sdm", "c ~ ID").warnings[0]
     with pytest.raises(imm.InputError, match=r"factor\(ID\)"):
         imm.fit(trials, "sdm", "c ~ ID")
     assert not imm.fit(trials, "sdm", "c ~ as.numeric(ID)").warnings

@@ -4,7 +4,7 @@ import math
 
 from imm.app.fit.records import Cell
 from imm.fitting import conditions
-from imm.fitting.estimate import WORDS, Estimate
+from imm.fitting.estimate import WITH_VALUE, WORDS, Estimate
 
 
 def number(value: float) -> str:
@@ -38,7 +38,7 @@ def estimate_cell(each: Estimate) -> Cell:
         return Cell(number(each.estimate), interval(each.lower, each.upper))
     if each.status == "fixed":
         return Cell(number(each.estimate), WORDS["fixed"])
-    has_value = each.status in ("at_bound", "not_converged") and math.isfinite(each.estimate)
+    has_value = each.status in (*WITH_VALUE, "not_converged") and math.isfinite(each.estimate)
     value = f": {number(each.estimate)}" * has_value
     return Cell(WORDS[each.status] + value, interval(each.lower, each.upper), flagged=True)
 

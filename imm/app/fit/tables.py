@@ -12,6 +12,7 @@ from imm.app.fit.records import Cell, Table
 from imm.fitting.baselines import scale_of
 from imm.fitting.estimate import WORDS, Estimate, Fit
 from imm.fitting.result import Result
+from imm.fitting.summary import ABOUT, flags
 from imm.fitting.tutorial import per_person
 
 _HEADINGS = {
@@ -23,7 +24,7 @@ _HEADINGS = {
     "bic": "BIC",
     "outliers": "Outliers",
 }
-_SD = "Circular SD (°)"
+_DEGREES = {"circular_sd": "Circular SD (°)", "degrees": "Bias (°)"}
 # By column of a comparison: its heading and its decimal places.
 _RANKING = {
     "k": ("Parameters", 0),
@@ -33,7 +34,7 @@ _RANKING = {
     "bic": ("BIC", 1),
     "delta": ("ΔAIC", 1),
     "weight": ("Weight", 2),
-    "best_for": ("Best for", 0),
+    "best_for": ("Best for", 1),
     "elpd": ("elpd", 1),
     "se": ("SE", 1),
     "p_loo": ("Effective parameters", 1),
@@ -41,7 +42,10 @@ _RANKING = {
     "se_diff": ("SE of it", 1),
 }
 _DOUBTS = {"not_converged": "did not converge", "unreliable_trials": "trials unreliable"}
-_AIC = "Summed over the fits; lower is better. “Best for” counts the groups in which a model wins."
+_AIC = (
+    "Summed over the fits; lower is better. “Best for” counts the groups in which a model wins, "
+    "and models that tie share the group."
+)
 _LOO = "Higher elpd is better. A difference of under twice its SE decides nothing."
 
 Record = Mapping[Any, Any]
@@ -89,35 +93,39 @@ def _with_rows(result: Result) -> Iterator[tuple[Fit, Estimate, Record]]:
     return ((fit, each, next(rows)) for fit in result.fits for each in fit.estimates.values())
 
 
-def _circular_sd(each: Estimate, row: Record) -> Cell | None:
-    if each.parameter != "kappa" or "circular_sd" not in row:
-        return None
-    if each.status not in ("ok", "fixed"):
-        return Cell("")
-    span = interval(row["circular_sd_lower"], row["circular_sd_upper"])
-    return Cell(number(row["circular_sd"]), span)
+def _in_degrees(row: Record) -> dict[str, Cell]:
+    """By heading, what a row has in degrees."""
+    return {
+        heading: Cell(number(row[name]), interval(row[f"{name}_lower"], row[f"{name}_upper"]))
+        for name, heading in _DEGREES.items()
+        if f"{name}_lower" in row and pd.notna(row[name])
+    }
+
+
+def _spelled_out(value: Cell, row: Record) -> list[Cell]:
+    """The value, its interval, and a cell for each heading in degrees."""
+    degrees = (_in_degrees(row).get(heading, Cell("")) for heading in _DEGREES.values())
+    inline = (Cell(f"{each.text} {each.detail}".strip()) for each in degrees)
+    return [value._replace(detail=""), Cell(value.detail), *inline]
 
 
 def _about_intervals(result: Result) -> str:
+    about = "On the natural scale, with 95% confidence intervals."
     if result.settings.method == "bayes":
-        return f"{MEDIANS} {diagnostics(result.fits)}"
-    return "On the natural scale, with 95% confidence intervals."
+        about = f"{MEDIANS} {diagnostics(result.fits)}"
+    return f"{about} {result.units}".strip()
 
 
 def _estimates(result: Result) -> Table:
-    rows = []
-    for fit, each, row in _with_rows(result):
-        value, sd = estimate_cell(each), _circular_sd(each, row) or Cell("")
-        rows.append(
-            (
-                Cell(each.parameter),
-                Cell(words({**fit.group, **each.cell})),
-                value._replace(detail=""),
-                Cell(value.detail),
-                Cell(f"{sd.text} {sd.detail}".strip()),
-            )
+    rows = [
+        (
+            Cell(each.parameter),
+            Cell(words({**fit.group, **each.cell})),
+            *_spelled_out(estimate_cell(each), row),
         )
-    header = ("Parameter", "Condition", "Estimate", "95% interval", _SD)
+        for fit, each, row in _with_rows(result)
+    ]
+    header = ("Parameter", "Condition", "Estimate", "95% interval", *_DEGREES.values())
     posterior = result.fits[0].posterior
     caption = "Estimates" + " for the typical participant" * bool(posterior and posterior.persons)
     return Table("estimates", caption, header, tuple(rows), _about_intervals(result))
@@ -128,8 +136,8 @@ def _by_group(result: Result) -> Table:
     for fit, each, row in _with_rows(result):
         cells = found.setdefault(id(fit), {})
         cells[each.name] = estimate_cell(each)
-        if sd := _circular_sd(each, row):
-            cells[_SD + each.name.removeprefix("kappa").replace("[", " [", 1)] = sd
+        for heading, cell in _in_degrees(row).items():
+            cells[heading + each.name.removeprefix(each.parameter).replace("[", " [", 1)] = cell
     names = list(dict.fromkeys(name for cells in found.values() for name in cells))
     rows = tuple(
         (*_levels(fit), *(found[id(fit)].get(name, Cell("")) for name in names))
@@ -147,38 +155,26 @@ def _levels(fit: Fit) -> list[Cell]:
 def _summary(result: Result) -> Table:
     summary = result.summary
     columns = list(summary.columns[: list(summary.columns).index("name")])
-    statuses: dict[str, set[str]] = {}
-    for fit in result.fits:
-        for name, each in fit.estimates.items():
-            statuses.setdefault(name, set()).add(each.status)
     rows = tuple(
         (
             Cell(row["parameter"]),
             Cell(words({column: row[column] for column in columns if pd.notna(row[column])})),
-            *_pooled(row, statuses[row["name"]]),
+            *_pooled(row),
         )
         for row in summary.to_dict("records")
     )
-    header = ("Parameter", "Condition", "Mean", "SD", "SE", "Median", _SD, "n", "Flagged")
-    note = "On the natural scale."
-    if summary["left_out"].any() or summary["at_bound"].any():
-        note += " Means include values at a bound, and leave out those flagged otherwise."
-    caption = f"Summary over {result.participant}"
-    return Table("summary", caption, header, rows, note)
+    header = ("Parameter", "Condition", "Median", "95% interval", *_DEGREES.values())
+    caption, note = f"Summary over {result.participant}", f"{ABOUT} {result.units}".strip()
+    return Table("summary", caption, (*header, "n", "Mean", "SD", "Flagged"), rows, note)
 
 
-def _pooled(row: Record, statuses: set[str]) -> list[Cell]:
-    blank = [Cell("")] * 6
-    if statuses == {"fixed"}:
-        return [Cell(f"{number(row['mean'])}, fixed"), *blank]
-    if not row["n"]:
-        reasons = (text for status, text in WORDS.items() if status in statuses and text)
-        return [Cell(" or ".join(reasons), flagged=True), *blank]
-    counts = ((row["at_bound"], WORDS["at_bound"]), (row["left_out"], "left out"))
-    flags = ", ".join(f"{count} {what}" for count, what in counts if count)
-    names = ("mean", "sd", "se", "median", "circular_sd")
-    numbers = (Cell(number(row.get(name, float("nan")))) for name in names)
-    return [*numbers, Cell(str(row["n"])), Cell(flags, flagged=bool(flags))]
+def _pooled(row: Record) -> list[Cell]:
+    median = Estimate("", {}, row["median"], row["lower"], row["upper"], row["status"])
+    shown = _spelled_out(estimate_cell(median), row)
+    if median.status == "fixed" or not row["people"]:
+        return shown + [Cell("")] * 4
+    others = str(row["people"]), number(row["mean"]), number(row["sd"])
+    return [*shown, *map(Cell, others), Cell(flags(row), flagged=bool(flags(row)))]
 
 
 def _effects(result: Result) -> Table:

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from imm.circular import Floats
+from imm.circular import Floats, unwrapped
 from imm.fitting.batch import Batch
 from imm.fitting.bayes.diagnostics import problems, some
 from imm.fitting.bayes.posterior import PersonEstimate, Posterior, Stored
 from imm.fitting.bayes.regression import Regression
 from imm.fitting.bayes.sampler import Sample
+from imm.fitting.bayes.tails import tail_is_prior
 from imm.fitting.conditions import Cell, label, name_in
 from imm.fitting.contamination import contamination
 from imm.fitting.design import Reported
@@ -20,6 +21,7 @@ from imm.progress import Ticks
 _QUANTILES = (0.5, 0.025, 0.975)
 _LINES_AT_ONCE = 200
 _MOSTLY_PRIOR = 0.85  # of the prior's 95% interval
+_FOLLOWS = 0.8  # a correlation
 _PRIOR_TAIL = 0.0005
 _PRIOR_CHECK_DRAWS = 4_000
 
@@ -56,12 +58,15 @@ def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Ce
     outliers = batch.likelihood.outliers(values)
     status: Status = "ok" if posterior.converged else "not_converged"
     where = f" ({label(group)})" if group else ""
+    estimates = _estimates(design.reported, values, posterior, status)
+    for name in _with_prior_tails(regression, posterior) if posterior.converged else ():
+        estimates[name] = replace(estimates[name], status="prior_tail")
     fit = Fit(
         group=group,
         n=len(design.of_trial),
         loglik=float(batch(predictors)[0][0]),
         k=len(regression.unknowns),
-        estimates=_estimates(design.reported, values, posterior, status),
+        estimates=estimates,
         effects=_effects(regression, posterior, status),
         cells=design.cell_values(values),
         converged=posterior.converged,
@@ -85,6 +90,9 @@ def _natural(
     rows = [line.row for line in lines]
     parts = regression.values(draws.reshape(-1, draws.shape[2]), cells, typical)
     values = np.concatenate([part[:, rows, places] for part in parts])
+    for place, line in enumerate(lines):
+        if regression.design.model.parameter(line.parameter).is_angle:
+            values[:, place] = unwrapped(values[:, place])
     return np.asarray(np.minimum(values, np.finfo(np.float32).max), np.float32)
 
 
@@ -130,6 +138,28 @@ def _effects(regression: Regression, posterior: Posterior, status: Status) -> di
         for unknown, each in zip(regression.unknowns, posterior.coefficients.values(), strict=False)
         if unknown.is_effect
     }
+
+
+def _with_prior_tails(regression: Regression, posterior: Posterior) -> set[str]:
+    """The estimates that follow a coefficient whose tail is only its prior.
+
+    Only on a log link: a probability's interval ends near 0 or 1 then, whatever the prior.
+    """
+    draws = posterior.draws.reshape(-1, posterior.draws.shape[2]).astype(np.float64)
+    centred, natural = regression.as_centred(regression.split(draws)[0]), posterior.columns()
+    found = set()
+    for prior, unknown, values in zip(
+        regression.prior.priors, regression.unknowns, centred.T, strict=False
+    ):
+        parameter = regression.design.model.parameter(unknown.parameter)
+        if parameter.link != "log" or parameter.nuisance or not tail_is_prior(values, prior):
+            continue
+        for line in regression.design.reported:
+            if line.parameter == parameter.name and line.status == "ok":
+                logs = np.log(natural[line.name].ravel().clip(1e-30))
+                if abs(np.corrcoef(values, logs)[0, 1]) > _FOLLOWS:
+                    found.add(line.name)
+    return found
 
 
 def _priors_say(regression: Regression, posterior: Posterior) -> list[str]:

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.circular import Floats, Ints
+from imm.circular import Floats, Ints, unwrapped
 from imm.errors import InputError
 from imm.fitting.bayes.posterior import Loo, Posterior
 from imm.fitting.estimate import Estimate, Fit
 from imm.fitting.tables import frame
+from imm.models.registry import MODELS
 
+_ANGLES = {p.name for model in MODELS.values() for p in model.parameters if p.is_angle}
 _ALL_PAIRS_UP_TO = 12  # levels; past that, only neighbours are compared
 
 
@@ -47,6 +49,8 @@ def contrasts(fits: Sequence[Fit]) -> pd.DataFrame:
             [each for each in fit.estimates.values() if each.name in draws]
         ):
             difference = draws[second.name] - draws[first.name]
+            if first.parameter in _ANGLES:
+                difference = unwrapped(difference.astype(np.float64)).astype(np.float32)
             median, lower, upper = np.quantile(difference, [0.5, 0.025, 0.975]).tolist()
             row = {
                 "name": f"{second.name} - {first.name}",

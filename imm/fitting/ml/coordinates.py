@@ -78,7 +78,7 @@ class Coordinates:
         return knees
 
     def box(self, knees: Floats) -> tuple[Floats, Floats]:
-        ends = np.array([link_of(p, np.array(p.bounds)) for p in self.parameters]).reshape(-1, 2)
+        ends = np.array([link_of(p, np.array(p.searched)) for p in self.parameters]).reshape(-1, 2)
         low, high = (self._bend(np.tile(end, (len(knees), 1)), knees) for end in ends.T)
         return low, high
 

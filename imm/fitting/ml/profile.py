@@ -4,9 +4,11 @@ An interval spans all values whose best fit is within 1.92 of the optimum. Unlik
 curvature, it is right at a bound, and it shows when the data set no limit.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from imm.circular import Floats, Ints
+from imm.circular import TAU, Floats, Ints
 from imm.fitting.ml.objective import Flags, Objective, Position
 from imm.fitting.ml.quantities import Quantities
 from imm.fitting.ml.search import Optima, Search
@@ -76,9 +78,18 @@ class Profile:
                 objective, self._quantities, which[some], end[some], self._limit[group[some]]
             )
             ends = yield from walk.run(origins[first], hessians[first])
-            self._keep(walk, ends)
+            self._keep(walk, replace(ends, value=ends.value - self._turns(walk, origins[first])))
             safe[some] = ends.safe
         return group, which, safe
+
+    def _turns(self, walk: Walk, origins: Position) -> Floats | float:
+        """An origin may be the best fit's own angle, whole turns away."""
+        is_angle, group = self._quantities.is_angle[walk.which], walk.objective.group
+        if not is_angle.any():
+            return 0.0
+        best = self._optima.found.point[self._optima.best][group]
+        here, there = (self._quantities(x, group, walk.which)[0] for x in (origins.point, best))
+        return np.where(is_angle, TAU * np.rint((here - there) / TAU), 0)
 
     def _keep(self, walk: Walk, ends: Ends) -> None:
         group = walk.objective.group

@@ -15,7 +15,7 @@ _FEW = 8
 
 def far_ends(parameter: Parameter) -> tuple[float, float]:
     """Past these a value stands for the end of its range."""
-    low, high = parameter.bounds
+    low, high = parameter.searched
     if parameter.link == "identity":
         return low + 1e-6, high - 1e-6
     if parameter.link != "log":
@@ -38,6 +38,9 @@ class Quantities:
         self._weights = np.zeros((self.count, len(space.coordinates)))
         self._weights[len(self.lines) :] = space.coordinates.to_coefficients[self.effects]
         self._weights[abs(self._weights) < 1e-9 * abs(self._weights).max(1, keepdims=True)] = 0
+        owners = [design.model.parameter(line.parameter) for line in self.lines]
+        owners += [space.coordinates.parameters[i] for i in self.effects]
+        self.is_angle = np.array([each.is_angle for each in owners])
         far = {p.name: np.array(far_ends(p)) for p in design.model.parameters}
         self._far = np.array([far[design.model.names[row]] for row in self._row]).T
         self._far_links = np.array(
