@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from imm.circular import TAU, Floats, unwrapped, wrap
 from imm.fitting.estimate import Estimate
@@ -12,6 +13,7 @@ from imm.models.parameter import Parameter
 _FEWEST_FOR_RANKS = 9  # with fewer, an interval from ranks ends at the most extreme person
 _MEDIAN_ERROR = 1.25  # the standard error of a median, in those of a mean
 _FENCE = 3  # robust SDs
+_FARTHEST = 300  # on the scale of an interval; its natural value is still a number
 
 
 def median_over(people: Sequence[Estimate], parameter: Parameter) -> tuple[float, float, float]:
@@ -33,12 +35,12 @@ def median_over(people: Sequence[Estimate], parameter: Parameter) -> tuple[float
         if upper - lower >= TAU or _half(own[:, 2] - own[:, 1] >= TAU - 1e-9):
             return median - turns, -math.pi, math.pi
         return median - turns, lower - turns, upper - turns
-    # The arcsine keeps 0, 1 and infinity within reach. It is like the log near `unit`.
+    # Both scales keep a bound within reach. The first is like the log for large values.
     if parameter.link == "log":
-        inside = (own > 0) & np.isfinite(own)
-        unit = median if median > 0 else float(np.median(own[inside])) if inside.any() else 1.0
-        ends = _ends(np.arctan(np.sqrt(own / unit)))
-        lower, upper = np.where(ends < np.pi / 2, unit * np.tan(ends.clip(0)) ** 2, np.inf).tolist()
+        tops = own[np.isfinite(own[:, 2]) & (own[:, 2] > 0), 2]
+        unit = float(np.median(tops)) if len(tops) else parameter.start
+        ends = _ends(np.arcsinh(np.sqrt(own / unit)))
+        lower, upper = (unit * np.sinh(ends.clip(0, _FARTHEST)) ** 2).tolist()
         # Ranks say nothing of an end where most searches merely stopped.
         upper = math.inf if _half(np.isinf(own[:, 2])) else upper
     else:
@@ -47,8 +49,8 @@ def median_over(people: Sequence[Estimate], parameter: Parameter) -> tuple[float
     return median, min(lower, median), max(upper, median)
 
 
-def _half(flags: Sequence[bool] | Floats) -> bool:
-    return bool(np.mean(flags) >= 0.5)
+def _half(flags: ArrayLike) -> bool:
+    return bool(np.mean(np.asarray(flags)) >= 0.5)
 
 
 def _ends(own: Floats) -> Floats:
@@ -66,7 +68,9 @@ def _ends(own: Floats) -> Floats:
         weight = (count - k) * share / (k + (count - 2 * k) * share)
         ends = (1 - weight) * values[[k - 1, -k]] + weight * values[[k, -k - 1]]
     else:
-        spread = max(1.4826 * np.median(abs(values - median)), abs(reach).max() / 1.96)
+        spread = max(
+            1.4826 * np.median(abs(values - median)), abs(reach[np.isfinite(reach)]).max() / 1.96
+        )
         sd = (values - median).clip(-_FENCE * spread, _FENCE * spread).std(ddof=1)
         half = stdtrit(count - 1, 0.975) * _MEDIAN_ERROR * sd / math.sqrt(count)
         ends = median + np.array([-half, half])

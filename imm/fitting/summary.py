@@ -11,7 +11,7 @@ import pandas as pd
 from imm.circular import unwrapped, wrap
 from imm.fitting.conditions import Cell
 from imm.fitting.estimate import WITH_VALUE, WORDS, Estimate, Fit, Status
-from imm.fitting.finishing import is_wide
+from imm.fitting.finishing import WIDE, is_wide
 from imm.fitting.medians import median_over
 from imm.fitting.tables import frame, in_degrees
 from imm.models.model import Model
@@ -54,7 +54,9 @@ def centre(pool: Sequence[Estimate], model: Model) -> Estimate:
     status: Status = "ok"
     if counts["fixed"] == len(ranked):
         status = "fixed"
-    elif math.isinf(upper) or (parameter.is_angle and upper - lower >= 2 * math.pi):
+    elif (math.isinf(upper) and median >= WIDE * (lower or parameter.start)) or (
+        parameter.is_angle and upper - lower >= 2 * math.pi
+    ):
         status = "unlimited"
     elif median in parameter.valid:
         status = "at_bound"

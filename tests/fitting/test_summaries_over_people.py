@@ -173,3 +173,14 @@ def test_orientations_are_reported_in_their_own_degrees(capsys):
     for text in (repr(result), capsys.readouterr().out, f"{page.rows} {page.note}", csv):
         assert f"{sd:.1f}" in text or str(sd)[:4] in text
         assert "doubled circle" in text
+
+
+def test_few_people_with_small_values_have_a_finite_interval():
+    row = imm.load(RELEASED / "imm_by_person.json").summary.set_index("name").loc["a"]
+    assert 0 <= row["lower"] < row["median"] < row["upper"] < 20
+
+
+def test_a_median_is_shown_even_if_most_intervals_are_open():
+    found = centre([Estimate("s", {}, x, 1, np.inf, "unlimited") for x in (3, 5, 1e4)], IMM)
+    assert (found.estimate, found.upper) == (5, np.inf)
+    assert str(found).startswith("5 [")

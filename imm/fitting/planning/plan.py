@@ -45,7 +45,7 @@ def _median_values(result: Result, given: Mapping[str, float]) -> dict[str, floa
         parameter, median = result.model.parameter(str(name)), float(rows["median"].iloc[0])
         if parameter.nuisance or name in given:
             continue
-        if len(rows) > 1 or not math.isfinite(median) or rows["status"].iloc[0] == "unlimited":
+        if len(rows) > 1 or not math.isfinite(median) or math.isinf(rows["upper"].iloc[0]):
             raise InputError(f"This fit has no single value of {name}. Give its true value.")
         values[parameter.name] = median
     return {n: v for n, v in values.items() if not result.model.parameter(n).nuisance}
