@@ -6,6 +6,6 @@ USUALLY_VARY = ("kappa", "c", "p_mem", "p_nt", "drift", "p_guess")
 # How a plan may fit its two conditions, in the page's words.
 ANALYSES = {
     "usual": "As on the Fit page",
-    "separate": "Every parameter in each condition",
-    "shared": "All other parameters shared",
+    "separate": "No parameter shared",
+    "shared": "Other parameters shared",
 }

@@ -15,8 +15,13 @@ imm <- function(resp_error, nt_features, nt_distances = nt_features, set_size, v
        items = list(nt_features, nt_distances), size = set_size)
 }
 
-`::` <- function(package, name) function(prior, class, coef = "", group = "", nlpar = "", dpar = "") {
+set_prior <- function(prior, class, coef = "", group = "", nlpar = "", dpar = "") {
   list(list(text = prior, class = class, coef = coef, group = group, nlpar = nlpar, dpar = dpar))
+}
+# R itself calls `::` whenever it raises a warning.
+`::` <- function(package, name) {
+  package <- deparse(substitute(package))
+  if (package == "brms") set_prior else getExportedValue(package, deparse(substitute(name)))
 }
 
 coefficients_of <- function(labels, data) {
