@@ -48,29 +48,44 @@ class Jackknife:
         """
         quantities, design = self._quantities, self._space.design
         values = quantities.all_at(point[None], self._group)[0][:, 0]
-        repeats, converged = yield from self._repeats(point)
+        count = len(self._counts)
+        repeats, converged = yield from self._repeats(point, ~np.eye(count, dtype=bool))
+        plans = [(repeats, 1.0)]
+        if Search(self._space).kinked:
+            # One person rarely moves an estimate off a kink or to another peak. Half of them do.
+            halves = _halves(count)
+            repeats, _ = yield from self._repeats(point, halves)
+            plans.append((repeats, np.sqrt(count / (count - 1) / len(halves))))
         widened = profile.copy()
         for i, contrasts in enumerate(self._contrasts()):
             if any(self._column in design.settings.columns_of(name) for name in contrasts):
                 continue
             reach = max(self._reach(name, weights) for name, weights in contrasts.items())
             if reach == np.inf:
-                ends, self.notes = np.array([-np.inf, np.inf]), (_ALONE,)
+                ends, self.notes = [np.array([-np.inf, np.inf])], (_ALONE,)
             elif i < len(quantities.lines):
                 parameter = design.model.parameter(quantities.lines[i].parameter)
-                ends = _natural_ends(parameter, values[i], repeats[i], reach, np.isinf(profile[i]))
+                ends = [
+                    _natural_ends(
+                        parameter, values[i], each[i], reach * scale, np.isinf(profile[i])
+                    )
+                    for each, scale in plans
+                ]
             else:
-                ends = _ends(values[i], repeats[i] - values[i], reach)
-            widened[i] = min(ends[0], profile[i, 0]), max(ends[1], profile[i, 1])
+                ends = [
+                    _ends(values[i], each[i] - values[i], reach * scale) for each, scale in plans
+                ]
+            every = np.array([profile[i], *ends])
+            widened[i] = every[:, 0].min(), every[:, 1].max()
         return widened, converged
 
-    def _repeats(self, point: Floats) -> Ticks[tuple[Floats, bool]]:
-        """Every quantity without each block in turn: (quantity, block)."""
+    def _repeats(self, point: Floats, samples: Flags) -> Ticks[tuple[Floats, bool]]:
+        """Every quantity in each sample, a mask of the blocks kept: (quantity, sample)."""
         start, whole = self._space.predictors(point[None], self._group), self._trials
-        blocks, found, converged = np.arange(len(self._counts)), [], True
+        found, converged = [], True
         step = _TRIALS_AT_ONCE // len(self._block) + 1
-        for first in blocks[::step]:
-            kept = self._block != blocks[first : first + step, None]
+        for first in range(0, len(samples), step):
+            kept = samples[first : first + step][:, self._block]
             rows = np.nonzero(kept)[1]
             space = Space(
                 replace(
@@ -156,6 +171,15 @@ def _blocks(person: Ints, cell: Ints) -> Ints:
     return rank[own] % _MOST_BLOCKS
 
 
+def _halves(count: int) -> Flags:
+    """Balanced half-samples (McCarthy 1969): each keeps one of every two neighbouring blocks."""
+    from scipy.linalg import hadamard
+
+    blocks = np.arange(count)
+    signs = hadamard(2 ** ((count + 1) // 2).bit_length())[:, 1 + blocks // 2]
+    return np.asarray((signs > 0) == blocks % 2)
+
+
 def _ends(value: float, changes: Floats, reach: float) -> Floats:
     half = reach * float(np.linalg.norm(changes))
     return np.array([value - half, value + half])
@@ -168,7 +192,7 @@ def _natural_ends(
     """The t interval, on a scale that stays finite at any bound that the estimate is near."""
     low, high = far_ends(parameter)
     if parameter.link == "identity":
-        changes = wrap(repeats - value) if parameter.bounds[1] == np.pi else repeats - value
+        changes = wrap(repeats - value) if parameter.is_angle else repeats - value
         ends = _ends(value, changes, reach)
         return ends if ends[1] - ends[0] < high - low else np.array([-np.inf, np.inf])
     near_zero, near_infinity = is_open | [repeats.min() <= low, repeats.max() >= high]
