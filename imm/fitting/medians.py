@@ -11,6 +11,8 @@ from imm.fitting.estimate import Estimate
 from imm.models.parameter import Parameter
 
 _FEWEST_FOR_RANKS = 9  # with fewer, an interval from ranks ends at the most extreme person
+# The 97.5% points of t for 2 to 8 people. scipy would take seconds to load in the browser.
+_T = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365)
 _MEDIAN_ERROR = 1.25  # the standard error of a median, in those of a mean
 _FENCE = 3  # robust SDs
 _FARTHEST = 300  # on the scale of an interval; its natural value is still a number
@@ -55,14 +57,13 @@ def _half(flags: ArrayLike) -> bool:
 
 def _ends(own: Floats) -> Floats:
     """From a row for each person: the estimate, and the two ends of its interval."""
-    # Slow to load in the browser, and only summaries need it.
-    from scipy.special import bdtr, stdtrit
-
     count, values = len(own), np.sort(own[:, 0])
     median, reach = np.median(values), np.median(own[:, 1:] - own[:, :1], axis=0)
     if count >= _FEWEST_FOR_RANKS:
         # The sign test's interval, interpolated as by Hettmansperger & Sheather (1986).
-        tails = bdtr(np.arange(count), count, 0.5)
+        ranks = np.arange(count)
+        ways = np.append(0, np.log((count - ranks) / (ranks + 1)).cumsum())
+        tails = np.exp(ways - count * math.log(2)).cumsum()
         k = int((tails <= 0.025).sum())
         share = (0.025 - tails[k - 1]) / (tails[k] - tails[k - 1])
         weight = (count - k) * share / (k + (count - 2 * k) * share)
@@ -72,7 +73,7 @@ def _ends(own: Floats) -> Floats:
             1.4826 * np.median(abs(values - median)), abs(reach[np.isfinite(reach)]).max() / 1.96
         )
         sd = (values - median).clip(-_FENCE * spread, _FENCE * spread).std(ddof=1)
-        half = stdtrit(count - 1, 0.975) * _MEDIAN_ERROR * sd / math.sqrt(count)
+        half = _T[count - 2] * _MEDIAN_ERROR * sd / math.sqrt(count)
         ends = median + np.array([-half, half])
     least = median + reach * _MEDIAN_ERROR / math.sqrt(count)
     return np.array([min(ends[0], least[0]), max(ends[1], least[1])])
