@@ -30,7 +30,7 @@ def median_over(people: Sequence[Estimate], parameter: Parameter) -> tuple[float
         own += (unwrapped(own[:, 0]) - own[:, 0])[:, None]
     median = float(np.median(own[:, 0]))
     if len(own) == 1 or (own == median).all():
-        return median, *own[0, 1:].tolist()
+        return median, float(own[0, 1]), float(own[0, 2])
     if parameter.is_angle:
         lower, upper = _ends(own).tolist()
         turns = median - float(wrap(median))

@@ -54,8 +54,9 @@ def parameters_text(result: Result, fits: Sequence[Fit]) -> str:
         if len(pool) == 1:
             return str(pool[0])
         flagged = sum(each.status not in ("ok", "fixed") for each in pool)
-        median = centre(pool, result.model)
-        return f"median {median} over {len(pool)} fits" + f", {flagged} flagged" * bool(flagged)
+        middle = centre(pool, result.model)
+        median = f"median {middle}" if np.isfinite(middle.estimate) else "no median"
+        return f"{median} over {len(pool)} fits" + f", {flagged} flagged" * bool(flagged)
 
     return " ".join(
         f"{name_in(name, dict(condition))}: {words(pool)}."

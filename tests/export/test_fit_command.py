@@ -63,7 +63,7 @@ def test_tables_show_flags_and_keep_names_as_text(imm_fit, experiment):
     table.to_csv("trials.csv", index=False)
     code, out, _ = imm_fit("trials.csv", "--model", "mixture3p", "--by", "ID", "--by", "set_size")
     assert code == 0
-    assert out.count("not estimable") == 3
+    assert out.count("not estimable") == 4  # three people, and their summary
     assert "[red]a[/]" in out and ":smile:" in out and "\x1b" not in out
     assert "Summary over ID" in out
 

@@ -184,3 +184,12 @@ def test_a_median_is_shown_even_if_most_intervals_are_open():
     found = centre([Estimate("s", {}, x, 1, np.inf, "unlimited") for x in (3, 5, 1e4)], IMM)
     assert (found.estimate, found.upper) == (5, np.inf)
     assert str(found).startswith("5 [")
+
+
+def test_people_on_both_sides_of_pi_have_no_typical_bias_of_zero():
+    values = MIXTURE | {"bias": [3.0, -3.1, 3.1, -3.0, 3.14]}
+    trials = experiment("mixture2p", values, people=5, trials=60)
+    result = imm.fit(trials, "mixture2p", "bias ~ 1 + (1|ID)", method="bayes", max_draws=500)
+    bias = result.fits[0].estimates["bias"]
+    assert bias.lower < np.copysign(np.pi, bias.estimate) < bias.upper < bias.lower + 0.6
+    assert "circular median" in repr(result)

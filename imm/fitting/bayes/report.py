@@ -16,11 +16,16 @@ from imm.fitting.conditions import Cell, label, name_in
 from imm.fitting.contamination import contamination
 from imm.fitting.design import Reported
 from imm.fitting.estimate import Estimate, Fit, Status
+from imm.fitting.medians import median_over
 from imm.progress import Ticks
 
 _QUANTILES = (0.5, 0.025, 0.975)
 _LINES_AT_ONCE = 200
 _MOSTLY_PRIOR = 0.85  # of the prior's 95% interval
+_OPPOSITE = (
+    "People's {} is nearer to ±π than to 0, where its prior lies. The estimate is their circular "
+    "median. Do not report that parameter's coefficients, SD, contrasts or draws."
+)
 _FOLLOWS = 0.8  # a correlation
 _PRIOR_TAIL = 0.0005
 _PRIOR_CHECK_DRAWS = 4_000
@@ -61,6 +66,8 @@ def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Ce
     estimates = _estimates(design.reported, values, posterior, status)
     for name in _with_prior_tails(regression, posterior) if posterior.converged else ():
         estimates[name] = replace(estimates[name], status="prior_tail")
+    opposite = _opposite_angles(regression, posterior, estimates)
+    estimates |= opposite
     fit = Fit(
         group=group,
         n=len(design.of_trial),
@@ -75,6 +82,7 @@ def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Ce
             *contamination(batch, values, np.array([len(design.of_trial)]))[0],
             *(text + where for text in problems(posterior)),
             *design.notes,
+            *([_OPPOSITE.format(some(list(opposite)))] if opposite else []),
             *_priors_say(regression, posterior),
         ),
         posterior=posterior,
@@ -138,6 +146,22 @@ def _effects(regression: Regression, posterior: Posterior, status: Status) -> di
         for unknown, each in zip(regression.unknowns, posterior.coefficients.values(), strict=False)
         if unknown.is_effect
     }
+
+
+def _opposite_angles(
+    regression: Regression, posterior: Posterior, estimates: dict[str, Estimate]
+) -> dict[str, Estimate]:
+    """Effects are normal on a line, so people on both sides of ±π look widely spread around 0."""
+    found = {}
+    for name, each in estimates.items():
+        parameter = regression.design.model.parameter(each.parameter)
+        own = [p for p in posterior.persons if p.name == name] if parameter.is_angle else []
+        if own:
+            people = [replace(each, estimate=p.estimate, lower=p.lower, upper=p.upper) for p in own]
+            median, lower, upper = median_over(people, parameter)
+            if abs(median) > np.pi / 2:
+                found[name] = replace(each, estimate=median, lower=lower, upper=upper)
+    return found
 
 
 def _with_prior_tails(regression: Regression, posterior: Posterior) -> set[str]:
