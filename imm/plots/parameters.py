@@ -105,9 +105,10 @@ def _panel(axes: Axes, model: Model, name: str, pools: Pools, width: float, them
     if model.parameter(name).is_angle:
         shown = {cell: _side_by_side(pool, centre(pool, model)) for cell, pool in shown.items()}
     axes.set_title(name + f" (first {len(shown)} of {len(pools)})" * (len(shown) < len(pools)))
-    _scale(axes, shown, model.parameter(name).link)
+    medians = [centre(pool, model) for pool in shown.values()]
+    _scale(axes, shown, medians, model.parameter(name).link)
     for x, pool in enumerate(shown.values()):
-        _draw_pool(axes, x, pool, centre(pool, model), theme)
+        _draw_pool(axes, x, pool, medians[x], theme)
     category_ticks(axes, [[level_text(level) for _, level in cell] for cell in shown], width)
     axes.set_xlabel(wrapped(", ".join(column for column, _ in next(iter(shown))), width))
     axes.tick_params(axis="x", bottom=len(shown) > 1)
@@ -119,12 +120,13 @@ def _side_by_side(pool: list[Estimate], median: Estimate) -> list[Estimate]:
     return [replace(each, estimate=middle + wrap(each.estimate - middle).item()) for each in pool]
 
 
-def _scale(axes: Axes, pools: Pools, link: str) -> None:
+def _scale(axes: Axes, pools: Pools, medians: list[Estimate], link: str) -> None:
     """Ordinary values and the ends of drawn intervals set the range. The rest sit at its edge."""
     every = [each for pool in pools.values() for each in pool]
     values = [each.estimate for each in every if each.status in ("ok", "fixed", "prior_tail")]
-    alone = [pool[0] for pool in pools.values() if len(pool) == 1]
-    ends = [end for each in alone for end in (each.lower, each.upper) if np.isfinite(end)]
+    pairs = zip(pools.values(), medians, strict=True)
+    drawn = [median for pool, median in pairs if len(pool) == 1 or median.status in WITH_VALUE]
+    ends = [end for each in drawn for end in (each.lower, each.upper) if np.isfinite(end)]
     values += [end for end in ends if end or link != "log"]
     values = values or [each.estimate for each in every if each.status in WITH_VALUE]
     low, high = (min(values), max(values)) if values else (0.0, 1.0)
