@@ -1,7 +1,5 @@
 """People who differ, fitted together by the default path.
 
-python -m benchmarks.hazards.people
-
 Each function gives rows of hazard, model, method, parameter, bias, coverage and false_alarms. Bias
 is the mean error, on the link scale for an effect. A fit with no interval counts as a miss.
 """
@@ -96,16 +94,3 @@ def uncentred_age(runs, seed, method="bayes", model="mixture2p", parameter="kapp
     studies = (study(model, _varying(model, parameter, each), table, rng) for each in shifts)
     formula, name = f"{parameter} ~ age", f"b_{parameter}_age"
     return _rows("uncentred age", model, method, formula, name, slope, studies)
-
-
-def main(runs=200, seed=1):
-    rows = [*rare_swaps(runs, seed), *rare_swaps(runs, seed, mean=0.005)]
-    for method in ("ml", "bayes"):
-        for sizes in ((10, 10), (3, 3), (3, 17)):
-            rows += two_groups(runs, seed, method, sizes=sizes)
-        rows += differing_effects(runs, seed, method) + uncentred_age(runs, seed, method)
-    print(pd.DataFrame(rows).round(3).to_string(index=False))
-
-
-if __name__ == "__main__":
-    main()

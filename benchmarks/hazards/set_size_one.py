@@ -4,7 +4,6 @@ Bias is the mean error as a share of the truth; for an effect that is 0, on the 
 """
 
 import numpy as np
-import pandas as pd
 
 import imm
 from benchmarks.synthetic import experiment
@@ -64,13 +63,3 @@ def _rows(formula, model, truth, expected, runs, seed, method):
             }
         )
     return rows
-
-
-if __name__ == "__main__":
-    rows = [
-        row
-        for method, runs in (("ml", 200), ("bayes", 20))
-        for hazard in HAZARDS
-        for row in hazard(runs, 1, method)
-    ]
-    print(pd.DataFrame(rows).round(3).to_string(index=False))

@@ -5,7 +5,6 @@ the summary's median: as a share of the truth, or in radians for an angle.
 """
 
 import numpy as np
-import pandas as pd
 
 import imm
 from benchmarks.synthetic import experiment
@@ -82,8 +81,3 @@ def _rows(hazard, name, truth, trials, runs, seed, method, people):
                 }
             )
     return rows
-
-
-if __name__ == "__main__":
-    rows = [row for hazard in HAZARDS for row in hazard(100, 1)]
-    print(pd.DataFrame(rows).round(3).to_string(index=False))

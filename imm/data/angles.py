@@ -23,8 +23,8 @@ def read_angles(
     people: Ints,
     given: Mapping[str, Any],
     report: Report,
-) -> tuple[Floats, Floats]:
-    """Each trial's error, and the colours of the non-targets that it showed."""
+) -> tuple[Floats, Floats, Floats]:
+    """Each trial's error, its response or else the error again, and its non-targets' colours."""
     needs_target = bool(roles.response) or (bool(roles.target) and given.get("frame") == "absolute")
     own = [roles.response or roles.error, *[roles.target] * needs_target]
     first = require_numbers(sheet, own, True, "but the row has a response. Fill it in.")
@@ -48,9 +48,10 @@ def read_angles(
         report.options.update(replace(roles, error="").as_options())
     if not roles.non_targets:
         report.understood.append("Non-targets: none, so only models without swaps apply.")
+    response = first[:, 0] * factor
     if not shown.any():
-        return error, others
-    return error, _colours(sheet, roles, others * factor, error, factor, given, report)
+        return error, response, others
+    return error, response, _colours(sheet, roles, others * factor, error, factor, given, report)
 
 
 def _check_agreement(sheet: Sheet, roles: Roles, difference: Floats) -> None:

@@ -23,6 +23,7 @@ from imm.data.rows import blank_codes, keep_trials, set_sizes
 from imm.data.sheet import Part, Sheet, frame_part
 from imm.data.times import keep_timed, read_times
 from imm.data.trials import Trials
+from imm.data.wheel_steps import wheel_steps
 from imm.errors import InputError
 from imm.models.observations import Displays, Responses
 
@@ -89,8 +90,8 @@ def _read(source: Source, given: dict[str, Any], reading: Reading) -> Trials:
     shown = np.arange(len(roles.non_targets)) < sizes[:, None] - 1
     answered = ~np.isnan(sheet.values[roles.response or roles.error])
     # No likelihood looks at the colours of a trial that timed out.
-    error, colours = np.full(len(sheet), np.nan), np.where(shown, 0.0, np.nan)
-    error[answered], colours[answered] = read_angles(
+    (error, response), colours = np.full((2, len(sheet)), np.nan), np.where(shown, 0.0, np.nan)
+    error[answered], response[answered], colours[answered] = read_angles(
         sheet.take(answered), roles, shown[answered], people[answered], given, report
     )
     distances = read_distances(sheet, roles, shown, given, report)
@@ -100,7 +101,8 @@ def _read(source: Source, given: dict[str, Any], reading: Reading) -> Trials:
     table[size_column] = sizes.astype(np.int64)
     report.trials = len(table)
     report.cells = count_cells(table, [*filter(None, [report.participant]), size_column])
-    responses = Responses(error, rt, given.get("deadline"))
+    steps = wheel_steps(error, response if roles.response else None, table, report)
+    responses = Responses(error, rt, given.get("deadline"), steps)
     return Trials(Displays(sizes, colours, distances), responses, table, size_column, report)
 
 

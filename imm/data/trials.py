@@ -1,6 +1,7 @@
 """Checked trials: what the models see, beside the file's own columns."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
@@ -13,7 +14,14 @@ from imm.circular import Ints
 from imm.data.people import participant_column
 from imm.data.report import Report
 from imm.data.selection import Selection
+from imm.data.wheel_steps import wheel_steps
 from imm.models.observations import Displays, Responses
+from imm.models.wheel import COARSE
+
+
+def task_period(options: Mapping[str, Any]) -> int:
+    """The task's degrees in one turn of the model's circle, given the reading options."""
+    return 180 if options.get("period") == 180 else 360
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,12 +44,18 @@ class Trials:
         conditions = pd.DataFrame() if table is None else table.reset_index(drop=True)
         conditions = conditions.assign(set_size=displays.set_size)
         report = Report(len(responses), participant=participant_column(conditions))
+        responses = replace(responses, step=wheel_steps(responses.error, None, conditions, report))
         return cls(displays, responses, conditions, "set_size", report)
 
     @property
     def participant(self) -> str | None:
         """The column that tells people apart. Without one, the trials count as one person's."""
         return self.report.participant if self.report.participant in self.table else None
+
+    @property
+    def period(self) -> int:
+        """The task's degrees in one turn of the model's circle: 180 for orientations."""
+        return task_period(self.report.options)
 
     def __len__(self) -> int:
         return len(self.responses)
@@ -100,7 +114,7 @@ class Trials:
         """Plain data that a saved fit keeps, so that code can be written to read these again."""
         if self.whole is not None:
             return self.whole.source
-        report, selection = self.report, self.selection
+        report, selection, step = self.report, self.selection, self.responses.step
         answered = selection.answered if selection else ~np.isnan(self.responses.error)
         return {
             "files": report.files,
@@ -111,6 +125,7 @@ class Trials:
             "set_size_column": self.set_size_column,
             "largest_set_size": int(self.displays.set_size.max()),
             "text_columns": list(self.table.select_dtypes(exclude="number").columns),
+            "coarse_wheel": step is not None and bool(step.max() > COARSE),
             "responses": int(answered.sum()),
             **(selection.described() if selection else {}),
         }

@@ -10,6 +10,7 @@ from imm.data.trials import Trials
 from imm.fitting.design import Design
 from imm.models.likelihood import Cells
 from imm.models.observations import Displays, Responses
+from imm.models.wheel import likelihood_on_wheel
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ class Batch:
             free=frozenset(design.matrices),
             outlier_density=design.settings.outlier_density,
         )
-        self.likelihood = design.model.likelihood(groups.displays, groups.responses, cells)
+        self.likelihood = likelihood_on_wheel(
+            design.model, groups.displays, groups.responses, cells
+        )
 
     def __call__(self, predictors: Floats) -> tuple[Floats, Floats]:
         """Each group's log-likelihood, and its gradient."""

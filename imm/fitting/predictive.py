@@ -14,6 +14,7 @@ from imm.models.contaminants import Spans
 from imm.models.diffusion import Diffusion
 from imm.models.model import Values
 from imm.models.observations import Responses
+from imm.models.wheel import on_wheel_of
 
 _SIMULATED_TRIALS = 850_000
 _MOST_DATA_SETS = 200
@@ -36,9 +37,11 @@ def simulate(result: Result, trials: Trials, count: int = 1, seed: int = 1) -> l
         draws = posterior_values(result, trials, count)
     rng = np.random.default_rng(seed)
     if not isinstance(result.model, Diffusion):
-        return [result.model.simulate(each, trials.displays, rng) for each in draws]
-    spans = Spans.of(trials.responses.durations, result.fit_of(trials))
-    return [_in_time(result.model, each, trials, spans, rng) for each in draws]
+        simulated = [result.model.simulate(each, trials.displays, rng) for each in draws]
+    else:
+        spans = Spans.of(trials.responses.durations, result.fit_of(trials))
+        simulated = [_in_time(result.model, each, trials, spans, rng) for each in draws]
+    return [on_wheel_of(trials.responses, each) for each in simulated]
 
 
 def _in_time(

@@ -103,6 +103,8 @@ class _Fit:
             or self._is_fixed_in_cells("b")
         ):
             raise NotInBmmError("it holds b at 1.")
+        if self.data.source.get("coarse_wheel"):
+            raise NotInBmmError("it takes the wheel as continuous, and this one has few options.")
         frame = "part" if settings.by else "data"
         lone = [fit for fit in self.formulas.fits if self._lacks_non_targets(fit)]
         several = [fit for fit in self.formulas.fits if not self._lacks_non_targets(fit)]

@@ -32,6 +32,7 @@ class DiffusionLikelihood(Likelihood):
         self._trials = len(rt)
         self._blocks: list[tuple[Ints, slice, Block]] = []
         self._late, self._censored = np.flatnonzero(late), None
+        self._late_counts = np.ones(len(self._late))
         if deadline and late.any():
             own = replace(cells, of_trial=cells.of_trial[late])
             lapses = spans.take(late).contaminants_after(deadline)
@@ -46,6 +47,11 @@ class DiffusionLikelihood(Likelihood):
             )
             block = Block(model, displays.take(rows), error[rows], rt[rows], own, spans.take(rows))
             self._blocks.append((rows, span, block))
+
+    def weigh(self, counts: Floats) -> None:
+        self._late_counts = counts[self._late]
+        for rows, _, block in self._blocks:
+            block.strata.weigh(counts[rows])
 
     def starts(self) -> list[dict[str, Floats | float]]:
         starts = self._search.starts(self._model.starts)
@@ -67,7 +73,8 @@ class DiffusionLikelihood(Likelihood):
             totals[:, span] += Evaluation(block, values[:, span], gradient=True).by_cell()
         if self._censored:
             loglik, _, slopes = self._censored.evaluate(values, gradient=True)
-            np.add.at(totals.T, self._cells.of_trial[self._late], np.vstack([slopes, loglik]).T)
+            counted = np.vstack([slopes, loglik]) * self._late_counts
+            np.add.at(totals.T, self._cells.of_trial[self._late], counted.T)
         return totals[-1], totals[:-1]
 
     @np.errstate(all="ignore")

@@ -36,6 +36,10 @@ class Likelihood(ABC):
         """The log-likelihood of each trial, in the order in which the trials were given."""
 
     @abstractmethod
+    def weigh(self, counts: Floats) -> None:
+        """From now on, count each trial this many times in the cells' sums."""
+
+    @abstractmethod
     def starts(self) -> list[dict[str, Floats | float]]:
         """Where to search from: a number or one per cell. Others take their declared start."""
 
@@ -55,19 +59,27 @@ class Strata:
         key = set_size.astype(np.int64) * cells.count + cells.of_trial
         self.order = np.argsort(key, kind="stable")
         self.first = np.flatnonzero(np.diff(key[self.order], prepend=-1))
-        self.trials = np.diff(self.first, append=len(key))
+        self._lengths = np.diff(self.first, append=len(key))
+        self.trials = self._lengths.astype(np.float64)
+        self._counts: Floats | None = None
         self.cell = cells.of_trial[self.order[self.first]]
         self.set_size = set_size[self.order[self.first]].astype(np.float64)
         self._cells = cells.count
         self._bins: dict[int, Ints] = {}
 
+    def weigh(self, counts: Floats) -> None:
+        """Count each trial this many times in `total` and `trials`."""
+        self._counts = counts[self.order]
+        self.trials = np.add.reduceat(self._counts, self.first)
+
     def spread(self, per_stratum: Floats) -> Floats:
         """From strata to sorted trials, along the last axis."""
-        return per_stratum.repeat(self.trials, axis=-1)
+        return per_stratum.repeat(self._lengths, axis=-1)
 
     def total(self, per_trial: Floats) -> Floats:
         """From sorted trials to strata, along the last axis."""
-        return np.add.reduceat(per_trial, self.first, axis=-1)
+        counted = per_trial if self._counts is None else per_trial * self._counts
+        return np.add.reduceat(counted, self.first, axis=-1)
 
     def by_cell(self, rows: Floats) -> Floats:
         """From strata to cells, for each row."""

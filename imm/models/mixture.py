@@ -77,6 +77,9 @@ class MixtureLikelihood(Likelihood):
         self._peaks = self._own + model.uses_colours + model.uses_distances
         self._sums = np.zeros((self._peaks + model.uses_distances, 3, len(order)))
 
+    def weigh(self, counts: Floats) -> None:
+        self._strata.weigh(counts)
+
     def starts(self) -> list[dict[str, Floats | float]]:
         found: dict[str, Floats | float] = {}
         if self._bias_is_free:

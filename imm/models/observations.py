@@ -31,12 +31,14 @@ class Responses:
     error: Floats  # response minus target, in radians
     rt: Floats | None = None  # in seconds; NaN where a trial has none
     deadline: float | None = None  # if there is one, a trial without a time timed out at it
+    step: Floats | None = None  # between the wheel's options, in radians; 0 where it has none
 
     def __len__(self) -> int:
         return len(self.error)
 
     def take(self, rows: Ints | NDArray[np.bool_] | slice) -> "Responses":
-        return replace(self, error=self.error[rows], rt=None if self.rt is None else self.rt[rows])
+        rt, step = (None if each is None else each[rows] for each in (self.rt, self.step))
+        return replace(self, error=self.error[rows], rt=rt, step=step)
 
     @property
     def durations(self) -> Floats:

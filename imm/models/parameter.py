@@ -24,6 +24,7 @@ class Parameter:
     fixed: float | None = None  # held at this value unless it is given a formula
     without_non_targets: float | None = None  # set size 1 cannot inform it, and takes this value
     nuisance: bool = False  # a bound is an ordinary result that needs no warning
+    sharpens: float = 0.0  # a peak's 1 / SD² per unit of this parameter, which a wheel limits
     knee: float = 0.1  # below this share of its start, a search treats a log link as linear
 
     @property
@@ -56,6 +57,7 @@ KAPPA = Parameter(
     slider=(math.exp(-1), math.exp(5)),
     bounds=(1e-3, 1e5),
     prior="normal(2, 1)",
+    sharpens=1.0,
 )
 
 BIAS = Parameter(

@@ -47,6 +47,7 @@ class Sdm(Model):
             prior="student_t(5, 1.75, 0.75)",
             # A von Mises shape is the limit of kappa to 0 and c to infinity, a line in logs.
             knee=1e-4,
+            sharpens=8.0,  # the height multiplies it
         ),
         BIAS,
     )
@@ -83,6 +84,9 @@ class SdmLikelihood(Likelihood):
         self._strata = Strata(np.ones_like(cells.of_trial), cells)
         self._offsets = Offsets(responses.error[self._strata.order])
         self._bias_is_free = cells.needs("bias")
+
+    def weigh(self, counts: Floats) -> None:
+        self._strata.weigh(counts)
 
     def starts(self) -> list[dict[str, Floats | float]]:
         bias = mean_direction(self._error, self._cells) if self._bias_is_free else 0.0

@@ -12,6 +12,7 @@ from imm.fitting.bayes.posterior import Loo
 from imm.fitting.bayes.regression import Regression
 from imm.models.contaminants import Spans
 from imm.models.likelihood import Cells
+from imm.models.wheel import likelihood_on_wheel
 from imm.progress import Ticks
 
 LOO_DRAWS = 1_000
@@ -59,7 +60,8 @@ def _pointwise(regression: Regression, trials: Trials, draws: Floats, rows: Ints
     design = regression.design
     spans = Spans.of(trials.responses.durations).take(rows) if design.model.uses_times else None
     cells, of_trial = np.unique(design.of_trial[rows], return_inverse=True)
-    likelihood = design.model.likelihood(
+    likelihood = likelihood_on_wheel(
+        design.model,
         trials.displays.take(rows),
         trials.responses.take(rows),
         Cells(of_trial, len(cells), None, frozenset(), design.settings.outlier_density, spans),
