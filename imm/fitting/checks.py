@@ -9,9 +9,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from imm.circular import NEAR, TAU, Floats, Ints
+from imm.circular import NEAR, TAU, Floats, Ints, wrap
 from imm.data.trials import Trials
 from imm.models.observations import Responses
+from imm.models.wheel import COARSE
 
 CHANCE_OF_NEAR = NEAR / np.pi
 RT_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -70,6 +71,38 @@ class Checks:
             ", ".join(f"{n} {level_text(v)}" for n, v in zip(self.names, cell, strict=True))
             for cell in self.levels
         ]
+
+    @property
+    def scale(self) -> float:
+        """The task's degrees in one degree of the model's circle."""
+        return self.trials.period / 360
+
+    @property
+    def window(self) -> str:
+        """What counts as near an item, in the task's degrees."""
+        return f"±{np.degrees(NEAR) * self.scale:.3g}°"
+
+    @cached_property
+    def chance_of_near(self) -> float:
+        """How often a guess lands near a non-target. On a coarse wheel, options are counted."""
+        if not self._options or not len(self._pair_colours):
+            return CHANCE_OF_NEAR
+        offsets = _known(self._from_non_targets(self.trials.responses))[0]
+        turns = np.arange(self._options) * TAU / self._options
+        return float(np.mean([self._near(wrap(offsets + turn)).mean() for turn in turns]))
+
+    def _bins(self, most: int) -> int:
+        """On a coarse wheel, every bin holds as many options."""
+        even = (n for n in range(most, most // 2, -1) if self._options % n == 0)
+        return next(even, self._options)
+
+    @cached_property
+    def _options(self) -> int:
+        """How many there are, if all trials share one coarse wheel. Otherwise 0."""
+        step = self.trials.responses.step
+        if step is None or np.ptp(step) > 0 or step[0] <= COARSE:
+            return 0
+        return round(TAU / float(step[0]))
 
     @property
     def has_times(self) -> bool:
@@ -141,17 +174,18 @@ class Checks:
     @cached_property
     def around_target(self) -> Check:
         """A histogram of the errors."""
-        bins = 36 if len(self.trials) >= 200 * len(self.levels) else 18
+        bins = self._bins(36 if len(self.trials) >= 200 * len(self.levels) else 18)
         return self._check(lambda r: self._histogram(self._conditions[0], r.error, bins))
 
     @cached_property
     def around_non_targets(self) -> Check:
         """The same, measured from each non-target in turn. NaN where there are none."""
         condition = self._conditions[0][self._pairs[0]]
-        return self._check(lambda r: self._histogram(condition, self._from_non_targets(r), 18))
+        bins = self._bins(18)
+        return self._check(lambda r: self._histogram(condition, self._from_non_targets(r), bins))
 
     def near(self, item: Literal["target", "non-target"]) -> Check:
-        """The share of responses within 20° of the target, or of any one non-target."""
+        """The share of responses within `window` of the target, or of any one non-target."""
         rows = self._conditions[0] if item == "target" else self._conditions[0][self._pairs[0]]
         angles = (lambda r: r.error) if item == "target" else self._from_non_targets
         return self._check(lambda r: self._share_near(rows, rows * 0, 1, angles(r))[:, 0])
@@ -169,7 +203,7 @@ class Checks:
 
     @cached_property
     def swaps_by_distance(self) -> Check:
-        """The share of responses within 20° of a non-target, by its distance from the cue."""
+        """The share of responses within `window` of a non-target, by its distance from the cue."""
         bins, centres = self.distance_bins
         rows = self._conditions[0][self._pairs[0]]
         return self._check(
@@ -188,8 +222,8 @@ class Checks:
 
     @cached_property
     def mean_error(self) -> Check:
-        """The mean absolute error in degrees, and its standard error."""
-        return self._check(lambda r: self._mean_and_error(np.degrees(np.abs(r.error))))
+        """The mean absolute error in the task's degrees, and its standard error."""
+        return self._check(lambda r: self._mean_and_error(np.degrees(np.abs(r.error)) * self.scale))
 
     @cached_property
     def mean_rt(self) -> Check:

@@ -5,9 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from imm.circular import Floats
-from imm.fitting.checks import CHANCE_OF_NEAR, ERROR_SIZE_EDGES, RT_QUANTILES, Check, Checks
+from imm.fitting.checks import ERROR_SIZE_EDGES, RT_QUANTILES, Check, Checks
 
-_CHANCE = f"Chance is {CHANCE_OF_NEAR:.1%}."
+
+def _chance(checks: Checks) -> str:
+    return f"Chance is {checks.chance_of_near:.1%}."
 
 
 def _by_condition(checks: Checks, check: Check, words: Callable[[Floats], str]) -> str:
@@ -27,18 +29,20 @@ def _listed(style: str) -> Callable[[Floats], str]:
 
 def around_target(checks: Checks) -> str:
     shares = _by_condition(checks, checks.near("target"), _listed(".1%"))
-    return f"Histograms of the errors. Responses within ±20° of the target: {shares}"
+    return f"Histograms of the errors. Responses within {checks.window} of the target: {shares}"
 
 
 def around_non_targets(checks: Checks) -> str:
     shares = _by_condition(checks, checks.near("non-target"), _listed(".1%"))
-    return f"A peak at 0° shows swaps. Responses within ±20° of a non-target: {shares} {_CHANCE}"
+    near = f"Responses within {checks.window} of a non-target"
+    return f"A peak at 0° shows swaps. {near}: {shares} {_chance(checks)}"
 
 
 def swaps_by_distance(checks: Checks) -> str:
     distances = _listed(".3g")(checks.distance_bins[1])
     shares = _by_condition(checks, checks.swaps_by_distance, _listed(".0%"))
-    return f"Responses within ±20° of a non-target at distances {distances}. {shares} {_CHANCE}"
+    near = f"Responses within {checks.window} of a non-target"
+    return f"{near} at distances {distances}. {shares} {_chance(checks)}"
 
 
 def means(checks: Checks) -> str:
@@ -59,6 +63,6 @@ def rt_quantiles(checks: Checks) -> str:
 
 
 def rt_by_error(checks: Checks) -> str:
-    limits = ", ".join(f"{edge}°" for edge in ERROR_SIZE_EDGES[1:])
+    limits = ", ".join(f"{edge * checks.scale:g}°" for edge in ERROR_SIZE_EDGES[1:])
     times = _by_condition(checks, checks.rt_by_error, _listed(".2f"))
     return f"Mean response time in s, for absolute errors in bins up to {limits}. {times}"

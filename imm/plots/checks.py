@@ -10,7 +10,6 @@ from matplotlib.ticker import MaxNLocator
 
 from imm.circular import Floats
 from imm.fitting.checks import (
-    CHANCE_OF_NEAR,
     ERROR_SIZE_EDGES,
     RT_QUANTILES,
     Check,
@@ -27,39 +26,40 @@ def _percent(share: float, _: float) -> str:
 
 def around_target(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
     check = checks.around_target
-    centres, step = np.linspace(-180, 180, check.observed.shape[1], retstep=True)
-    edges = np.append(centres, 180 + step) - step / 2
+    centres, step = np.linspace(
+        -180 * checks.scale, 180 * checks.scale, check.observed.shape[1], retstep=True
+    )
+    edges = np.append(centres, centres[-1] + step) - step / 2
 
     def draw(axes: Axes, row: int) -> None:
         axes.stairs(check.observed[row], edges, fill=True, color=theme.bars, label="Data")
         _prediction(axes, centres, check, row, theme)
-        _angles_and_shares(axes)
+        _angles_and_shares(axes, checks.scale)
 
-    words = (f"Response minus target{_doubled(checks)}", f"Responses per {step:.0f}°")
+    words = ("Response minus target", f"Responses per {step:.3g}°")
     return _by_condition(checks, check, draw, words, theme, width)
 
 
 def around_non_targets(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
     check = checks.around_non_targets
-    centres, step = np.linspace(-180, 180, check.observed.shape[1], retstep=True)
+    centres, step = np.linspace(
+        -180 * checks.scale, 180 * checks.scale, check.observed.shape[1], retstep=True
+    )
 
     def draw(axes: Axes, row: int) -> None:
         _points(axes, centres, check, row, theme)
-        _chance(axes, float(step) / 360, theme)
-        _angles_and_shares(axes)
+        _chance(axes, float(step) / checks.trials.period, theme)
+        _angles_and_shares(axes, checks.scale)
 
-    words = (f"Response minus non-target{_doubled(checks)}", f"Responses per {step:.0f}°")
+    words = ("Response minus non-target", f"Responses per {step:.3g}°")
     return _by_condition(checks, check, draw, words, theme, width)
 
 
-def _doubled(checks: Checks) -> str:
-    """Orientations are shown as the models see them."""
-    return ", doubled" * (checks.trials.report.options.get("period") == 180)
-
-
-def _angles_and_shares(axes: Axes) -> None:
-    axes.set_xlim(-188, 188)
-    axes.set_xticks([-180, -90, 0, 90, 180], ["", "−90°", "0°", "90°", ""])
+def _angles_and_shares(axes: Axes, scale: float) -> None:
+    axes.set_xlim(-188 * scale, 188 * scale)
+    axes.set_xticks(
+        np.linspace(-180, 180, 5) * scale, ["", f"−{90 * scale:g}°", "0°", f"{90 * scale:g}°", ""]
+    )
     axes.yaxis.set_major_formatter(_percent)
 
 
@@ -68,12 +68,12 @@ def swaps_by_distance(checks: Checks, theme: Theme = LIGHT, width: float = 720) 
 
     def draw(axes: Axes, row: int) -> None:
         _points(axes, distances, check, row, theme)
-        _chance(axes, CHANCE_OF_NEAR, theme)
+        _chance(axes, checks.chance_of_near, theme)
         axes.set_xlim(0, distances.max() * 1.08 or 1)
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(_percent)
 
-    words = ("The non-target's distance from the cue", "Within ±20° of it")
+    words = ("The non-target's distance from the cue", f"Within {checks.window} of it")
     return _by_condition(checks, check, draw, words, theme, width)
 
 
@@ -88,14 +88,15 @@ def rt_quantiles(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Fi
 
 
 def rt_by_error(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
-    centres = (ERROR_SIZE_EDGES[1:] + ERROR_SIZE_EDGES[:-1]) / 2
+    centres = (ERROR_SIZE_EDGES[1:] + ERROR_SIZE_EDGES[:-1]) / 2 * checks.scale
+    ticks = np.linspace(0, 180, 4) * checks.scale
 
     def draw(axes: Axes, row: int) -> None:
         _points(axes, centres, checks.rt_by_error, row, theme)
-        axes.set_xticks([0, 60, 120, 180], ["0°", "60°", "120°", ""])
-        axes.set_xlim(-5, 180)
+        axes.set_xticks(ticks, [*(f"{tick:g}°" for tick in ticks[:-1]), ""])
+        axes.set_xlim(-5 * checks.scale, ticks[-1])
 
-    words = (f"Absolute error{_doubled(checks)}", "Mean response time (s)")
+    words = ("Absolute error", "Mean response time (s)")
     return _by_condition(checks, checks.rt_by_error, draw, words, theme, width)
 
 
@@ -144,7 +145,7 @@ def _chance(axes: Axes, level: float, theme: Theme) -> None:
 
 def means(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Figure:
     """Mean absolute error, and mean response time if there is one, with standard errors."""
-    panels = {f"Mean absolute error (°){_doubled(checks)}": checks.mean_error}
+    panels = {"Mean absolute error (°)": checks.mean_error}
     if checks.has_times:
         panels = {"Mean response time (s)": checks.mean_rt, **panels}
     rows, columns = grid_shape(len(panels), width, 280)

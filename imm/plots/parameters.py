@@ -81,8 +81,12 @@ def parameters_figure(
                 axes, room = figure.add_subplot(cells[index]), widths[index] * width / widths.sum()
                 _panel(axes, result.model, name, found[name], room, theme)
         legend(figure)
-        if len(fits) > 1 and result.participant:
-            label(figure, theme, f"Each point is one {result.participant}")
+        notes = [f"Each point is one {result.participant}"] * (
+            len(fits) > 1 and bool(result.participant)
+        )
+        notes += ["kappa and radians are on the doubled circle"] * bool(result.units)
+        if notes:
+            label(figure, theme, "\n".join(notes))
     return figure
 
 

@@ -29,11 +29,12 @@ class PriorPredictive:
     def __init__(self, trials: Trials, settings: Settings) -> None:
         shown, self._simulated = prior_predictive(trials, settings)
         self._observed = shown.responses
+        self._scale = trials.period / 360
 
     @cached_property
     def _statistics(self) -> dict[str, tuple[float, Floats]]:
         summaries: dict[str, Callable[[Responses], float]] = {
-            _ERROR: lambda each: float(np.degrees(np.abs(each.error).mean()))
+            _ERROR: lambda each: float(np.degrees(np.abs(each.error).mean())) * self._scale
         }
         if self._simulated[0].rt is not None:
             summaries[_TIME] = lambda each: float(np.median(np.asarray(each.rt)))
@@ -67,20 +68,20 @@ class PriorPredictive:
         return figure
 
     def _errors(self, axes: Axes, theme: Theme) -> None:
-        centres = (_EDGES[1:] + _EDGES[:-1]) / 2
+        centres = (_EDGES[1:] + _EDGES[:-1]) / 2 * self._scale
         observed, *simulated = (
             np.histogram(np.degrees(each.error), _EDGES)[0]
             for each in [self._observed, *self._simulated[:_CURVES]]
         )
         axes.plot(centres, np.transpose(simulated), color=theme.accent, lw=0.8, alpha=0.35)
         axes.plot(centres, observed, color=theme.ink, lw=1.8)
-        axes.set_xticks([-180, -90, 0, 90, 180])
+        axes.set_xticks(np.linspace(-180, 180, 5) * self._scale)
         axes.set_ylim(bottom=0)
         axes.set_title("Errors (°)")
 
     def _statistic(self, axes: Axes, name: str, theme: Theme) -> None:
         observed, simulated = self._statistics[name]
-        edges = np.linspace(0, max(100, simulated.max()), 26)
+        edges = np.linspace(0, max(100 * self._scale, simulated.max()), 26)
         if name == _TIME:
             edges = np.geomspace(simulated.min(), simulated.max() * 1.001, 26)
             axes.set_xscale("log")

@@ -80,5 +80,6 @@ def _observed(trials: Trials, cell: Cell) -> Observed | None:
         return None
     index, cells = combinations(trials.table, list(cell))
     rows = np.array([each == cell for each in cells])[index]
-    label = words(cell) or "All trials"
+    # The explorer draws the model's circle, whatever the task was.
+    label = (words(cell) or "All trials") + ", angles doubled" * (trials.period == 180)
     return Observed(label, trials.displays.take(rows), trials.responses.take(rows))
