@@ -8,6 +8,7 @@ import pytest
 
 import imm
 from imm.fitting.settings import Settings
+from imm.plots import check_texts
 from imm.plots.catalogue import Figures
 from imm.plots.prior import PriorPredictive
 
@@ -27,7 +28,7 @@ def test_errors_are_described_and_drawn_in_the_tasks_degrees(period, window):
     table, size = table_of(period)
     trials = imm.read(table, period=period, frame="absolute")
     figures = Figures(trials)
-    assert f"data {size.mean():.1f}°" in figures.describe("means")
+    assert f"data {size.mean():.1f}°" in check_texts.means(figures.checks)
     share = np.mean(size < window) + np.mean(size == window) / 2
     assert f"±{window}° of the target" in figures.describe("around_target")
     assert figures.checks.near("target").observed[0] == pytest.approx(share)
