@@ -86,7 +86,7 @@ class Checks:
     def chance_of_near(self) -> float:
         """How often a guess lands near a non-target. On a coarse wheel, options are counted."""
         if not self._options or not len(self._pair_colours):
-            return CHANCE_OF_NEAR
+            return float(CHANCE_OF_NEAR)
         offsets = _known(self._from_non_targets(self.trials.responses))[0]
         turns = np.arange(self._options) * TAU / self._options
         return float(np.mean([self._near(wrap(offsets + turn)).mean() for turn in turns]))
