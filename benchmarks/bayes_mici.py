@@ -19,9 +19,9 @@ from arviz_stats.base import array_stats
 
 import imm
 from benchmarks.bayes import HIERARCHY
+from imm.design.bayesian.regression import Regression
+from imm.design.settings import Settings
 from imm.fitting.bayes.chains import ChainLikelihood, chains_for
-from imm.fitting.bayes.regression import Regression
-from imm.fitting.settings import Settings
 from imm.progress import finish
 
 DRAWS = 500

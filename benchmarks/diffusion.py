@@ -14,8 +14,8 @@ import numpy as np
 
 import imm
 from imm import tutorial
-from imm.fitting.planning.design import Design
-from imm.fitting.planning.simulation import simulate
+from imm.planning.experiment import Experiment
+from imm.planning.simulation import simulate
 
 SIMULATED = 20_000
 JOBS = {
@@ -32,7 +32,7 @@ def best(job, repeats=3):
 
 def ours(path):
     trials = imm.read(path)
-    design = Design(model="imm_cdm", truth={"c": 10, "a": 0.3, "s": 3}, set_sizes=range(1, 9))
+    design = Experiment(model="imm_cdm", truth={"c": 10, "a": 0.3, "s": 3}, set_sizes=range(1, 9))
     people = {name: np.full((19, 1), value) for name, value in design.typical.items()}
     simulated = simulate(design, design.true_model, people, 800, design.rng())
     return {

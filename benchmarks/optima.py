@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 
 import imm
 from benchmarks.synthetic import experiment, random_values
-from imm.models.likelihood import Cells
+from imm.models.likelihood import CellIndex
 
 WIDE = {"kappa": (0.1, 300), "c": (0.03, 300), "a": (0.003, 30), "s": (0.03, 50), "K": (0.2, 15)}
 
@@ -25,7 +25,7 @@ def brute_force(model, trials, rng, points=1000, polished=6):
 
     def likelihood(copies):
         repeated = trials.take(np.tile(np.arange(len(trials)), copies))
-        cells = Cells(np.arange(copies).repeat(len(trials)), copies, free=frozenset(free))
+        cells = CellIndex(np.arange(copies).repeat(len(trials)), copies, free=frozenset(free))
         return model.likelihood(repeated.displays, repeated.responses, cells)
 
     def natural(logs):

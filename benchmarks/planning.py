@@ -7,8 +7,8 @@ import sys
 import time
 
 import imm
-from imm.fitting.planning.design import Design
-from imm.fitting.planning.run import plan_steps
+from imm.planning.experiment import Experiment
+from imm.planning.running import plan_steps
 from imm.progress import finish
 
 MIXTUR_SECONDS = 0.10  # per fitted cell
@@ -22,7 +22,7 @@ def timed(job):
 
 
 def seconds_per_data_set():
-    design = Design(model="mixture3p", truth=TRUTH, set_sizes=[4], trials=[200], experiments=10)
+    design = Experiment(model="mixture3p", truth=TRUTH, set_sizes=[4], trials=[200], experiments=10)
     best = min(timed(lambda: finish(plan_steps(design)).recovery()) for _ in range(5))
     return best / design.people
 
@@ -41,11 +41,11 @@ def against_mixtur():
 
 def two_cores():
     job = {"model": "imm", "truth": {"c": 10, "a": 0.3, "s": 3}, "trials": [400]}
-    pilot = timed(lambda: finish(plan_steps(Design(**job, experiments=15))))
+    pilot = timed(lambda: finish(plan_steps(Experiment(**job, experiments=15))))
     job["experiments"] = round(15 * 60 / pilot)
-    one = timed(lambda: finish(plan_steps(Design(**job))))
+    one = timed(lambda: finish(plan_steps(Experiment(**job))))
     two = timed(lambda: imm.plan(**job))
-    print(f"{Design(**job).fits:,} IMM fits: {one:.1f} s on one core, {two:.1f} s by default")
+    print(f"{Experiment(**job).fits:,} IMM fits: {one:.1f} s on one core, {two:.1f} s by default")
     print(f"{one / two:.2f} times faster, starting the pool included (target 1.7)")
 
 

@@ -1,12 +1,9 @@
 """Circular statistics, in radians."""
 
-from typing import TypeAlias
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.intp]
+from imm.arrays import Floats
 
 TAU = 2 * np.pi
 NEAR = np.radians(20)  # a response this close to an item counts as near it

@@ -6,11 +6,11 @@ import os
 import js
 from pyodide.ffi import JsException, create_once_callable, to_js
 
-from imm.app import tasks
+from imm.app import dispatch
 
 
 def answer(request):
-    return to_js(tasks.answer(request.to_bytes()))
+    return to_js(dispatch.answer(request.to_bytes()))
 
 
 async def lifeline():

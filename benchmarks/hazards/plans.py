@@ -6,8 +6,8 @@ A run is one simulated experiment. `bias` is the median error over the median tr
 from collections.abc import Mapping
 from typing import Any
 
-from imm.fitting.planning.plan import design_of
-from imm.fitting.planning.run import plan_steps
+from imm.planning.plan import design_of
+from imm.planning.running import plan_steps
 from imm.progress import finish
 
 Row = dict[str, Any]

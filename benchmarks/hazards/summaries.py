@@ -9,7 +9,7 @@ import numpy as np
 import imm
 from benchmarks.synthetic import experiment
 from imm.circular import wrap
-from imm.fitting.summary import centre
+from imm.results.summary import centre
 
 PEOPLE = (4, 8, 20)
 

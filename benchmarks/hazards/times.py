@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 import imm
-from imm.fitting.contamination import WARNINGS
 from imm.models.observations import Displays
+from imm.results.contamination import WARNINGS
 
 Rows = list[dict[str, Any]]
 Spoil = Callable[[pd.DataFrame, np.random.Generator], None]

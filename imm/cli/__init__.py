@@ -8,7 +8,7 @@ from typing import cast
 
 import typer
 
-from imm.cli import fit, plan, site
+from imm.cli import fit_command, plan_command, site_commands
 from imm.errors import InputError
 
 _NEAREST = {"\N{MINUS SIGN}": "-", "≤": "<=", "≥": ">=", "∞": "inf", "±": "+/-", "°": " deg"}
@@ -19,10 +19,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(plan.plan)
-app.command()(fit.fit)
-app.command()(site.serve)
-app.command()(site.build)
+app.command()(plan_command.plan)
+app.command()(fit_command.fit)
+app.command()(site_commands.serve)
+app.command()(site_commands.build)
 
 
 def _spelled(error: UnicodeError) -> tuple[str, int]:

@@ -8,11 +8,11 @@ import pandas as pd
 import typer
 
 from imm.data.trials import Trials
-from imm.data.writing import RunFolder, place_for_stopped_run, writing
 from imm.errors import InputError
-from imm.fitting.export import result_tables, safe_csv
-from imm.fitting.result import Result
-from imm.fitting.saved import refuse_to_replace_other_file
+from imm.export.spreadsheets import result_tables, safe_csv
+from imm.results.result import Result
+from imm.results.saved import refuse_to_replace_other_file
+from imm.writing import RunFolder, place_for_stopped_run, writing
 
 _TABLES = "estimates statistics effects summary coefficients persons contrasts draws"
 _PICTURES = ("png", "svg")
@@ -79,8 +79,8 @@ def _possible_names(models: Sequence[str]) -> list[str]:
 
 
 def _files(trials: Trials, result: Result) -> Iterator[tuple[str, bytes]]:
-    from imm.fitting.code import python_code
-    from imm.fitting.r_code import bmm_code
+    from imm.export.bmm_script import bmm_code
+    from imm.export.python_script import python_code
     from imm.plots.catalogue import Figures
     from imm.plots.theme import figure_bytes
 

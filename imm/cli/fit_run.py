@@ -13,12 +13,12 @@ from imm.cli.terminal import until_interrupted
 from imm.data.options import ReadOptions
 from imm.data.reader import read
 from imm.data.trials import Trials
+from imm.design.settings import Settings
 from imm.errors import InputError
-from imm.fitting.comparison import compare
 from imm.fitting.fit import fit_steps
-from imm.fitting.result import Result
-from imm.fitting.settings import Settings
 from imm.models.registry import model_named
+from imm.results.comparison import compare
+from imm.results.result import Result
 
 INTERRUPTED = 130
 

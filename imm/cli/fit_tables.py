@@ -9,12 +9,12 @@ from rich.text import Text
 
 from imm.cli.terminal import console, printable, table
 from imm.data.trials import Trials
-from imm.fitting.baselines import scale_of
-from imm.fitting.bayes.posterior import AT_MEANS
-from imm.fitting.conditions import label
-from imm.fitting.estimate import Estimate
-from imm.fitting.result import Result
-from imm.fitting.summary import ABOUT, in_brief
+from imm.design.conditions import label
+from imm.results.baselines import scale_of
+from imm.results.estimate import Estimate
+from imm.results.posterior import AT_MEANS
+from imm.results.result import Result
+from imm.results.summary import ABOUT, in_brief
 
 Row: TypeAlias = Sequence[str | Text]
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from imm.circular import TAU, Floats, Ints, wrap
+from imm.arrays import Floats, Ints
+from imm.circular import TAU, wrap
 from imm.data.frames import FRAMES, find_frame, relative_colours
 from imm.data.options import Choice, Question
 from imm.data.report import Report

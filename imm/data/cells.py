@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.circular import Floats
+from imm.arrays import Floats
 
 # How R, MATLAB, Python, JavaScript, SPSS and spreadsheets write "no value".
 BLANKS = ["", "NA", "NaN", "nan", "None", "null", "N/A", "#N/A", "<NA>", "undefined", "[]"]

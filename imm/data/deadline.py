@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from imm.circular import Floats
+from imm.arrays import Floats
 from imm.data.options import Choice, Question
 from imm.data.report import Report
 from imm.data.sheet import Mask, Sheet

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from imm.circular import TAU, Floats, wrap
+from imm.arrays import Floats
+from imm.circular import TAU, wrap
 from imm.data.options import Choice, Question
 from imm.data.report import Report
 from imm.data.roles import Roles

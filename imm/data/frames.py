@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from imm.circular import Floats, wrap
+from imm.arrays import Floats
+from imm.circular import wrap
 from imm.data.options import Choice, Question
 from imm.errors import InputError
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imm.circular import Floats
+from imm.arrays import Floats
 from imm.data.trials import Trials
 
 Hashes: TypeAlias = NDArray[np.uint64]

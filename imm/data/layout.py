@@ -37,7 +37,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     separator: str
     decimal: str
     names: list[str]  # "" where a column has none
@@ -47,7 +47,7 @@ class Layout:
     sample: list[list[str]]
 
 
-def find_layout(file: TextFile, given: Mapping[str, Any]) -> Layout:
+def find_layout(file: TextFile, given: Mapping[str, Any]) -> TextLayout:
     top = file.text[:_SAMPLE_CHARACTERS]
     if re.match(r'\s*(\[\s*\{|\{\s*"|<[?!a-zA-Z])', top):
         raise InputError(f"{file.name} holds JSON or markup, not a table. {SAVE_AS}")
@@ -63,7 +63,7 @@ def find_layout(file: TextFile, given: Mapping[str, Any]) -> Layout:
     header = _header(file.name, rows, given.get("header_line"))
     skipped = header.last_line if header else _first_data_row(rows).first_line - 1
     data = [row for row in rows if row.first_line > skipped]
-    return Layout(
+    return TextLayout(
         separator,
         given.get("decimal") or _decimal_mark(data),
         _names(header, data) if header else [""] * max(row.width for row in data),

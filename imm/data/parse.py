@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.circular import Ints
+from imm.arrays import Ints
 from imm.data import cells
 from imm.data.files import TextFile
-from imm.data.layout import SEPARATORS, Layout, find_layout
+from imm.data.layout import SEPARATORS, TextLayout, find_layout
 from imm.data.limits import MAX_TABLE_CELLS, too_large
 from imm.data.sheet import Part, distinct
 from imm.errors import InputError
@@ -62,7 +62,7 @@ class TextTables:
 
 def _parse(
     file: TextFile,
-    layout: Layout,
+    layout: TextLayout,
     names: list[str],
     measured: Collection[str],
     may_be_absent: Collection[str],
@@ -81,7 +81,7 @@ def _parse(
 
 
 def _read_csv(
-    file: TextFile, body: str, layout: Layout, names: list[str], measured: Collection[str]
+    file: TextFile, body: str, layout: TextLayout, names: list[str], measured: Collection[str]
 ) -> pd.DataFrame:
     width = max([len(names), *map(len, layout.sample)]) + 1
     numeric = [place for place, name in enumerate(names) if name in measured]
@@ -105,7 +105,7 @@ def _read_csv(
     return table.iloc[1:].reset_index(drop=True)
 
 
-def _parser_error(file: TextFile, body: str, layout: Layout, message: str) -> InputError:
+def _parser_error(file: TextFile, body: str, layout: TextLayout, message: str) -> InputError:
     if found := re.search(r"fields in line (\d+)", message):
         return _too_many_cells(file, layout.skipped + int(found[1]) - 2)
     odd = (n for n, line in enumerate(body.split("\n"), 1) if line.count('"') % 2)
@@ -126,7 +126,7 @@ def _open_quote(file: TextFile, line: int) -> InputError:
     )
 
 
-def _line_numbers(file: TextFile, body: str, table: pd.DataFrame, layout: Layout) -> Ints:
+def _line_numbers(file: TextFile, body: str, table: pd.DataFrame, layout: TextLayout) -> Ints:
     lines = layout.skipped + 1 + np.arange(len(table))
     if body.count("\n") == len(table):
         return lines
@@ -144,7 +144,7 @@ def _line_numbers(file: TextFile, body: str, table: pd.DataFrame, layout: Layout
     return lines
 
 
-def _refuse_short_lines(file: TextFile, body: str, layout: Layout, needed: int) -> None:
+def _refuse_short_lines(file: TextFile, body: str, layout: TextLayout, needed: int) -> None:
     """With spaces between cells, an empty cell moves those after it into the wrong columns."""
     for line, text in enumerate(body.split("\n"), layout.skipped + 1):
         words = text.split()

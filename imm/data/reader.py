@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 import pandas as pd
 
-from imm.circular import Ints
+from imm.arrays import Ints
 from imm.data.angles import read_angles
 from imm.data.cells import labels
 from imm.data.deadline import censor
@@ -32,7 +32,7 @@ FIRST_ROWS = 8
 
 
 @dataclass
-class Reading:
+class Inspection:
     """How far the reader got: to the trials, or to an error that may be a question."""
 
     columns: list[str] = field(default_factory=list)
@@ -59,12 +59,12 @@ def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
     Whatever the file does not settle raises a `Question`, which names the option to pass.
     Print the result to see what was understood and which rows were left out.
     """
-    return _read(source, checked(options), Reading())
+    return _read(source, checked(options), Inspection())
 
 
-def inspect(source: Source, **options: Unpack[ReadOptions]) -> Reading:
+def inspect(source: Source, **options: Unpack[ReadOptions]) -> Inspection:
     """Like `read`, but keeps the columns and conclusions so far if it cannot finish."""
-    reading = Reading()
+    reading = Inspection()
     try:
         reading.trials = _read(source, checked(options), reading)
     except InputError as error:
@@ -72,7 +72,7 @@ def inspect(source: Source, **options: Unpack[ReadOptions]) -> Reading:
     return reading
 
 
-def _read(source: Source, given: dict[str, Any], reading: Reading) -> Trials:
+def _read(source: Source, given: dict[str, Any], reading: Inspection) -> Trials:
     report = reading.report
     report.options.update(given)
     roles, parts = _open(source, given, reading)
@@ -106,7 +106,9 @@ def _read(source: Source, given: dict[str, Any], reading: Reading) -> Trials:
     return Trials(Displays(sizes, colours, distances), responses, table, size_column, report)
 
 
-def _open(source: Source, given: Mapping[str, Any], reading: Reading) -> tuple[Roles, list[Part]]:
+def _open(
+    source: Source, given: Mapping[str, Any], reading: Inspection
+) -> tuple[Roles, list[Part]]:
     report = reading.report
     if isinstance(source, pd.DataFrame):
         part = frame_part(source)

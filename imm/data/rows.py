@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.circular import TAU, Floats, Ints
+from imm.arrays import Floats, Ints
+from imm.circular import TAU
 from imm.data.cells import is_number, number
 from imm.data.deadline import may_have_timed_out
 from imm.data.limits import MAX_TRIALS, too_large

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.circular import TAU, Floats, Ints, wrap
+from imm.arrays import Floats, Ints
+from imm.circular import TAU, wrap
 from imm.data.options import Choice, Question
 from imm.data.report import Report
 from imm.data.sheet import Sheet

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from imm.circular import Ints
+from imm.arrays import Flags, Ints
 from imm.data.report import LeftOut, Report, count_cells
 
 _REASON = "not selected with take"
@@ -16,7 +15,7 @@ _REASON = "not selected with take"
 @dataclass(frozen=True, eq=False)
 class Selection:
     rows: Ints  # among the trials that were read
-    answered: NDArray[np.bool_]  # which of the trials that were read have a response
+    answered: Flags  # which of the trials that were read have a response
 
     def described(self) -> dict[str, Any]:
         """For a saved fit. bmm never sees a trial without a response, so R counts without them."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imm.circular import Floats, Ints
+from imm.arrays import Floats, Ints
 from imm.data import cells
 from imm.data.limits import MAX_LINES, too_large
 from imm.errors import InputError

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.circular import Floats, Ints
+from imm.arrays import Floats, Ints
 from imm.data.deadline import has_time
 from imm.data.options import Choice, Question
 from imm.data.report import Report

@@ -8,9 +8,8 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from imm.circular import Ints
+from imm.arrays import Flags, Ints
 from imm.data.people import participant_column
 from imm.data.report import Report
 from imm.data.selection import Selection
@@ -63,7 +62,7 @@ class Trials:
     def __repr__(self) -> str:
         return str(self.report)
 
-    def take(self, rows: Ints | NDArray[np.bool_] | slice) -> "Trials":
+    def take(self, rows: Ints | Flags | slice) -> "Trials":
         """Some of the trials. Their report counts them, and a fit's scripts select them again.
 
         Parameters
@@ -83,7 +82,7 @@ class Trials:
         report = selection.reported(self.report, some.table, self.set_size_column)
         return replace(some, report=report, selection=selection)
 
-    def subset(self, rows: Ints | NDArray[np.bool_] | slice) -> "Trials":
+    def subset(self, rows: Ints | Flags | slice) -> "Trials":
         """`take` for a step inside a computation: quicker, and with the report left as it is."""
         rows = rows if isinstance(rows, slice) else cast(Ints, np.asarray(rows))
         return replace(

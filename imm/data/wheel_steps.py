@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from imm.circular import TAU, Floats, Ints, wrap
+from imm.arrays import Flags, Floats, Ints
+from imm.circular import TAU, wrap
 from imm.data.report import Report
 from imm.models.wheel import COARSE
 
@@ -60,7 +61,7 @@ def _repetitive(angles: Floats, level: Ints) -> list[Ints]:
     groups = pd.Series(angles).groupby(level)
     distinct = groups.nunique()
     few = distinct.index[(distinct >= 4) & (distinct <= np.minimum(groups.size() / 2, 100))]
-    return [groups.indices[each] for each in few]
+    return [np.asarray(groups.indices[each], np.intp) for each in few]
 
 
 def _step(angles: Floats) -> float:
@@ -76,7 +77,7 @@ def _step(angles: Floats) -> float:
     return min(float(np.diff(values).min()), TAU / 180)
 
 
-def _on_grid(values: Floats, options: Ints) -> np.typing.NDArray[np.bool_]:
+def _on_grid(values: Floats, options: Ints) -> Flags:
     phases = np.outer(options, values)
     shift = np.angle(np.exp(1j * phases).sum(axis=1, keepdims=True))
     off = np.abs(wrap(phases - shift)).max(axis=1) / options

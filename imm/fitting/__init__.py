@@ -1,1 +1,1 @@
-"""From trials and settings to estimates, checks and comparisons."""
+"""Finding estimates, by maximum likelihood or by sampling."""

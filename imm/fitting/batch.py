@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imm.circular import Floats, Ints
+from imm.arrays import Floats, Ints
 from imm.data.trials import Trials
-from imm.fitting.design import Design
-from imm.models.likelihood import Cells
+from imm.design.cell_design import Design
+from imm.models.likelihood import CellIndex
 from imm.models.observations import Displays, Responses
 from imm.models.wheel import likelihood_on_wheel
 
@@ -46,7 +46,7 @@ class Batch:
         self.design = design = groups.design
         self.responses, self._count = groups.responses, len(groups.sizes)
         members = np.arange(self._count)
-        cells = Cells(
+        cells = CellIndex(
             of_trial=members.repeat(groups.sizes) * design.count + groups.cell,
             count=self._count * design.count,
             group=members.repeat(design.count),

@@ -5,10 +5,11 @@ test: does a share of uniform outliers fit better, once the other parameters hav
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from imm.circular import TAU, Floats, Ints
+from imm.arrays import Flags, Floats, Ints
+from imm.circular import TAU
 from imm.fitting.batch import Batch
+from imm.results.contamination import TOO_FAST, UNABSORBED
 
 _CRITICAL = 1.5  # in log-likelihood: under 5% false alarms, by simulation
 _ENDS = (1.0, 0.98)  # the quantiles of the times at which the outliers may stop
@@ -16,18 +17,6 @@ _MOVABLE: tuple[str, ...] = ("threshold", "ndt", "drift", "p_guess", "p_contamin
 _FIRST_SHARE, _STEPS = 0.06, 3
 _MOST_ABSORBED = 0.15  # more contaminants than this shift the quantile that limits their times
 _STEP, _LONGEST_MOVE = 1e-5, 0.7  # on the log scale
-
-UNABSORBED = (
-    "The estimates cannot be trusted as they stand: more responses are random in angle and in "
-    "time than the model can absorb, and they bias the guesses, the threshold and the drift. "
-    "The formula 'p_outlier ~ 1' estimates their share. If the model itself misses the times, "
-    "'ndt_range ~ 1' or 'drift_sd ~ 1' may help."
-)
-TOO_FAST = (
-    "The estimates cannot be trusted as they stand: more responses look like fast guesses than "
-    "the model can absorb. Leave out the fastest trials."
-)
-WARNINGS = (UNABSORBED, TOO_FAST)
 
 
 @np.errstate(all="ignore")
@@ -89,9 +78,7 @@ class _Test:
             best = np.fmax(best, np.add.reduceat(rise, self._first))
         return best
 
-    def _step(
-        self, genuine: Floats, counted: NDArray[np.bool_], odds: Floats, moves: Floats
-    ) -> Floats:
+    def _step(self, genuine: Floats, counted: Flags, odds: Floats, moves: Floats) -> Floats:
         """Newton's step, with the slopes' outer product as the Hessian (Berndt et al., 1974)."""
         by_odds = 1 / (1 + odds.repeat(self._sizes)) - genuine
         scores = np.vstack([self._slopes * genuine, by_odds]) * counted

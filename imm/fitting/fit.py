@@ -8,11 +8,11 @@ import pandas as pd
 
 from imm.data.reader import read
 from imm.data.trials import Trials
+from imm.design.participants import in_force
+from imm.design.settings import Settings
 from imm.errors import InputError
-from imm.fitting.participants import in_force
-from imm.fitting.result import Result
-from imm.fitting.settings import Settings
 from imm.progress import Steps, finish
+from imm.results.result import Result
 
 
 def fit_steps(
@@ -23,10 +23,10 @@ def fit_steps(
     settings = in_force(trials, settings)
     if settings.method == "bayes":
         # The sampler needs scipy, which maximum likelihood does without.
-        from imm.fitting.bayes.fit import bayes_steps
+        from imm.fitting.bayes.runs import bayes_steps
 
         return (yield from bayes_steps(trials, settings, executor))
-    from imm.fitting.ml.fit import ml_steps
+    from imm.fitting.ml.maximise import ml_steps
 
     return (yield from ml_steps(trials, settings, executor))
 

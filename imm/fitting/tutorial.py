@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from imm.fitting.criteria import criteria
-from imm.fitting.result import Result
+from imm.results.criteria import criteria
+from imm.results.result import Result
 
 
 def per_person(result: Result) -> pd.DataFrame:

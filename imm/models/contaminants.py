@@ -8,9 +8,8 @@ guesses are slow, so they lend this component no support, and its share needs no
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from imm.circular import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
 
 _EARLY = 0.2  # fast guesses have died out by this quantile of the times
 _FLAT = 0.5  # until this share of that time they are uniform, and then they taper off
@@ -39,7 +38,7 @@ class Spans:
         slowest = np.maximum(slowest, np.maximum(fastest, 0) + _NARROWEST)
         return cls(fastest, np.maximum(early, _NARROWEST), slowest)
 
-    def take(self, rows: Ints | NDArray[np.bool_]) -> "Spans":
+    def take(self, rows: Ints | Flags) -> "Spans":
         return Spans(self.fastest[rows], self.early[rows], self.slowest[rows])
 
     def outlier_density(self) -> Floats:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imm.circular import Floats, Ints
+from imm.arrays import Floats, Ints
 from imm.models.contaminants import Spans
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellIndex:
     """Trials in one cell share every parameter value."""
 
     of_trial: Ints
@@ -55,7 +55,7 @@ class Likelihood(ABC):
 class Strata:
     """Trials sorted into runs of one set size and one cell, so that sums are over slices."""
 
-    def __init__(self, set_size: Ints, cells: Cells) -> None:
+    def __init__(self, set_size: Ints, cells: CellIndex) -> None:
         key = set_size.astype(np.int64) * cells.count + cells.of_trial
         self.order = np.argsort(key, kind="stable")
         self.first = np.flatnonzero(np.diff(key[self.order], prepend=-1))

@@ -9,9 +9,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from imm.circular import Floats, Ints
+from imm.arrays import Floats, Ints
 from imm.errors import InputError
-from imm.models.likelihood import Cells, Likelihood
+from imm.models.likelihood import CellIndex, Likelihood
 from imm.models.observations import Displays, Responses
 from imm.models.parameter import Parameter
 
@@ -97,7 +97,7 @@ class Model(ABC):
         """One response to each display."""
 
     @abstractmethod
-    def likelihood(self, displays: Displays, responses: Responses, cells: Cells) -> Likelihood:
+    def likelihood(self, displays: Displays, responses: Responses, cells: CellIndex) -> Likelihood:
         """Prepare these trials for many evaluations."""
 
     def kinks(self, set_sizes: Ints) -> dict[str, Floats]:
@@ -108,5 +108,5 @@ class Model(ABC):
         """The log-density of each response."""
         table = np.array(np.broadcast_arrays(*map(np.atleast_1d, self.complete(values).values())))
         count = table.shape[1]
-        cells = Cells(np.arange(len(responses)) % count, count, free=frozenset())
+        cells = CellIndex(np.arange(len(responses)) % count, count, free=frozenset())
         return self.likelihood(displays, responses, cells).pointwise(table)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from imm.circular import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,7 @@ class Displays:
     def __len__(self) -> int:
         return len(self.set_size)
 
-    def take(self, rows: Ints | NDArray[np.bool_] | slice) -> "Displays":
+    def take(self, rows: Ints | Flags | slice) -> "Displays":
         distances = None if self.distances is None else self.distances[rows]
         return Displays(self.set_size[rows], self.colours[rows], distances)
 
@@ -36,7 +35,7 @@ class Responses:
     def __len__(self) -> int:
         return len(self.error)
 
-    def take(self, rows: Ints | NDArray[np.bool_] | slice) -> "Responses":
+    def take(self, rows: Ints | Flags | slice) -> "Responses":
         rt, step = (None if each is None else each[rows] for each in (self.rt, self.step))
         return replace(self, error=self.error[rows], rt=rt, step=step)
 

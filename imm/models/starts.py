@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from imm.circular import Floats
-from imm.models.likelihood import Cells
+from imm.arrays import Floats
+from imm.models.likelihood import CellIndex
 from imm.models.observations import Displays
 
 _MEAN_ARC = 1.7  # between items on a circle, the layout that the starts of s are given for
 
 
-def mean_direction(error: Floats, cells: Cells) -> Floats:
+def mean_direction(error: Floats, cells: CellIndex) -> Floats:
     return np.arctan2(_group_sums(np.sin(error), cells), _group_sums(np.cos(error), cells))
 
 
 def in_distance_units(
-    starts: list[dict[str, Floats | float]], displays: Displays, cells: Cells
+    starts: list[dict[str, Floats | float]], displays: Displays, cells: CellIndex
 ) -> list[dict[str, Floats | float]]:
     """s is a rate per unit of distance, and the unit may be a pixel."""
     if displays.distances is None:
@@ -25,7 +25,7 @@ def in_distance_units(
     return [start | {"s": start["s"] * scale} if "s" in start else start for start in starts]
 
 
-def _group_sums(per_trial: Floats, cells: Cells) -> Floats:
+def _group_sums(per_trial: Floats, cells: CellIndex) -> Floats:
     """For each cell, the sum over its whole group."""
     group = np.zeros(cells.count, np.intp) if cells.group is None else cells.group
     sums = np.bincount(group[cells.of_trial], per_trial, cells.count)

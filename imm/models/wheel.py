@@ -14,9 +14,10 @@ from functools import cached_property
 
 import numpy as np
 
-from imm.circular import TAU, Floats, Ints, wrap
+from imm.arrays import Floats, Ints
+from imm.circular import TAU, wrap
 from imm.models.contaminants import Spans
-from imm.models.likelihood import Cells, Likelihood
+from imm.models.likelihood import CellIndex, Likelihood
 from imm.models.model import Model
 from imm.models.observations import Displays, Responses
 
@@ -24,7 +25,7 @@ COARSE = TAU / 179.5  # with a smaller step the density at the option is as good
 
 
 def likelihood_on_wheel(
-    model: Model, displays: Displays, responses: Responses, cells: Cells
+    model: Model, displays: Displays, responses: Responses, cells: CellIndex
 ) -> Likelihood:
     """The model's likelihood, allowing for the steps that the responses came in."""
     if responses.step is None:
@@ -62,7 +63,7 @@ class _OverArcs(Likelihood):
     """Each trial becomes one trial for each Gauss-Legendre node on its arc."""
 
     def __init__(
-        self, model: Model, displays: Displays, responses: Responses, cells: Cells, nodes: Ints
+        self, model: Model, displays: Displays, responses: Responses, cells: CellIndex, nodes: Ints
     ) -> None:
         if model.uses_times and cells.spans is None:
             group = None if cells.group is None else cells.group[cells.of_trial]

@@ -8,15 +8,15 @@ from matplotlib.figure import Figure
 
 from imm.data.trials import Trials
 from imm.errors import InputError
-from imm.fitting import predictive
-from imm.fitting.bayes.posterior import Posterior
-from imm.fitting.bayes.tables import posterior_in
-from imm.fitting.checks import Checks
-from imm.fitting.estimate import Fit
-from imm.fitting.result import Result
 from imm.plots import check_texts, checks, posterior
 from imm.plots.parameters import parameters_figure, parameters_text
 from imm.plots.theme import LIGHT, Theme
+from imm.results import replicates
+from imm.results.checks import Checks
+from imm.results.estimate import Fit
+from imm.results.posterior import Posterior
+from imm.results.posterior_frames import posterior_in
+from imm.results.result import Result
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Figures:
         """The trials that the figures show."""
         if self.trials is None or self.result is None:
             return self.trials
-        return predictive.covered(self.result, self.trials, self.group)
+        return replicates.covered(self.result, self.trials, self.group)
 
     @cached_property
     def checks(self) -> Checks:
@@ -82,9 +82,9 @@ class Figures:
             raise InputError("This figure needs trials.")
         if result is None:
             return Checks(trials, [trials.set_size_column], (), trials.participant)
-        count = predictive.data_set_count(trials)
-        simulated = predictive.simulate(result, trials, count, self.seed)
-        return predictive.checks_of(result, trials, simulated)
+        count = replicates.data_set_count(trials)
+        simulated = replicates.simulate(result, trials, count, self.seed)
+        return replicates.checks_of(result, trials, simulated)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from imm.circular import Floats
-from imm.fitting.checks import ERROR_SIZE_EDGES, RT_QUANTILES, Check, Checks
+from imm.arrays import Floats
+from imm.results.checks import ERROR_SIZE_EDGES, RT_QUANTILES, Check, Checks
 
 
 def _chance(checks: Checks) -> str:

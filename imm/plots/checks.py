@@ -8,16 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from imm.circular import Floats
-from imm.fitting.checks import (
-    ERROR_SIZE_EDGES,
-    RT_QUANTILES,
-    Check,
-    Checks,
-    level_text,
-)
+from imm.arrays import Floats
 from imm.plots.panels import category_ticks, grid_shape, label, legend, small_multiples
 from imm.plots.theme import LIGHT, Theme, themed_figure
+from imm.results.checks import ERROR_SIZE_EDGES, RT_QUANTILES, Check, Checks, level_text
 
 
 def _percent(share: float, _: float) -> str:

@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from imm.display import equidistant
-from imm.models.prediction import Prediction, stacked
+from imm.models.diffusion.time_curves import Timing
+from imm.models.error_curves import Prediction, stacked
 from imm.models.registry import MODELS
-from imm.models.timing import Timing
 from imm.plots.theme import LIGHT, Theme, themed_figure
 
 _VALUES = {"threshold": 1.6, "ndt": 0.3, "drift": 2.8, "p_guess": 0.3}

@@ -10,14 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from imm.circular import wrap
-from imm.fitting.checks import level_text
-from imm.fitting.conditions import name_in
-from imm.fitting.estimate import WITH_VALUE, Estimate, Fit
-from imm.fitting.result import Result
-from imm.fitting.summary import centre
+from imm.design.conditions import name_in
 from imm.models.model import Model
 from imm.plots.panels import category_ticks, label, legend, wrapped
 from imm.plots.theme import LIGHT, Theme, themed_figure
+from imm.results.checks import level_text
+from imm.results.estimate import WITH_VALUE, Estimate, Fit
+from imm.results.result import Result
+from imm.results.summary import centre
 
 _MOST_CONDITIONS = 24
 _TOP, _BOTTOM = 0.98, 0.035

@@ -10,8 +10,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
-from imm.fitting.planning.report import short
-from imm.fitting.planning.result import FAILED, Plan
+from imm.planning.findings import FAILED, Plan
+from imm.planning.wording import short
 from imm.plots.panels import grid_shape, label, legend
 from imm.plots.theme import LIGHT, Theme, themed_figure
 

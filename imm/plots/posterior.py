@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from imm.circular import Floats
+from imm.arrays import Floats
+from imm.design.bayesian.priors import parse_prior
 from imm.errors import InputError
-from imm.fitting.bayes.posterior import AT_MEANS, Coefficient, Posterior
-from imm.fitting.bayes.priors import parse_prior
 from imm.plots.panels import grid_shape, label, legend, wrapped
 from imm.plots.theme import LIGHT, Theme, themed_figure
+from imm.results.posterior import AT_MEANS, Coefficient, Posterior
 
 MOST_PANELS = 24
 _TRACE_POINTS = 500

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from imm.circular import Floats
+from imm.arrays import Floats
 from imm.data.trials import Trials
-from imm.fitting.bayes.predictive import prior_predictive
-from imm.fitting.settings import Settings
+from imm.design.settings import Settings
+from imm.fitting.bayes.prior_simulation import prior_predictive
 from imm.models.observations import Responses
 from imm.plots.panels import grid_shape, label, legend
 from imm.plots.theme import LIGHT, Theme, themed_figure

@@ -10,7 +10,6 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from imm.data.writing import replace_files, writing
 from imm.errors import InputError
 from imm.site import interpreter
 from imm.site.downloads import cached, digest, integrity
@@ -18,6 +17,7 @@ from imm.site.earlier import earlier_build
 from imm.site.examples import write_examples
 from imm.site.notices import notice
 from imm.site.runtime import runtime_folder
+from imm.writing import replace_files, writing
 
 _PACKAGE = Path(__file__).parents[1]
 # An installed package carries the page's files; a checkout has them at its top.

@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from imm.data.writing import files_in, refuse_edited
 from imm.site.downloads import digest, integrity
+from imm.writing import files_in, refuse_edited
 
 _WORKER = re.compile(r'const RELEASE = "(\w+)";\nconst FILES = (.*?);\n(.*)', re.DOTALL)
 

@@ -5,12 +5,13 @@ import pickle
 from collections.abc import Generator
 from pathlib import Path
 
-from imm.app.fit import requests, tasks
+from imm.app.fit import requests
 from imm.app.fit import state as change
 from imm.app.fit.choices import control_name
 from imm.app.fit.records import Failure
 from imm.app.fit.state import FitState
 from imm.app.fit.view import view
+from imm.app.fit.worker import tasks
 from imm.app.html import text_of
 from imm.errors import InputError
 from imm.progress import finish

@@ -16,7 +16,7 @@ from imm.app.explore.state import State, edited, from_fit, pressed, with_display
 from imm.app.explore.view import view
 from imm.app.handoffs import ModelSetting
 from imm.app.html import h, text_of, to_html
-from imm.models.bmm import BMM
+from imm.export.bmm_names import BMM
 from imm.models.registry import MODELS
 from imm.plots.theme import LIGHT
 

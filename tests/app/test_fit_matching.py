@@ -5,11 +5,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from imm.app.fit import requests, tasks
+from imm.app.fit import requests
 from imm.app.fit import state as change
 from imm.app.fit.records import Analysis, Failure
 from imm.app.fit.state import FitState
-from imm.fitting.bayes import fit as runs
+from imm.app.fit.worker import tasks
+from imm.fitting.bayes import runs
 from tests.app.fit_driver import answered, as_file, ask, fitted, load, only, page_text, reopened
 
 RELEASED = Path(__file__).parents[1] / "released"

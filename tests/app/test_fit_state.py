@@ -15,8 +15,8 @@ from imm.app.fit.mapping import typed_options
 from imm.app.fit.records import Analysis, Cell, Failure, Table
 from imm.app.fit.state import FitState, Run
 from imm.app.html import text_of
+from imm.design.settings import Settings
 from imm.errors import InputError
-from imm.fitting.settings import Settings
 from tests.app.fit_driver import (
     as_file,
     fitted,

@@ -12,15 +12,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import imm
-from imm.app.fit import examples, requests, tasks
+from imm.app.fit import requests
 from imm.app.fit import state as change
-from imm.app.fit.cells import estimate_cell, number
 from imm.app.fit.state import FitState
 from imm.app.fit.view import view
+from imm.app.fit.worker import examples, tasks
+from imm.app.fit.worker.cells import estimate_cell, number
 from imm.app.html import to_html
 from imm.errors import InputError
-from imm.fitting.estimate import Estimate
 from imm.progress import finish
+from imm.results.estimate import Estimate
 from imm.site.examples import fennell_2023
 from tests.app.fit_driver import (
     INPUTS,
@@ -229,7 +230,7 @@ def test_priors_are_listed_checked_and_predicted(bayesian):
 
 
 def test_the_first_report_does_not_wait_for_scipy():
-    script = "import sys, imm.app.fit.tasks; sys.exit('scipy' in sys.modules)"
+    script = "import sys, imm.app.fit.worker.tasks; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

@@ -10,9 +10,9 @@ from scipy import stats
 
 import imm
 from imm.app.explore import code
-from imm.fitting.formula import quote
-from imm.fitting.settings import Settings
-from imm.models.bmm import BMM
+from imm.design.formula import quote
+from imm.design.settings import Settings
+from imm.export.bmm_names import BMM
 from tests.app.test_explore_state import typing
 from tests.export.test_code import HOSTILE, saved_and_read
 

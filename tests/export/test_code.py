@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import imm
-from imm.fitting.export import safe_csv
-from imm.fitting.formula import quote
-from imm.fitting.result import Result
+from imm.design.formula import quote
+from imm.export.spreadsheets import safe_csv
+from imm.results.result import Result
 
 HOSTILE = "x'\"); stop(1) # `é{0}\\"
 

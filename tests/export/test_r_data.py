@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import imm
-from imm.fitting.r_data import RData
+from imm.export.bmm_data import RData
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
 HOSTILE = 'a"); stop("ran"); c("\\ `é{x}'

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import imm
-from imm.fitting.r_data import RData
-from imm.fitting.result import Result
+from imm.export.bmm_data import RData
+from imm.results.result import Result
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import imm
-from imm.fitting.settings import Settings
+from imm.design.settings import Settings
 from imm.plots import check_texts
 from imm.plots.catalogue import Figures
 from imm.plots.prior import PriorPredictive

@@ -7,9 +7,9 @@ import pytest
 from scipy import integrate, stats
 
 import imm
-from imm.fitting import predictive
-from imm.fitting.contamination import TOO_FAST, UNABSORBED
 from imm.models.contaminants import Spans
+from imm.results import replicates
+from imm.results.contamination import TOO_FAST, UNABSORBED
 
 PROCESS = {"threshold": 1.5, "ndt": 0.3, "drift": 2.5}
 METHODS = [{"method": "ml"}, {"method": "bayes", "max_draws": 100}]
@@ -90,4 +90,4 @@ def test_a_posterior_from_before_contaminants_still_predicts():
     saved["settings"]["fix"] = []
     del saved["fits"][0]["cells"]["values"]["p_contaminant"]
     older = imm.Result.from_json(json.dumps(saved))
-    np.testing.assert_allclose(*(predictive.simulate(r, trials)[0].rt for r in (older, result)))
+    np.testing.assert_allclose(*(replicates.simulate(r, trials)[0].rt for r in (older, result)))

@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 import imm
 from imm.cli import app
 from imm.data.options import Question
-from imm.fitting import predictive
-from imm.fitting.code import python_code
-from imm.models.likelihood import Cells
+from imm.export.python_script import python_code
+from imm.models.likelihood import CellIndex
 from imm.models.observations import Displays, Responses
+from imm.results import replicates
 
 TRUTH = {"threshold": 1.5, "ndt": 0.3, "drift": 2.5, "p_guess": 0.2}
 WEIGHTS = {"p_nt": 0.1, "c": 3, "a": 0.4, "s": 1.5, "b": 1, "drift_angle": 0.1}
@@ -64,7 +64,7 @@ def test_the_gradient_holds_with_timeouts(name):
     cell = np.arange(30) % 3
     rt = np.where((cell == 1) | (np.arange(30) < 4), np.nan, rng.uniform(0.4, 1.4, 30))
     responses = Responses(rng.uniform(-3, 3, 30), rt, 1.5)
-    likelihood = model.likelihood(displays(30), responses, Cells(cell, 3))
+    likelihood = model.likelihood(displays(30), responses, CellIndex(cell, 3))
     total, gradients = likelihood(values)
     np.testing.assert_allclose(total, np.bincount(cell, likelihood.pointwise(values)))
     for step, gradient in zip(1e-6 * np.eye(len(values))[..., None], gradients, strict=True):
@@ -80,7 +80,7 @@ def test_a_deadline_recovers_what_leaving_out_loses():
         assert result.fits[0].estimates[name].estimate == pytest.approx(value, rel=0.06)
     dropped = imm.fit(imm.read(table, drop_bad_times=True), "cdm_mixture").fits[0]
     assert dropped.estimates["p_guess"].upper < 0.18
-    predicted = predictive.simulate(result, trials)[0].rt
+    predicted = replicates.simulate(result, trials)[0].rt
     assert np.nanmax(predicted) < 2
     assert np.isnan(predicted).mean() == pytest.approx(table.rt.isna().mean(), abs=0.008)
 
@@ -133,7 +133,7 @@ def test_the_command_saves_the_deadline_and_the_script_repeats_it(tmp_path, caps
     assert names["result"].loglik == pytest.approx(result.loglik)
     assert "not the trials" not in capsys.readouterr().out
     with pytest.raises(imm.InputError):
-        predictive.covered(result, imm.read(path, deadline=2.5))
+        replicates.covered(result, imm.read(path, deadline=2.5))
 
 
 def test_a_posterior_and_its_loo_count_the_timeouts():

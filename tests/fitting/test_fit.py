@@ -13,9 +13,9 @@ from benchmarks.intervals import coverage
 from benchmarks.optima import shortfalls
 from benchmarks.synthetic import experiment, random_displays
 from imm.data.trials import Trials
+from imm.design.settings import Settings
 from imm.fitting.fit import fit_steps
 from imm.fitting.ml import newton
-from imm.fitting.settings import Settings
 from imm.models.observations import Responses
 
 MIXTURE = {"kappa": 8, "p_mem": 0.6, "p_nt": 0.2}

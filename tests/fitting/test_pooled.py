@@ -13,11 +13,11 @@ from scipy import stats
 import imm
 from benchmarks.hazards import people
 from imm.cli import main
+from imm.design.participants import in_force
+from imm.design.settings import Settings
 from imm.errors import InputError
 from imm.fitting.bayes.groups import priors_in_force
 from imm.fitting.ml.jackknife import Leverage
-from imm.fitting.participants import in_force
-from imm.fitting.settings import Settings
 from tests.app import fit_driver as page
 
 

@@ -14,7 +14,7 @@ import imm
 from benchmarks.hazards.wheels import coarse_wheel, on_a_wheel
 from benchmarks.synthetic import experiment
 from imm.circular import TAU, wrap
-from imm.models.likelihood import Cells
+from imm.models.likelihood import CellIndex
 from imm.models.wheel import likelihood_on_wheel
 
 BERRY = Path(__file__).parents[3] / "shared/data/berry_2019.csv"
@@ -73,7 +73,7 @@ def test_the_gradient_over_arcs_matches_differences(model):
     truth = {name: truth[name] for name in model.names}
     trials = experiment(model.name, truth, trials=40, set_sizes=(1, 3))
     responses = replace(trials.responses, step=np.resize([TAU / 12, TAU / 12, 0], 40))
-    cells = Cells(np.arange(40) // 20, 2)
+    cells = CellIndex(np.arange(40) // 20, 2)
     likelihood = likelihood_on_wheel(model, trials.displays, responses, cells)
     values = np.outer(list(truth.values()), [0.8, 0.9])
     gradient = likelihood(values)[1]

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
-from imm.models.decision_time import ENVELOPE, decision_time_quantiles, draw_decision_times
-from imm.models.exit_time import log_g, log_g_and_slope
+from imm.models.numerics.decision_time import ENVELOPE, decision_time_quantiles, draw_decision_times
+from imm.models.numerics.exit_time import log_g, log_g_and_slope
 
 SETTINGS = [(1.0, 0.0), (0.3, 1.0), (1.5, 2.5), (5.0, 8.0), (100.0, 1e4)]
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import imm
-from imm.models.bessel import scaled_i0_and_ratio
-from imm.models.likelihood import Cells
+from imm.models.likelihood import CellIndex
+from imm.models.numerics.bessel import scaled_i0_and_ratio
 from imm.models.observations import Displays, Responses
 
 BMM = (Path(__file__).parents[1] / "reference" / "densities_bmm.jsonl").read_text().splitlines()
@@ -79,7 +79,7 @@ def test_logs_stay_exact_without_guessing(kappa):
 
 def test_the_gradient_survives_underflow():
     displays, error = Displays(np.array([1]), np.empty((1, 0))), Responses(np.array([3.0]))
-    likelihood = imm.MODELS["mixture2p"].likelihood(displays, error, Cells(np.array([0]), 1))
+    likelihood = imm.MODELS["mixture2p"].likelihood(displays, error, CellIndex(np.array([0]), 1))
     kappa, _, bias = likelihood(np.array([[1e4], [1], [0]]))[1][:, 0]
     assert kappa == pytest.approx(np.cos(3) - special.i1e(1e4) / special.i0e(1e4))
     assert bias == pytest.approx(1e4 * np.sin(3))

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import imm
-from imm.models.arguments import displays_of
-from imm.models.likelihood import Cells
+from imm.models.distributions.arguments import displays_of
+from imm.models.likelihood import CellIndex
 from imm.models.observations import Responses
 
 REFERENCE = pd.read_csv(Path(__file__).parents[1] / "reference" / "densities_cdm.csv")
@@ -104,7 +104,7 @@ def test_the_gradient_is_right_with_every_option_on(name, far):
         rng.uniform(-3, 3, 40), 0.2505 + rng.exponential(0.3, 40) * (np.arange(40) > 0)
     )
     displays, _ = displays_of(40, MU, DIST)
-    likelihood = model.likelihood(displays, responses, Cells(np.arange(40) % 2, 2))
+    likelihood = model.likelihood(displays, responses, CellIndex(np.arange(40) % 2, 2))
     assert (likelihood.pointwise(values)[0] < -1000) == far
     for row, gradient in zip(np.eye(len(values)), likelihood(values)[1], strict=True):
         if (row @ values).all():
@@ -116,7 +116,7 @@ def test_the_gradient_is_right_with_every_option_on(name, far):
 def test_outliers_are_uniform_over_each_groups_own_times():
     displays, _ = displays_of(4, 0)
     responses = Responses(np.zeros(4), np.array([0.1, 2.1, 0.2, 0.7]))
-    cells = Cells(np.array([0, 0, 1, 1]), 2, group=np.array([0, 1]))
+    cells = CellIndex(np.array([0, 0, 1, 1]), 2, group=np.array([0, 1]))
     likelihood = imm.MODELS["cdm"].likelihood(displays, responses, cells)
     values = np.outer([*PROCESS.values(), 0, 0, 0, 0.01], [1, 1])
     uniform = 0.01 / (2 * np.pi * np.array([2, 2, 0.5, 0.5]))

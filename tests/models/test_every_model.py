@@ -8,7 +8,7 @@ from scipy import stats
 
 import imm
 from benchmarks.synthetic import experiment, random_displays
-from imm.models.likelihood import Cells
+from imm.models.likelihood import CellIndex
 from imm.models.observations import Displays, Responses
 
 TRUTH = {
@@ -78,7 +78,7 @@ def prepared(model, cells=3, trials=90):
     displays = random_displays(rng.choice([1, 2, 3, 7], trials), rng)
     responses = model.simulate(truth(model), displays, rng)
     of_trial = rng.integers(cells, size=trials)
-    return model.likelihood(displays, responses, Cells(of_trial, cells)), of_trial
+    return model.likelihood(displays, responses, CellIndex(of_trial, cells)), of_trial
 
 
 def test_the_gradient_matches_differences(model):

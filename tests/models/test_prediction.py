@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 from imm.display import equidistant, spaced
+from imm.models.diffusion.time_curves import Timing
+from imm.models.error_curves import Prediction, stacked
 from imm.models.observations import Responses
-from imm.models.prediction import Prediction, stacked
 from imm.models.registry import MODELS
-from imm.models.timing import Timing
 
 BAND = math.radians(20)
 START = {"c": 1, "a": 1, "s": 1, "kappa": math.exp(2), "b": 1}

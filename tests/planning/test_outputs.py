@@ -10,12 +10,12 @@ import imm
 from imm.app.handoffs import ModelSetting
 from imm.app.html import text_of
 from imm.app.plan import state as change
-from imm.app.plan import tasks
 from imm.app.plan.state import PlanState
 from imm.app.plan.view import view
+from imm.app.plan.worker import tasks
 from imm.cli import app
-from imm.fitting.planning import run
-from imm.fitting.planning.design import Design
+from imm.planning import running
+from imm.planning.experiment import Experiment
 from imm.progress import finish
 
 SMALL = "--trials 50 --trials 100 --participants 4 --experiments 2"
@@ -51,13 +51,13 @@ def test_the_command_takes_the_truth_from_a_saved_fit(tmp_path):
 
 
 def test_an_interrupted_command_reports_what_is_done(monkeypatch):
-    def interrupted(design, pool, real=run.plan_steps):
+    def interrupted(design, pool, real=running.plan_steps):
         for progress in real(design):
             yield progress
             if progress.partial:
                 raise KeyboardInterrupt
 
-    monkeypatch.setattr(run, "plan_steps", interrupted)
+    monkeypatch.setattr(running, "plan_steps", interrupted)
     done = CliRunner().invoke(app, ["plan", "--model", "mixture2p", *SMALL.split()])
     assert (done.exit_code, done.stdout[:22]) == (130, "Incomplete: 8 of 16 fi")
 
@@ -78,7 +78,7 @@ def test_the_command_refuses_what_it_cannot_read(options, words):
 def test_each_models_form_is_a_design(model):
     design, faults = change.read_form(edited(differs="s", rival__sdm="on", model=model))
     assert not faults
-    assert Design(**design).model == model
+    assert Experiment(**design).model == model
 
 
 def test_fields_that_cannot_be_read_are_marked_and_stop_the_run():
@@ -90,7 +90,7 @@ def test_fields_that_cannot_be_read_are_marked_and_stop_the_run():
 
 def test_a_setting_from_another_page_becomes_the_truth():
     setting = ModelSetting("imm_abc", {"c": 2.5, "b": 0.5, "p_outlier": 0.01}, set_size=5)
-    design = Design(**change.read_form(change.adopt(edited(differs="s"), setting))[0])
+    design = Experiment(**change.read_form(change.adopt(edited(differs="s"), setting))[0])
     assert (design.typical["c"], design.held["b"], design.set_sizes) == (2.5, 0.5, [5])
 
 

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import imm
-from imm.fitting.planning import batch, report, run
-from imm.fitting.planning.design import Design
-from imm.fitting.planning.plan import design_of, local_cores
-from imm.fitting.planning.simulation import draw_displays, draw_people, simulate
+from imm.planning import portions, running, wording
+from imm.planning.experiment import Experiment
+from imm.planning.plan import design_of, local_cores
+from imm.planning.simulation import draw_displays, draw_people, simulate
 from imm.progress import finish, restated
 
 TRUTH = {"kappa": 8, "p_mem": 0.7}
-EVERYTHING = Design(
+EVERYTHING = Experiment(
     model="mixture2p",
     truth=TRUTH,
     trials=(60, 1500),
@@ -29,7 +29,7 @@ EVERYTHING = Design(
 
 @pytest.fixture(scope="module")
 def alone():
-    return finish(run.plan_steps(EVERYTHING))
+    return finish(running.plan_steps(EVERYTHING))
 
 
 def assert_same(one, other):
@@ -86,16 +86,16 @@ def test_models_are_told_apart_with_enough_trials():
 def test_threads_and_processes_give_the_same_numbers(alone):
     with ThreadPoolExecutor(3) as threads, local_cores() as processes:
         for executor in threads, processes:
-            assert_same(finish(run.plan_steps(EVERYTHING, executor)), alone)
-    other = finish(run.plan_steps(replace(EVERYTHING, seed=2, rivals=[])))
+            assert_same(finish(running.plan_steps(EVERYTHING, executor)), alone)
+    other = finish(running.plan_steps(replace(EVERYTHING, seed=2, rivals=[])))
     assert not np.isin(other.estimates["true"], alone.estimates["true"]).any()
 
 
 def test_a_long_job_moves_to_the_pool_midway(alone, monkeypatch):
-    monkeypatch.setattr(run, "_WORTH_A_POOL_SECONDS", 0)
+    monkeypatch.setattr(running, "_WORTH_A_POOL_SECONDS", 0)
     with ThreadPoolExecutor(2) as threads:
         unused = [threads]
-        assert_same(finish(run.plan_steps(EVERYTHING, pool=unused.pop)), alone)
+        assert_same(finish(running.plan_steps(EVERYTHING, pool=unused.pop)), alone)
     assert not unused
 
 
@@ -110,13 +110,13 @@ def test_a_dask_cluster_plans_and_fits_with_the_same_numbers(alone):
         def alive(_progress):
             assert client.nthreads(), "the cluster has lost its workers, and would wait for ever"
 
-        assert_same(finish(run.plan_steps(EVERYTHING, client.get_executor()), alive), alone)
+        assert_same(finish(running.plan_steps(EVERYTHING, client.get_executor()), alive), alone)
         shared = imm.fit(trials, "mixture2p", by="person", executor=client.get_executor())
     assert shared == imm.fit(trials, "mixture2p", by="person")
 
 
 def test_results_build_up_and_a_stopped_plan_keeps_them(alone):
-    steps = run.plan_steps(EVERYTHING)
+    steps = running.plan_steps(EVERYTHING)
     partials = []
     while len(partials) < 40 and (progress := next(steps)).fraction < 0.7:
         if progress.partial and (not partials or progress.fraction > partials[-1][0]):
@@ -125,22 +125,22 @@ def test_results_build_up_and_a_stopped_plan_keeps_them(alone):
     assert len(partials) > 3
     for _, plan in partials:
         assert not plan.complete
-        assert report.summary(plan).startswith("Incomplete")
+        assert wording.summary(plan).startswith("Incomplete")
         assert len(plan.estimates.merge(alone.estimates)) == len(plan.estimates)
-        assert "recovered 1500" in report.tables(plan)
+        assert "recovered 1500" in wording.tables(plan)
         assert (plan.power().experiments <= 4).all()
 
 
 def test_failed_fits_are_counted_and_never_dropped(monkeypatch):
-    def failing(trials, settings, real=batch.fit_steps):
+    def failing(trials, settings, real=portions.fit_steps):
         result = yield from restated(real(trials, settings), lambda progress: progress)
         fits = [replace(fit, converged=fit.group.get("person") != 1) for fit in result.fits]
         return replace(result, fits=tuple(fits))
 
-    monkeypatch.setattr(batch, "fit_steps", failing)
-    plan = finish(run.plan_steps(replace(EVERYTHING, trials=300, condition_b={"kappa": 40})))
+    monkeypatch.setattr(portions, "fit_steps", failing)
+    plan = finish(running.plan_steps(replace(EVERYTHING, trials=300, condition_b={"kappa": 40})))
     assert (plan.fits, plan.failures) == (100, 5)
-    assert "5 failed" in report.summary(plan)
+    assert "5 failed" in wording.summary(plan)
     table = plan.recovery()
     assert set(zip(table.fits, table.failed, strict=True)) == {(20, 1)}
     assert table.coverage.max() <= 19 / 20
@@ -157,7 +157,7 @@ def test_every_model_can_be_planned(model):
 
 
 def test_people_vary_by_the_stated_spreads():
-    design = Design(
+    design = Experiment(
         model="mixture3p",
         truth={"p_mem": 0.6, "p_nt": 0.1},
         spread={"kappa": 0.5, "p_mem": 0.2},
@@ -178,7 +178,7 @@ def test_people_vary_by_the_stated_spreads():
 
 @given(st.sampled_from(["even", "random", "square"]), st.sets(st.integers(1, 8), min_size=1))
 def test_displays_hold_just_their_items(layout, sizes):
-    design = Design(model="imm", layout=layout, set_sizes=sorted(sizes))
+    design = Experiment(model="imm", layout=layout, set_sizes=sorted(sizes))
     displays = draw_displays(design, np.repeat(design.set_sizes, 5), design.rng())
     shown = np.arange(1, max(sizes)) < displays.set_size[:, None]
     assert (np.isfinite(displays.colours) == shown).all()
@@ -186,7 +186,7 @@ def test_displays_hold_just_their_items(layout, sizes):
 
 
 def test_with_a_spacing_any_item_of_the_row_is_cued():
-    design = Design(model="imm", spacing=0.5, set_sizes=3)
+    design = Experiment(model="imm", spacing=0.5, set_sizes=3)
     distances = draw_displays(design, np.full(100, 3), design.rng()).distances
     assert set(map(tuple, np.sort(distances).round(9))) == {(0.5, 0.5), (0.5, 1.0)}
 
@@ -202,7 +202,7 @@ def test_a_fit_gives_the_truth():
 
 
 def test_the_generated_code_repeats_the_plan(alone):
-    exec(report.python_code(EVERYTHING), scope := {})
+    exec(wording.python_code(EVERYTHING), scope := {})
     assert_same(scope["plan"], alone)
 
 

@@ -11,14 +11,14 @@ from typer.testing import CliRunner
 import imm
 from imm.app.html import text_of
 from imm.app.plan import state as change
-from imm.app.plan import tasks
 from imm.app.plan.view import view
+from imm.app.plan.worker import tasks
 from imm.cli import app
-from imm.fitting.planning import paired
-from imm.fitting.planning.design import Design
-from imm.fitting.planning.estimable import inestimable
-from imm.models.interference import A
+from imm.models.mixtures.interference import A
 from imm.models.parameter import BIAS
+from imm.planning import paired
+from imm.planning.estimable import inestimable
+from imm.planning.experiment import Experiment
 from imm.progress import finish
 from tests.app import fit_driver
 
@@ -79,7 +79,7 @@ def test_the_analysis_is_chosen_and_stated(analysis, varying):
 @pytest.mark.parametrize("model", ["imm", "mixture3p", "sdm", "cdm_mixture"])
 def test_the_default_analysis_is_the_fit_pages(model):
     name = "kappa" if "kappa" in imm.MODELS[model].names else "drift"
-    design = Design(model=model, set_sizes=2, condition_b={name: 3})
+    design = Experiment(model=model, set_sizes=2, condition_b={name: 3})
     table = pd.DataFrame({"error": imm.rmixture2p(40, rng=1), "condition": ["A", "B"] * 20})
     state = fit_driver.load(fit_driver.as_file(table.assign(set_size=1)))
     on_page = state.choices.formulas(state.data, design.true_model)
@@ -100,7 +100,7 @@ def test_the_default_analysis_is_the_fit_pages(model):
     ],
 )
 def test_what_a_design_cannot_estimate(model, design, names):
-    assert inestimable(Design(model=model, **design)) == tuple(names.split())
+    assert inestimable(Experiment(model=model, **design)) == tuple(names.split())
 
 
 def test_a_parameter_that_cannot_be_estimated_has_no_power():

@@ -10,9 +10,9 @@ import pytest
 
 import imm
 from imm.app.explore import link
-from imm.app.fit import tasks
-from imm.fitting.export import result_tables
-from imm.fitting.result import Result
+from imm.app.fit.worker import tasks
+from imm.export.spreadsheets import result_tables
+from imm.results.result import Result
 
 HERE = Path(__file__).parent
 each_fit = pytest.mark.parametrize("path", sorted(HERE.glob("*.json")), ids=lambda path: path.stem)

@@ -3,16 +3,14 @@
 import asyncio
 import traceback
 from collections.abc import Coroutine
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from pyscript import document, when, window
 from pyscript.ffi import create_proxy, is_none
 
 from imm.app.browser.dom import Mount
+from imm.app.browser.shell import Shell
 from imm.app.html import Node
-
-if TYPE_CHECKING:
-    from imm.app.browser.shell import Shell
 
 State = TypeVar("State")
 
@@ -20,7 +18,7 @@ State = TypeVar("State")
 class Page(Generic[State]):
     name: ClassVar[str]
 
-    def __init__(self, shell: "Shell", state: State) -> None:
+    def __init__(self, shell: Shell, state: State) -> None:
         self.shell = shell
         self.state = state
         self.root = document.getElementById(f"{self.name}-app")

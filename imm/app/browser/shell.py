@@ -2,24 +2,32 @@
 
 import asyncio
 from importlib import import_module
-from typing import Any
+from typing import Any, Protocol
 
 from pyscript import document, when, window
 from pyscript.ffi import is_none
 
 from imm.app.browser.offline import keep_offline
-from imm.app.browser.page import Page
 from imm.app.browser.worker import Worker
 
 _PAGES = ("explore", "fit", "plan")
 _ANNOUNCEMENT_SECONDS = 5
 
 
+class _Shown(Protocol):
+    """What the shell asks of a page."""
+
+    def opened(self, gift: object) -> None: ...
+    def render(self) -> None: ...
+    def request_render(self) -> None: ...
+    def has_unsaved_work(self) -> bool: ...
+
+
 class Shell:
     def __init__(self) -> None:
         self.worker = Worker()
-        self.current: Page[Any] | None = None
-        self._pages: dict[str, Page[Any]] = {}
+        self.current: _Shown | None = None
+        self._pages: dict[str, _Shown] = {}
         self._dark = window.matchMedia("(prefers-color-scheme: dark)")
         self._announcement: asyncio.TimerHandle | None = None
 

@@ -13,7 +13,7 @@ from pyodide.ffi import JsException, create_once_callable
 from pyscript import config, document, window, workers
 from pyscript.ffi import to_js
 
-from imm.app.tasks import Reply
+from imm.app.dispatch import Reply
 from imm.errors import InputError
 
 _PARTIAL_EVERY_SECONDS = 1.0

@@ -7,26 +7,29 @@ from functools import cache
 
 import imm
 from imm.app.explore.state import Setting
-from imm.models import bmm
+from imm.export import bmm_names
 
 
 def r_code(setting: Setting, trials: int) -> str | None:
     """None for a model that bmm does not have."""
-    there, display = bmm.BMM.get(setting.model_name), setting.display
+    there, display = bmm_names.BMM.get(setting.model_name), setting.display
     if there is None:
         return None
-    given = bmm.distribution_arguments(
+    given = bmm_names.distribution_arguments(
         setting.model_name, setting.values, display.colours, display.distances()
     )
     fitted, remark = setting.model_name, ""
     if there.non_targets and display.set_size == 1:
         fitted, remark = "mixture2p", ". At set size 1 this model is mixture2p"
     colours, distances = (
-        bmm.r_vector(f'"{kind}_nt{item}"' for item in range(1, display.set_size))
+        bmm_names.r_vector(f'"{kind}_nt{item}"' for item in range(1, display.set_size))
         for kind in ("col", "dist")
     )
-    model = bmm.constructor(fitted, "dev_rad", colours, distances, "set_size")
-    free = [*bmm.BMM[fitted].parameters.values(), *[there.bias] * bool(setting.values.get("bias"))]
+    model = bmm_names.constructor(fitted, "dev_rad", colours, distances, "set_size")
+    free = [
+        *bmm_names.BMM[fitted].parameters.values(),
+        *[there.bias] * bool(setting.values.get("bias")),
+    ]
     formulas = ", ".join(f"{name} ~ 1" for name in free)
     arguments = given.replace("), ", "),\n  ")
     return f"""library(bmm)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from imm.app.explore.scene import Scene, across_set_size
-from imm.circular import Floats
+from imm.arrays import Floats
 from imm.plots.live.across import Across, AcrossPanel
 from imm.plots.live.errors import ErrorPanel, Errors
 from imm.plots.live.panel import Panel, nice_limit

@@ -9,8 +9,8 @@ import numpy as np
 
 from imm.app.handoffs import Observed, TrialFile
 from imm.display import Display, half_turn, on_circle
+from imm.models.error_curves import stacked
 from imm.models.observations import Responses
-from imm.models.prediction import stacked
 
 Phase = Literal["fixate", "study", "delay", "respond", "feedback"]
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from imm.app.explore.state import Setting, State, start_setting
 from imm.app.handoffs import Observed
-from imm.circular import NEAR, Floats, Ints
+from imm.arrays import Floats, Ints
+from imm.circular import NEAR
 from imm.display import MAX_SET_SIZE, Display, equidistant
+from imm.models.diffusion.time_curves import Timing
+from imm.models.error_curves import Prediction, stacked
 from imm.models.observations import Displays, Responses
-from imm.models.prediction import Prediction, stacked
 from imm.models.registry import MODELS
-from imm.models.timing import Timing
 
 _EVERY_SET_SIZE = stacked([equidistant(size) for size in range(1, MAX_SET_SIZE + 1)])
 _MOST_DISPLAYS = 400  # of someone's trials, when averaging the model over them

@@ -9,10 +9,10 @@ from imm.app.explore.game import Game
 from imm.app.handoffs import ModelSetting, Observed
 from imm.display import MAX_SET_SIZE, Display, equidistant, widest_spacing
 from imm.errors import InputError
+from imm.models.diffusion.time_curves import NOT_DRAWN, check_drawable
 from imm.models.model import Model
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
-from imm.models.timing import NOT_DRAWN, check_drawable
 
 TRIALS = (50, 10_000)
 SEEDS = 1_000_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from imm.data.options import Question
-from imm.fitting.identity import Identity
+from imm.results.identity import Identity
 
 Files: TypeAlias = tuple[tuple[str, bytes], ...]
 

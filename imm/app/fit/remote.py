@@ -19,7 +19,7 @@ class Remote:
         self._one_at_a_time = asyncio.Lock()
 
     async def call(self, task: str, *arguments: object, watch: Watch | None = None) -> Any:
-        return await self._worker.call(f"imm.app.fit.tasks:{task}", *arguments, watch=watch)
+        return await self._worker.call(f"imm.app.fit.worker.tasks:{task}", *arguments, watch=watch)
 
     async def _hold(self, key: str, task: str, *arguments: object) -> Any:
         life = self._worker.life

@@ -68,7 +68,9 @@ class PlanPage(Page[PlanState]):
             self.act("run", "")
 
     async def _call(self, task: str, *arguments: object, watch: Watch | None = None) -> Any:
-        return await self.shell.worker.call(f"imm.app.plan.tasks:{task}", *arguments, watch=watch)
+        return await self.shell.worker.call(
+            f"imm.app.plan.worker.tasks:{task}", *arguments, watch=watch
+        )
 
     async def _run(self) -> None:
         design, started, error = change.read_form(self.state)[0], time.monotonic(), ""

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from imm.circular import Floats
+from imm.arrays import Floats
 from imm.data.trials import Trials
+from imm.design.bayesian.predictors import Point
+from imm.design.bayesian.regression import Regression
 from imm.errors import InputError
 from imm.fitting.batch import Batch, Groups
-from imm.fitting.bayes.coordinates import Point
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.kinks import KinkedChains
-from imm.fitting.bayes.regression import Regression
 from imm.fitting.bayes.sampler import Chains
 from imm.fitting.bayes.warmup import CHAINS, HmcChains
 

@@ -9,37 +9,18 @@ the coordinates: the density is the exact one, with the Jacobian of the change.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
-from imm.circular import Floats
+from imm.arrays import Floats
+from imm.design.bayesian.predictors import Point
+from imm.design.bayesian.spread import Spread
 from imm.fitting.bayes.gaussian import Conditional, Packed, Quadratic
-from imm.fitting.bayes.spread import Spread
 
 # (coefficients, effects) of each chain -> the log-likelihood plus the coefficients' log prior,
 # and its gradient in each.
 LogJoint: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats, Floats]]
-
-
-@dataclass(frozen=True)
-class Point:
-    """Model values, a row per chain. A person's effects are `factor @ standard`."""
-
-    coefficients: Floats
-    standard: Floats  # chain, person, effect
-    factor: Floats
-    free: Floats  # the unconstrained SDs and correlations
-
-    @classmethod
-    def flat(cls, coefficients: Floats) -> "Point":
-        none = np.empty((len(coefficients), 1, 0))
-        return cls(coefficients, none, none[:, :0], none[:, 0])
-
-    @property
-    def effects(self) -> Floats:
-        return self.standard @ self.factor.mT
 
 
 class FlatCoordinates:

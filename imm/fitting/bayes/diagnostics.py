@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from imm.fitting.bayes.posterior import TARGET_ESS, TARGET_RHAT, Coefficient, Posterior, Stored
+from imm.arrays import Stored
+from imm.results.posterior import TARGET_ESS, TARGET_RHAT, Coefficient, Posterior
 
 _STUCK_RHAT = 99.0  # stands for the infinite R-hat of chains that never moved
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imm.circular import Floats, Ints
+from imm.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

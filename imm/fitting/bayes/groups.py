@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from imm.circular import Ints
+from imm.arrays import Ints
 from imm.data.trials import Trials
+from imm.design.bayesian.regression import Regression, Unknown
+from imm.design.conditions import Cell, split
+from imm.design.participants import in_force
+from imm.design.settings import Settings
 from imm.errors import InputError
 from imm.fitting.bayes.chains import kinked_coefficient
 from imm.fitting.bayes.diagnostics import some
-from imm.fitting.bayes.posterior import AT_MEANS
-from imm.fitting.bayes.regression import Regression, Unknown
-from imm.fitting.conditions import Cell, split
-from imm.fitting.participants import in_force
-from imm.fitting.settings import Settings
+from imm.results.posterior import AT_MEANS
 
 _FEWEST_DRAWS = 20
 

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from imm.circular import Floats
+from imm.arrays import Flags, Floats
 from imm.progress import Ticks
 
 LogDensity: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
@@ -66,7 +65,7 @@ class Hmc:
         self.iterations = 0
         self.step = np.full(len(position), position.shape[1] ** -0.25)
         self.width = 1.0
-        self.divergent: NDArray[np.bool_] = np.zeros(len(position), dtype=bool)
+        self.divergent: Flags = np.zeros(len(position), dtype=bool)
 
     def place(self, density: LogDensity, position: Floats) -> None:
         """Carry on from here, perhaps in new coordinates."""

@@ -6,70 +6,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from imm.circular import Floats, Ints
-from imm.fitting.bayes.coordinates import Point
+from imm.arrays import Floats
+from imm.design.bayesian.predictors import Point, Predictors
+from imm.design.bayesian.priors import JointPrior
 from imm.fitting.bayes.gaussian import Quadratic
-from imm.fitting.bayes.priors import JointPrior
 from imm.progress import Ticks
 
 # Link-scale predictors (chain, parameter, cell) -> each chain's log-likelihood, and its gradient.
 CellLikelihood: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 
 _NUDGE = 1e-4
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Model-matrix columns, stored as (column, cell), and the parameter that each one feeds."""
-
-    matrix: Floats
-    owner: Ints
-
-
-class Predictors:
-    """The linear map from coefficients and participant effects to each cell's predictors."""
-
-    def __init__(self, count: int, population: Columns, varying: Columns, person: Ints) -> None:
-        self.population, self.varying, self.person = population, varying, person
-        self.people = int(person.max()) + 1
-        self._feeds = np.eye(count)[:, population.owner]
-        self._feeds_varying = np.eye(count)[:, varying.owner]
-        self._by_person = np.argsort(person, kind="stable")
-        self._firsts = np.searchsorted(person[self._by_person], np.arange(self.people))
-
-    def __call__(self, coefficients: Floats, effects: Floats) -> Floats:
-        values = (self._feeds * coefficients[:, None]) @ self.population.matrix
-        if effects.size:
-            values += self._feeds_varying @ (effects.mT[..., self.person] * self.varying.matrix)
-        return values
-
-    def take(self, cells: Ints) -> "Predictors":
-        population, varying = (
-            Columns(each.matrix[:, cells], each.owner) for each in (self.population, self.varying)
-        )
-        return Predictors(len(self._feeds), population, varying, self.person[cells])
-
-    def pull_back(self, gradient: Floats) -> tuple[Floats, Floats]:
-        """A gradient in the predictors, as gradients in the coefficients and the effects."""
-        population = np.vecdot(gradient[:, self.population.owner], self.population.matrix)
-        if not self.varying.owner.size:
-            return population, np.empty((len(gradient), self.people, 0))
-        by_cell = gradient[:, self.varying.owner] * self.varying.matrix
-        return population, np.add.reduceat(by_cell[..., self._by_person], self._firsts, axis=2).mT
-
-    def person_curvature(self, by_cell: Floats) -> Floats:
-        """(parameter, parameter, cell) curvature, per person over effects then coefficients."""
-        matrix = np.vstack([self.varying.matrix, self.population.matrix])
-        owner = np.concatenate([self.varying.owner, self.population.owner])
-        rows = [
-            np.add.reduceat(
-                (by_cell[parameter, owner] * matrix * column)[:, self._by_person],
-                self._firsts,
-                axis=1,
-            )
-            for parameter, column in zip(owner, matrix, strict=True)
-        ]
-        return np.reshape(rows, (len(owner), len(owner), self.people)).T
 
 
 @dataclass(frozen=True)

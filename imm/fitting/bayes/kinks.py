@@ -12,12 +12,12 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import softmax
 
-from imm.circular import Floats, Ints
-from imm.fitting.bayes.coordinates import Point
-from imm.fitting.bayes.joint import Columns, Joint, Predictors
+from imm.arrays import Floats, Ints
+from imm.design.bayesian.predictors import MatrixColumns, Point, Predictors
+from imm.design.bayesian.priors import JointPrior
+from imm.design.bayesian.spread import Spread
+from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.mode import climb
-from imm.fitting.bayes.priors import JointPrior
-from imm.fitting.bayes.spread import Spread
 from imm.fitting.bayes.warmup import CHAINS
 from imm.progress import Ticks
 
@@ -127,7 +127,7 @@ class KinkedChains:
         held = np.zeros_like(self._start.coefficients)
         held[0, self._column] = value
         offset = old(held, self._start.effects)
-        columns = Columns(old.population.matrix[others], old.population.owner[others])
+        columns = MatrixColumns(old.population.matrix[others], old.population.owner[others])
         return replace(
             joint,
             likelihood=lambda values: joint.likelihood(values + offset),

@@ -5,15 +5,15 @@ Trials are taken a block at a time, so memory does not grow with their number.
 
 import numpy as np
 
-from imm.circular import Floats, Ints
+from imm.arrays import Floats, Ints
 from imm.data.trials import Trials
+from imm.design.bayesian.regression import Regression
 from imm.fitting.bayes.groups import Group
-from imm.fitting.bayes.posterior import Loo
-from imm.fitting.bayes.regression import Regression
 from imm.models.contaminants import Spans
-from imm.models.likelihood import Cells
+from imm.models.likelihood import CellIndex
 from imm.models.wheel import likelihood_on_wheel
 from imm.progress import Ticks
+from imm.results.posterior import Loo
 
 LOO_DRAWS = 1_000
 _BLOCK = 2_000
@@ -64,7 +64,7 @@ def _pointwise(regression: Regression, trials: Trials, draws: Floats, rows: Ints
         design.model,
         trials.displays.take(rows),
         trials.responses.take(rows),
-        Cells(of_trial, len(cells), None, frozenset(), design.settings.outlier_density, spans),
+        CellIndex(of_trial, len(cells), None, frozenset(), design.settings.outlier_density, spans),
     )
     loglik = np.empty((len(draws), len(rows)))
     each = (values for some in regression.values(draws, cells) for values in some)

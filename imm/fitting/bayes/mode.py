@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from imm.circular import Floats
-from imm.fitting.bayes.coordinates import Coordinates, Point, coordinates_for
+from imm.arrays import Floats
+from imm.design.bayesian.predictors import Point
+from imm.design.bayesian.spread import Spread
+from imm.fitting.bayes.coordinates import Coordinates, coordinates_for
 from imm.fitting.bayes.gaussian import Quadratic
 from imm.fitting.bayes.joint import Joint
-from imm.fitting.bayes.spread import Spread
 from imm.progress import Ticks
 
 _LONGEST_MOVE = 1.0  # on the link scale

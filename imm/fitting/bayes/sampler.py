@@ -7,11 +7,11 @@ from typing import Protocol
 
 import numpy as np
 
-from imm.circular import Floats
-from imm.fitting.bayes.coordinates import Point
+from imm.arrays import Floats, Stored
+from imm.design.bayesian.predictors import Point
 from imm.fitting.bayes.diagnostics import describe
-from imm.fitting.bayes.posterior import TARGET_ESS, Coefficient, Stored
 from imm.progress import Ticks
+from imm.results.posterior import TARGET_ESS, Coefficient
 
 LEAST_DRAWS = 500  # of each chain
 _SLOW = 0.1  # effective draws for each iteration of all the chains

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from imm.circular import Floats
-from imm.fitting.bayes.priors import Prior
+from imm.arrays import Floats
+from imm.design.bayesian.priors import Prior
 
 _INNER, _OUTER = 0.25, 0.05  # shares of the posterior
 _FLAT = 0.55

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from imm.circular import Floats
+from imm.arrays import Floats
+from imm.design.bayesian.predictors import Point
+from imm.design.bayesian.spread import Spread
 from imm.errors import InputError
-from imm.fitting.bayes.coordinates import Point, coordinates_for
+from imm.fitting.bayes.coordinates import coordinates_for
 from imm.fitting.bayes.gaussian import Quadratic
 from imm.fitting.bayes.hmc import Hmc, Metric, fit_metric
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.mode import rival_modes
-from imm.fitting.bayes.spread import Spread
 from imm.progress import Ticks
 
 CHAINS = 4

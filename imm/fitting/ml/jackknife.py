@@ -11,8 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from imm.circular import Floats, Ints, wrap
-from imm.fitting.ml.objective import Flags, Space
+from imm.arrays import Flags, Floats, Ints
+from imm.circular import wrap
+from imm.fitting.ml.objective import Space
 from imm.fitting.ml.quantities import Quantities, far_ends
 from imm.fitting.ml.search import Search
 from imm.models.parameter import Parameter

@@ -6,8 +6,8 @@ most of the cost. No search here depends on which others run beside it.
 
 import numpy as np
 
-from imm.circular import Floats
-from imm.fitting.ml.objective import Flags, Objective, Position
+from imm.arrays import Flags, Floats
+from imm.fitting.ml.objective import Objective, Position
 from imm.progress import Ticks
 
 _TOLERANCE = 1e-8  # of the gain in log-likelihood that is still expected

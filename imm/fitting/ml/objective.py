@@ -3,17 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from imm.circular import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
 from imm.fitting.batch import Batch, Groups
-from imm.fitting.ml.coordinates import Coordinates
+from imm.fitting.ml.search_scale import SearchScale
 from imm.progress import Ticks
-
-Flags: TypeAlias = NDArray[np.bool_]
 
 _NUDGE = 1e-6
 _FLATTEST = 1e-8
@@ -25,7 +21,7 @@ class Space:
 
     def __init__(self, groups: Groups) -> None:
         self.groups, self.design = groups, groups.design
-        self.coordinates = Coordinates(groups.design)
+        self.coordinates = SearchScale(groups.design)
         self.batch = Batch(groups)
         self.starts = self.batch.starts()
         self.knees = self.coordinates.knees(self.starts[0])

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from imm.circular import TAU, Floats, Ints
-from imm.fitting.ml.objective import Flags, Objective, Position
+from imm.arrays import Flags, Floats, Ints
+from imm.circular import TAU
+from imm.fitting.ml.objective import Objective, Position
 from imm.fitting.ml.quantities import Quantities
 from imm.fitting.ml.search import Optima, Search
 from imm.fitting.ml.walk import Ends, Walk

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from imm.circular import Floats, Ints
-from imm.fitting.ml.coordinates import link_of
+from imm.arrays import Flags, Floats, Ints
 from imm.fitting.ml.newton import dot
-from imm.fitting.ml.objective import Flags, Space
+from imm.fitting.ml.objective import Space
+from imm.fitting.ml.search_scale import link_of
 from imm.models.parameter import Parameter
 
 _FEW = 8

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imm.circular import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
 from imm.fitting.ml.newton import minimise
-from imm.fitting.ml.objective import Flags, Objective, Position, Space
+from imm.fitting.ml.objective import Objective, Position, Space
 from imm.progress import Ticks
 
 GAIN = 1e-3  # a log-likelihood higher by less is the same optimum

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imm.circular import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
 from imm.fitting.ml.newton import boxed_step, dot, inside, rise, times, updated
-from imm.fitting.ml.objective import Flags, Objective, Position
+from imm.fitting.ml.objective import Objective, Position
 from imm.fitting.ml.quantities import Quantities
 from imm.progress import Ticks
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.path import Path
 
-from imm.circular import Floats
+from imm.arrays import Floats
 from imm.display import MAX_SET_SIZE
 from imm.plots.live.marks import Mark, Pen, circle, line, stamps
 from imm.plots.live.panel import Area, Panel, pens

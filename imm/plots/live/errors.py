@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.path import Path
 
-from imm.circular import NEAR, TAU, Floats
+from imm.arrays import Floats
+from imm.circular import NEAR, TAU
 from imm.plots.hues import INK_ON_HUES, hue
 from imm.plots.live.marks import Mark, Pen, bars, box, labels, line
 from imm.plots.live.panel import DIVISIONS, Area, Panel, nice_limit, pens

@@ -16,7 +16,7 @@ from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
-from imm.circular import Floats
+from imm.arrays import Floats
 from imm.plots.theme import FONT_SIZE
 
 Anchor = Literal["left", "centre", "right"]

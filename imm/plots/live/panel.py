@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from imm.circular import Floats
+from imm.arrays import Floats
 from imm.plots.live.marks import Mark, Marks, Pen, labels
 from imm.plots.theme import FONT_SIZE, POINTS_PER_INCH, Theme, themed_figure
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.path import Path
 
-from imm.circular import Floats
+from imm.arrays import Floats
 from imm.plots.hues import hue
 from imm.plots.live.marks import Mark, Pen, bars, circle, labels, line, stamps
 from imm.plots.live.panel import DIVISIONS, Area, Panel, nice_limit, pens

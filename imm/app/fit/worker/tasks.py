@@ -1,0 +1,209 @@
+"""The worker's side of the Fit page. It holds trials and results under the page's keys.
+
+A task that answers a `Request` takes the key of the trials (or ""), the keys of the fits, and
+then the request's own arguments.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, replace
+from functools import lru_cache, partial
+from typing import Any, Literal, TypeAlias
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from imm.app.fit.records import (
+    Analysis,
+    Example,
+    Files,
+    Outcome,
+    PriorField,
+    Reading,
+    Table,
+    files_name,
+)
+from imm.app.fit.worker import examples
+from imm.app.fit.worker.cells import words
+from imm.app.fit.worker.chosen_values import Places
+from imm.app.fit.worker.readings import reading_of
+from imm.app.fit.worker.tables import comparison_table, shown_tables
+from imm.app.handoffs import ModelSetting
+from imm.data import reader
+from imm.data.trials import Trials
+from imm.design.participants import in_force
+from imm.design.settings import Settings
+from imm.export.bmm_script import bmm_code
+from imm.export.python_script import python_code
+from imm.export.spreadsheets import result_tables, safe_csv
+from imm.fitting.fit import fit_steps
+from imm.fitting.tutorial import per_person
+from imm.plots.catalogue import Figures
+from imm.plots.diffusion import mixture_picture
+from imm.plots.theme import THEMES, Theme, figure_bytes
+from imm.progress import Progress, Steps, presented
+from imm.results.comparison import compare
+from imm.results.matching import difference, identity_of
+from imm.results.result import Result
+from imm.tutorial import PICTURE_TEXT
+
+Keys: TypeAlias = tuple[str, ...]
+Look: TypeAlias = tuple[Literal["png", "svg"], str, int, float]  # kind, theme, width, pixel ratio
+
+_trials: dict[str, Trials] = {}
+_results: dict[str, Result] = {}
+
+
+def start() -> None:
+    """Calling this imports what reading needs."""
+
+
+def warm_up() -> Steps[None]:
+    """Load what the first plot and fit need, in steps that give way to the user's first file."""
+    table = b"error,set_size\n0.1,1\n-0.2,1\n0.3,1\n3,1\n"
+    trials = reader.read([("trials.csv", table)], unit="radians", period=360)
+    _drawn(partial(Figures(trials).draw, "around_target"), ("png", "light", 330, 1))
+    yield Progress(0, "Loading formulas")
+    yield from fit_steps(trials, Settings("mixture2p", ("kappa ~ 0 + set_size",)))
+
+
+def example(name: str) -> tuple[Example, Files]:
+    return {"simulated": examples.simulated, "tutorial": examples.tutorial}[name]()
+
+
+def read(key: str, files: Files, given: Mapping[str, Any]) -> Reading:
+    inspected = reader.inspect(list(files), **given)
+    reading = reading_of(inspected)
+    if inspected.trials is None or reading.dataset is None:
+        return reading
+    trials = _trials[key] = inspected.trials
+    own = frozenset(name for name, result in _results.items() if _unmarked_fit_of(result, trials))
+    return replace(reading, dataset=replace(reading.dataset, unmarked_fits=own))
+
+
+def reopen(key: str, saved: bytes) -> Outcome:
+    result = Result.from_json(saved)
+    own = frozenset(name for name, trials in _trials.items() if _unmarked_fit_of(result, trials))
+    return replace(_keep(key, result, saved), trials_keys=own)
+
+
+def _unmarked_fit_of(result: Result, trials: Trials) -> bool:
+    """The page can match other fits by their hashes. One of 0.1.0 needs the trials themselves."""
+    return not result.marks.used and not difference(result, trials)
+
+
+def forget(keys: Iterable[str]) -> None:
+    for key in keys:
+        if _trials.pop(key, None) or _results.pop(key, None):
+            _figures.cache_clear()
+
+
+def check(data: str, _fits: Keys, analysis: Analysis) -> tuple[str, ...]:
+    """The formulas in force. Raises `InputError` now if the fit would."""
+    if analysis.method == "bayes":
+        priors(data, (), analysis)
+    return in_force(_trials[data], _settings(analysis)).formulas
+
+
+def priors(data: str, _fits: Keys, analysis: Analysis) -> tuple[PriorField, ...]:
+    # The sampler's modules need scipy, which the first report should not wait for.
+    from imm.fitting.bayes.groups import priors_in_force
+
+    rows = priors_in_force(_trials[data], _settings(analysis)).to_dict("records")
+    return tuple(PriorField(row["key"], row["label"], row["default"]) for row in rows)
+
+
+def fit(data: str, _fits: Keys, analysis: Analysis, key: str) -> Steps[Outcome]:
+    steps = fit_steps(_trials[data], _settings(analysis))
+    return presented(steps, lambda result: replace(_keep(key, result), analysis=analysis))
+
+
+def _settings(analysis: Analysis) -> Settings:
+    fields = asdict(analysis)
+    return Settings(priors=dict(fields.pop("priors")), **fields)
+
+
+def _analysis(settings: Settings) -> Analysis:
+    fields = asdict(settings)
+    return Analysis(priors=tuple(sorted(fields.pop("priors").items())), **fields)
+
+
+def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
+    analysis, places = _analysis(result.settings), Places(result)
+    outcome = Outcome(
+        key=key,
+        analysis=analysis,
+        formulas=result.settings.formulas,
+        pooling=result.pooling,
+        identity=identity_of(result),
+        trials=sum(each.n for each in result.fits),
+        files=files_name(result.source["files"]) or "a DataFrame",
+        options=result.source["options"],
+        incomplete=result.incomplete,
+        warnings=tuple(result.warnings),
+        tables=shown_tables(result, as_tutorial=analysis == examples.TUTORIAL),
+        groups=tuple(words(each.group) for each in result.fits),
+        people=places.people,
+        conditions=places.conditions,
+        saved=saved or result.to_json().encode(),
+    )
+    _results[key] = result
+    return outcome
+
+
+def _ranked(fits: Keys, labels: Iterable[str]) -> pd.DataFrame:
+    return compare({label: _results[key] for key, label in zip(fits, labels, strict=True)})
+
+
+def comparison(_data: str, fits: Keys, *labels: str) -> Table:
+    return comparison_table(_ranked(fits, labels))
+
+
+def comparison_csv(_data: str, fits: Keys, *labels: str) -> bytes:
+    return safe_csv(_ranked(fits, labels))
+
+
+def table_csv(_data: str, fits: Keys, name: str) -> bytes:
+    result = _results[fits[0]]
+    return safe_csv(per_person(result) if name == "tutorial" else result_tables(result)[name])
+
+
+def code(_data: str, fits: Keys, *_labels: str) -> dict[str, str]:
+    results = [_results[key] for key in fits]
+    return {"Python": python_code(results), "R, with bmm": bmm_code(results)}
+
+
+def model_setting(data: str, fits: Keys, person: int, condition: int) -> tuple[ModelSetting, str]:
+    return Places(_results[fits[0]]).setting(person, condition, _trials.get(data))
+
+
+@lru_cache(maxsize=3)
+def _figures(data: str, fits: Keys, group: int | None) -> Figures:
+    """Kept, because each simulates its predictions once for all its plots and sizes."""
+    return Figures(_trials.get(data), _results[fits[0]] if fits else None, group)
+
+
+def plots(data: str, fits: Keys, group: int | None) -> dict[str, str]:
+    figures = _figures(data, fits, group)
+    return {name: figures.title(name) for name in figures.names}
+
+
+def picture(data: str, fits: Keys, name: str, group: int | None, look: Look) -> tuple[bytes, str]:
+    """The picture, and its text alternative."""
+    figures = _figures(data, fits, group)
+    return _drawn(partial(figures.draw, name), look), figures.describe(name)
+
+
+def prior_picture(data: str, _fits: Keys, analysis: Analysis, look: Look) -> tuple[bytes, str]:
+    from imm.plots.prior import PriorPredictive
+
+    predictive = PriorPredictive(_trials[data], _settings(analysis))
+    return _drawn(predictive.draw, look), predictive.describe()
+
+
+def tutorial_picture(_data: str, _fits: Keys, look: Look) -> tuple[bytes, str]:
+    return _drawn(mixture_picture, look), PICTURE_TEXT
+
+
+def _drawn(draw: Callable[[Theme, float], Figure], look: Look) -> bytes:
+    kind, theme, width, pixel_ratio = look
+    return figure_bytes(draw(THEMES[theme], width), kind, pixel_ratio)

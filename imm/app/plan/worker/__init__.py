@@ -1,0 +1,1 @@
+"""The Plan page's work that runs in the worker, with scipy and pandas."""

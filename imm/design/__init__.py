@@ -1,0 +1,1 @@
+"""What a fit estimates: formulas, model matrices, links, fixed values and settings."""

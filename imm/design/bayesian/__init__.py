@@ -1,0 +1,1 @@
+"""What a posterior adds to a design: priors and participant effects."""

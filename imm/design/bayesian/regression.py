@@ -1,0 +1,231 @@
+"""One group's coefficients, SDs, correlations and participant effects, with names and priors."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from imm.arrays import Floats, Ints, Stored
+from imm.data.trials import Trials
+from imm.design.bayesian.centring import about_intercept, centring
+from imm.design.bayesian.predictors import MatrixColumns, Point, Predictors
+from imm.design.bayesian.priors import DEFAULT_COR, DEFAULT_SD, JointPrior, Prior, Role, parse_prior
+from imm.design.bayesian.spread import CorrelatedEffects, Spread
+from imm.design.cell_design import Design
+from imm.design.conditions import Level, levels_of
+from imm.design.formula import GroupTerm
+from imm.design.links import Links
+from imm.design.model_matrix import ModelMatrix
+from imm.design.settings import Settings
+from imm.errors import InputError
+
+MOST_EFFECTS_EACH = 40
+MOST_EFFECTS = 5_000
+_VALUES_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A population-level quantity. `key` names it with its fellows in the user's priors."""
+
+    name: str
+    role: Role
+    parameter: str
+    key: str
+    default: str
+    block_size: int = 0
+    centred: bool = False  # its prior is for its value at the predictors' means
+
+    @property
+    def is_effect(self) -> bool:
+        """A slope or contrast, as against an intercept or a cell."""
+        return self.role == "coefficient" and self.key != self.parameter
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The names under which its prior can be given, the most particular first."""
+        own = () if self.role == "cor" else (self.name,)  # one prior covers a whole matrix
+        return (*own, self.key) + (() if self.role == "coefficient" else (self.role,))
+
+    def prior(self, given: Mapping[str, str]) -> Prior:
+        text = next((given[key] for key in self.keys if key in given), self.default)
+        return parse_prior(text, self.role)
+
+
+class Regression:
+    """A draw is a row: coefficients, SDs, correlations, then each person's effects in turn.
+
+    Draws and `predictors` are in the user's coding. The sampler's points, the priors and
+    `centred` are in that of the centred predictors.
+    """
+
+    def __init__(self, trials: Trials, settings: Settings) -> None:
+        self.person_column = _person_column(settings)
+        extra = [column for each in settings.free.values() for column in each.effect_columns]
+        self.design = design = Design(trials, settings, extra)
+        if not design.coefficients:
+            raise InputError("Nothing is left to estimate. Fix fewer parameters.")
+        person = np.zeros(design.count, np.intp)
+        self.people: list[Level] = []
+        if self.person_column:
+            person, self.people = levels_of(design.table, self.person_column)
+        terms = [
+            (name, term, self._effect_matrix(name, term))
+            for name in design.matrices
+            for term in settings.free[name].effects
+        ]
+        self._effects = [(name, column) for name, _, matrix in terms for column in matrix.names]
+        self._check_effects()
+        self.predictors = Predictors(
+            len(design.matrices),
+            self._columns(list(design.matrices.items())),
+            self._columns([(name, matrix) for name, _, matrix in terms]),
+            person,
+        )
+        coefficients, sds = self._coefficients(), self._sds()
+        correlations, blocks = self._correlations(terms)
+        self._centre(trials.set_size_column)
+        moved = [(each != np.eye(len(each))).any(1) for each in (self._change, self._effect_change)]
+        self.spread = Spread(JointPrior([each.prior(settings.priors) for each in sds]), blocks)
+        moved.append(moved[1][self.spread.rows] | moved[1][self.spread.columns])
+        self.unknowns = [
+            replace(each, centred=flag)
+            for each, flag in zip(
+                coefficients + sds + correlations, np.concatenate(moved).tolist(), strict=True
+            )
+        ]
+        self.prior = JointPrior([each.prior(settings.priors) for each in coefficients])
+
+    @property
+    def names(self) -> list[str]:
+        """Of a draw's entries, as brms gives them."""
+        return [each.name for each in self.unknowns] + [
+            f"r_{self.person_column}__{name}[{person},{column}]"
+            for person in self.people
+            for name, column in self._effects
+        ]
+
+    def row(self, point: Point) -> Floats:
+        coefficients = point.coefficients @ self._change.T
+        if not self._effects:
+            return coefficients
+        point = replace(point, factor=self._effect_change @ point.factor)
+        effects = point.effects.reshape(len(point.factor), -1)
+        return np.hstack([coefficients, self.spread.summary(point.factor), effects])
+
+    def as_centred(self, coefficients: Floats) -> Floats:
+        """Rows of coefficients in the user's coding, as those that have the priors."""
+        return np.asarray(np.linalg.solve(self._change, coefficients.T).T, np.float64)
+
+    def draw_from_prior(self, count: int, rng: np.random.Generator) -> Floats:
+        factor = self.spread.draw(count, rng)
+        standard = rng.standard_normal((count, len(self.people), len(self._effects)))
+        return self.row(Point(self.prior.draw(count, rng), standard, factor, np.empty(0)))
+
+    def split(self, draws: Floats) -> tuple[Floats, Floats]:
+        """The coefficients, and the effects as (draw, person, effect)."""
+        shape = len(draws), len(self.people), len(self._effects)
+        return draws[:, : len(self.prior.priors)], draws[:, len(self.unknowns) :].reshape(shape)
+
+    def values(
+        self, draws: Floats | Stored, cells: Ints, typical: bool = False
+    ) -> Iterator[Floats]:
+        """Natural values (draw, parameter, cell), some draws at a time. The typical participant
+        is one whose effects are all zero."""
+        design, predictors = self.design, self.predictors.take(cells)
+        links = Links(design.model, list(design.matrices), design.held[:, cells])
+        step = _VALUES_AT_ONCE // (len(cells) * (len(design.held) + len(self._effects))) + 1
+        for first in range(0, len(draws), step):
+            coefficients, effects = self.split(draws[first : first + step].astype(np.float64))
+            yield links.values(predictors(coefficients, effects * (not typical)))
+
+    def _centre(self, set_size: str) -> None:
+        design, plain = self.design, self.predictors
+        changes, effect_changes = [], []
+        for index, (name, matrix) in enumerate(design.matrices.items()):
+            formula = design.settings.free[name]
+            change = centring(design, name, [formula.terms], matrix.matrix, matrix.names, set_size)
+            changes.append(about_intercept(design, name, change))
+            columns = plain.varying.matrix[plain.varying.owner == index].T
+            names = [column for owner, column in self._effects if owner == name]
+            varying = [term.terms for term in formula.effects]
+            effect_changes.append(centring(design, name, varying, columns, names, set_size))
+        self._change, self._effect_change = block_diag(*changes), block_diag(*effect_changes)
+        self.centred = Predictors(
+            len(design.matrices),
+            replace(plain.population, matrix=self._change.T @ plain.population.matrix),
+            replace(plain.varying, matrix=self._effect_change.T @ plain.varying.matrix),
+            plain.person,
+        )
+
+    def _effect_matrix(self, name: str, term: GroupTerm) -> ModelMatrix:
+        return self.design.estimable(name, term.terms)[0]
+
+    def _check_effects(self) -> None:
+        each, people = len(self._effects), len(self.people)
+        if len(set(self._effects)) < each:
+            raise InputError("A formula has the same participant effect twice. Keep one.")
+        if people == 1:
+            raise InputError(
+                f"Participant effects need two or more values of {self.person_column} in a fit. "
+                "Leave out the effects, or do not fit separately by that column."
+            )
+        if each > MOST_EFFECTS_EACH or each * people > MOST_EFFECTS:
+            raise InputError(
+                f"The formulas give {each} effects to each of {people:,} participants. The limits "
+                f"are {MOST_EFFECTS_EACH} each and {MOST_EFFECTS:,} in all. Let fewer terms vary."
+            )
+
+    def _columns(self, matrices: list[tuple[str, ModelMatrix]]) -> MatrixColumns:
+        free = list(self.design.matrices)
+        owner = [free.index(name) for name, each in matrices for _ in each.names]
+        rows = [np.empty((0, self.design.count))] + [each.matrix.T for _, each in matrices]
+        return MatrixColumns(np.ascontiguousarray(np.vstack(rows)), np.array(owner, dtype=np.intp))
+
+    def _coefficients(self) -> list[Unknown]:
+        found, names = [], iter(self.design.coefficients)
+        for name, matrix in self.design.matrices.items():
+            parameter = self.design.model.parameter(name)
+            for intercept in matrix.intercepts:
+                each = Unknown(next(names), "coefficient", name, name, parameter.prior)
+                effect = replace(each, key=f"effects_{name}", default=parameter.effect_prior)
+                found.append(each if intercept else effect)
+        return found
+
+    def _sds(self) -> list[Unknown]:
+        return [
+            Unknown(f"sd_{self.person_column}__{name}_{x}", "sd", name, f"sd_{name}", DEFAULT_SD)
+            for name, x in self._effects
+        ]
+
+    def _correlations(
+        self, terms: list[tuple[str, GroupTerm, ModelMatrix]]
+    ) -> tuple[list[Unknown], list[CorrelatedEffects]]:
+        found, blocks = [], []
+        for name, term, matrix in terms:
+            size = len(matrix.names)
+            if term.correlated and size > 1:
+                whole = Unknown(f"cor_{name}", "cor", name, f"cor_{name}", DEFAULT_COR, size)
+                eta = whole.prior(self.design.settings.priors).shape
+                blocks.append(
+                    CorrelatedEffects(self._effects.index((name, matrix.names[0])), size, eta)
+                )
+                found += [
+                    replace(
+                        whole, name=f"cor_{self.person_column}__{name}_{first}__{name}_{second}"
+                    )
+                    for row, second in enumerate(matrix.names)
+                    for first in matrix.names[:row]
+                ]
+        return found, blocks
+
+
+def _person_column(settings: Settings) -> str | None:
+    columns = sorted({term.group for each in settings.free.values() for term in each.effects})
+    if len(columns) > 1:
+        raise InputError(
+            f"Effects can vary over one column, and these formulas use {' and '.join(columns)}. "
+            "Keep the participant's, and put the others in as ordinary terms."
+        )
+    return next(iter(columns), None)

@@ -1,0 +1,174 @@
+"""Everything that decides a fit, apart from the trials."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from imm.data.deadline import deadline_question
+from imm.data.trials import Trials
+from imm.design.conditions import combinations, levels_of
+from imm.design.fixes import Fix, parse_fix
+from imm.design.formula import Formula, parse_formula, quote
+from imm.design.model_matrix import is_categorical
+from imm.errors import InputError
+from imm.models.model import Model
+from imm.models.registry import model_named
+
+METHODS = ("ml", "bayes")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Plain data, as the user gave it. Settings that contradict each other cannot be made."""
+
+    model: str
+    formulas: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+    fix: tuple[str, ...] = ()
+    method: str = "ml"
+    seed: int = 1
+    outlier_density: float | None = None
+    priors: Mapping[str, str] = field(default_factory=dict)
+    max_draws: int = 10_000  # of each chain
+    ignore_participants: bool = False  # treat pooled trials as one person's
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise InputError(f"There is no method {self.method!r}. Use {' or '.join(METHODS)}.")
+        if self.seed < 0:
+            raise InputError("The seed must be a whole number from 0 up.")
+        if len(set(self.by)) < len(self.by):
+            raise InputError("by names a column twice. Name each once.")
+        if self.outlier_density is not None:
+            if not self.definition.uses_times:
+                raise InputError(f"{self.model} has no outliers. Leave out the outlier density.")
+            if not 0 <= self.outlier_density < math.inf:
+                raise InputError("The outlier density must be a number from 0 up.")
+        if self.method == "ml" and (self.priors or any(f.effects for f in self.free.values())):
+            raise InputError(
+                "Priors and participant effects such as (1|ID) need the method 'bayes'. "
+                "For maximum likelihood, leave them out and fit each participant with by."
+            )
+        self._check_scale()
+
+    @property
+    def definition(self) -> Model:
+        return model_named(self.model)
+
+    @cached_property
+    def fixes(self) -> tuple[Fix, ...]:
+        """The user's fixed values; those for single cells come last and so prevail."""
+        fixes = sorted(map(parse_fix, self.fix), key=lambda fix: len(fix.cell))
+        for index, fix in enumerate(fixes):
+            self.definition.check({fix.parameter: fix.value})
+            if any((fix.parameter, fix.cell) == (f.parameter, f.cell) for f in fixes[:index]):
+                raise InputError(f"{fix.parameter} is fixed twice. Keep one value.")
+        return tuple(fixes)
+
+    @cached_property
+    def constants(self) -> dict[str, float]:
+        """The value of each parameter that is not estimated, outside any fixed cells."""
+        defaults = {p.name: p.fixed for p in self.definition.parameters if p.fixed is not None}
+        fixed = {fix.parameter: fix.value for fix in self.fixes if not fix.cell}
+        if self.outlier_density is not None or "p_outlier" in (*fixed, *self._written):
+            defaults["p_contaminant"] = 0.0  # the user's own rule takes the default's place
+        for name in self._written:
+            if name in fixed:
+                raise InputError(f"{name} is fixed and has a formula. Leave out one of them.")
+        return {name: v for name, v in defaults.items() if name not in self._written} | fixed
+
+    @cached_property
+    def free(self) -> dict[str, Formula]:
+        """The formula of each estimated parameter, in the model's order."""
+        names = [name for name in self.definition.names if name not in self.constants]
+        return {name: self._written.get(name, Formula(name)) for name in names}
+
+    @cached_property
+    def _written(self) -> dict[str, Formula]:
+        written: dict[str, Formula] = {}
+        for formula in map(parse_formula, self.formulas):
+            if self.definition.parameter(formula.parameter).name in written:
+                raise InputError(f"{formula.parameter} has two formulas. Keep one.")
+            written[formula.parameter] = formula
+        return written
+
+    def columns_of(self, name: str) -> list[str]:
+        """The columns that a parameter's formula and fixed cells name."""
+        columns = self.free[name].terms.columns if name in self.free else []
+        columns += [column for fix in self.fixes if fix.parameter == name for column in fix.cell]
+        return list(dict.fromkeys(columns))
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns whose levels tell cells apart."""
+        return list(dict.fromkeys(c for n in self.definition.names for c in self.columns_of(n)))
+
+    @property
+    def named_columns(self) -> list[str]:
+        """Those of `by`, of the cells and of participant effects."""
+        effects = [column for formula in self.free.values() for column in formula.effect_columns]
+        return [*self.by, *self.columns, *effects]
+
+    def check(self, trials: Trials) -> None:
+        """Refuse trials that these settings cannot be fitted to."""
+        if reason := why_not(self.definition, trials):
+            raise InputError(reason)
+        if self.definition.uses_times and (question := deadline_question(trials)):
+            raise question
+        for column in self.named_columns:
+            levels_of(trials.table, column)
+        for formula in self.free.values():
+            _check_slopes(formula, trials)
+        for fix in self.fixes:
+            if not any(map(fix.covers, combinations(trials.table, list(fix.cell))[1])):
+                cell = " and ".join(f"{column} = {level}" for column, level in fix.cell.items())
+                raise InputError(f"No trial has {cell}. Fix {fix.parameter} in a cell that exists.")
+
+    def _check_scale(self) -> None:
+        relative = self.definition.relative
+        anchored = any(fix.parameter in relative and fix.value > 0 for fix in self.fixes)
+        if relative and not anchored and not any(self.constants.get(n) for n in relative):
+            raise InputError(
+                f"Scaling {', '.join(relative)} together changes nothing. "
+                "Fix one of them above 0, as in 'c=1'."
+            )
+
+
+def _check_slopes(formula: Formula, trials: Trials) -> None:
+    """Refuse slopes that are almost surely meant as levels. as.numeric() says that they are not."""
+    terms = formula.terms
+    factors = {
+        v for v in terms.variables if is_categorical(v, trials.table, trials.set_size_column)
+    }
+    has_baseline = terms.intercept or any(map(factors.issuperset, terms.products))
+    for variable in terms.variables:
+        if variable in factors or variable.coding:
+            continue
+        if variable.column == trials.participant or not has_baseline:
+            name = quote(variable.column)
+            raise InputError(
+                f"The column {variable.column!r} holds numbers, so the formula of "
+                f"{formula.parameter} would fit a line{'' if has_baseline else ' through 0'}. "
+                f"For one value per level write factor({name}), or else 1 + as.numeric({name})."
+            )
+
+
+def why_not(model: Model, trials: Trials) -> str | None:
+    """What the trials lack for this model, if anything."""
+    if not len(trials):
+        return "There are no trials to fit."
+    displays = trials.displays
+    others = int(displays.set_size.max()) - 1
+    if model.uses_times and trials.responses.rt is None:
+        lack = "response times", "rt"
+    elif model.uses_colours and displays.colours.shape[1] < others:
+        lack = "the non-targets' colours", "non_targets"
+    elif model.uses_distances and others and displays.distances is None:
+        lack = "the non-targets' distances from the cue", "distances or positions"
+    else:
+        return None
+    return (
+        f"{model.name} needs {lack[0]}, which these trials lack. "
+        f"Name the file's columns for {lack[1]}, or choose another model."
+    )

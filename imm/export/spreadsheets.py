@@ -1,0 +1,41 @@
+"""Tables as files that a spreadsheet opens without running anything."""
+
+import re
+
+import pandas as pd
+
+from imm.results.result import Result
+
+# A spreadsheet set to semicolons or tabs starts a new cell at each, even inside quotes.
+_STARTS_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@＝＋－＠])""")
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+
+def _as_text(cell: object) -> object:
+    if not isinstance(cell, str) or _NUMBER.fullmatch(cell):
+        return cell
+    return _STARTS_A_FORMULA.sub("'", cell)
+
+
+def safe_csv(table: pd.DataFrame) -> bytes:
+    """Text that could be a formula gets an apostrophe in front. The index is left out."""
+    safe = table.rename(columns=_as_text)
+    for place, kind in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(place, safe.iloc[:, place].astype(object).map(_as_text).array)
+    # The byte-order mark tells Excel that this is UTF-8.
+    return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig", errors="replace")
+
+
+def result_tables(result: Result) -> dict[str, pd.DataFrame]:
+    """Every table that a result has, by name."""
+    tables = {"estimates": result.estimates, "statistics": result.statistics}
+    if any(fit.effects for fit in result.fits):
+        tables["effects"] = result.effects
+    if len(result.fits) > 1 and result.participant:
+        tables["summary"] = result.summary
+    if result.settings.method == "bayes":
+        for name in ("coefficients", "persons", "contrasts", "draws"):
+            if len(table := getattr(result, name)):
+                tables[name] = table
+    return tables

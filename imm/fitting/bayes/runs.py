@@ -1,0 +1,152 @@
+"""A Bayesian fit of every group, with the time left and with partial results."""
+
+import math
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor, wait
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+import numpy as np
+
+from imm.data.trials import Trials
+from imm.design.participants import person_of
+from imm.design.settings import Settings
+from imm.fitting.bayes.chains import ChainLikelihood, chains_for
+from imm.fitting.bayes.groups import Group, groups_of
+from imm.fitting.bayes.loo import LOO_DRAWS, leave_one_out
+from imm.fitting.bayes.sampler import LEAST_DRAWS, Sampler
+from imm.fitting.bayes.summarise import fit_of, posterior_of
+from imm.fitting.bayes.warmup import CHAINS
+from imm.progress import Progress, Steps, Ticks, finish
+from imm.results.estimate import Fit
+from imm.results.posterior import Posterior
+from imm.results.result import STOPPED, Result
+
+_MANY_TRIALS = 50_000
+_MOST_VALUES = 20_000_000  # draws times coefficients, in one fit
+_FEWEST_KEPT = 10  # draws a chain
+_PAUSE = 0.1  # seconds between reports
+
+
+class GroupRun:
+    """One group's fit."""
+
+    def __init__(self, group: Group) -> None:
+        self._group, regression = group, group.regression
+        settings = regression.design.settings
+        self._likelihood = ChainLikelihood(regression, group.trials)
+        rng = np.random.default_rng([settings.seed, group.index])
+        chains = chains_for(regression, group.trials, self._likelihood, rng)
+        cap = min(settings.max_draws, _MOST_VALUES // (CHAINS * len(regression.names)))
+        # With so many trials each draw is dear, so the targets are first checked sooner.
+        least = LEAST_DRAWS // 2 if len(group.trials) > _MANY_TRIALS else LEAST_DRAWS
+        self._sampler = Sampler(chains, regression.row, cap, least)
+        self._sampled = False
+
+    def whole(self) -> Ticks[Fit]:
+        sample = yield from self._sampler.run()
+        self._sampled = True
+        posterior = yield from posterior_of(self._group.regression, sample, incomplete=False)
+        loo = yield from leave_one_out(self._group, posterior.spaced(LOO_DRAWS))
+        return self._fit(replace(posterior, loo=loo))
+
+    def so_far(self) -> Ticks[list[Fit]]:
+        if self._sampler.count < _FEWEST_KEPT:
+            return []
+        sample = yield from self._sampler.so_far()
+        posterior = yield from posterior_of(self._group.regression, sample, incomplete=True)
+        return [self._fit(posterior)]
+
+    def state(self) -> tuple[float, str]:
+        """How much is done, and what is going on."""
+        done, planned = self._sampler.iterations
+        doing = (
+            f"Sampling, {self._sampler.count:,} draws a chain"
+            if self._sampler.count
+            else "Warming up"
+        )
+        return 0.9 * done / planned, "Predicting left-out trials" if self._sampled else doing
+
+    def _fit(self, posterior: Posterior) -> Fit:
+        fit = fit_of(self._group.regression, self._likelihood.one, posterior, self._group.cell)
+        people = len(self._group.regression.people) or int(person_of(self._group.trials).max()) + 1
+        return replace(fit, people=people)
+
+
+class _Job:
+    """The fits so far, and reports on the rest."""
+
+    def __init__(self, trials: Trials, settings: Settings) -> None:
+        self._trials, self._settings = trials, settings
+        self.groups = groups_of(trials, settings)
+        self.fits: list[Fit] = []
+        self._started = self._reported = time.perf_counter()
+        self._fraction = 0.0
+
+    def follow(self, run: GroupRun) -> Steps[Fit]:
+        ticks = run.whole()
+        while True:
+            try:
+                next(ticks)
+            except StopIteration as end:
+                return cast(Fit, end.value)
+            if time.perf_counter() > self._reported + _PAUSE:
+                yield self.progress(run)
+
+    def progress(self, run: GroupRun | None) -> Progress:
+        share, doing = run.state() if run else (0.0, "Fitting")
+        fraction = (len(self.fits) + share) / len(self.groups)
+        self._reported = time.perf_counter()
+        spent = self._reported - self._started
+        if len(self.groups) > 1:
+            doing = f"Fit {len(self.fits) + 1} of {len(self.groups)}: {doing.lower()}"
+        if spent > 1 and fraction:
+            doing += f". About {_duration(spent * (1 - fraction) / fraction)} left"
+        # The plan grows when the chains need longer, but a bar should not go back.
+        self._fraction = max(self._fraction, fraction)
+        return Progress(self._fraction, doing, partial(self.stopped, run))
+
+    def stopped(self, run: GroupRun | None) -> Result | None:
+        """What to keep if the job ends here."""
+        fits = self.fits + (finish(run.so_far()) if run else [])
+        if len(fits) < len(self.groups):
+            missing = f"{len(self.groups) - len(fits)} of {len(self.groups)} groups have no fit"
+            note = f"{STOPPED}, and {missing}."
+            fits = [replace(fit, warnings=(note, *fit.warnings)) for fit in fits]
+        return self.result(fits) if fits else None
+
+    def result(self, fits: Sequence[Fit]) -> Result:
+        return Result.of(self._trials, self._settings, fits)
+
+
+def bayes_steps(trials: Trials, settings: Settings, executor: Executor | None) -> Steps[Result]:
+    job = _Job(trials, settings)
+    yield job.progress(None)
+    if executor and len(job.groups) > 1:
+        yield from _elsewhere(job, executor)
+    else:
+        for group in job.groups:
+            job.fits.append((yield from job.follow(GroupRun(group))))
+    return job.result(job.fits)
+
+
+def _elsewhere(job: _Job, executor: Executor) -> Steps[None]:
+    futures = [executor.submit(_fit_group, group) for group in job.groups]
+    try:
+        for future in futures:
+            while not wait([future], _PAUSE).done:
+                yield job.progress(None)
+            job.fits.append(future.result())
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _fit_group(group: Group) -> Fit:
+    return finish(GroupRun(group).whole())
+
+
+def _duration(seconds: float) -> str:
+    return f"{math.ceil(seconds)} s" if seconds < 90 else f"{seconds / 60:.0f} min"

@@ -1,0 +1,161 @@
+"""Models in which evidence diffuses from the centre of a disc until it reaches the rim.
+
+The place where it arrives is the response, and the time that it took, plus ndt, is the response
+time. A subclass says how often evidence drifts towards each item, or not at all.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from imm.arrays import Floats
+from imm.circular import wrap
+from imm.errors import InputError
+from imm.models.contaminants import Spans
+from imm.models.diffusion.blocks import DiffusionLikelihood
+from imm.models.likelihood import CellIndex, Likelihood
+from imm.models.mixtures.weights import WeightedModel
+from imm.models.model import GUESS, Components, Values
+from imm.models.numerics.decision_time import draw_decision_times
+from imm.models.observations import Displays, Responses
+from imm.models.parameter import BIAS, Parameter
+
+PROCESS = (
+    Parameter(
+        name="threshold",
+        help="Caution: how far evidence must travel. More makes responses slower and more precise.",
+        link="log",
+        start=1.5,
+        slider=(0.3, 5.0),
+        bounds=(0.01, 50.0),
+        prior="normal(0.4, 0.75)",
+        effect_prior="normal(0, 0.5)",
+    ),
+    Parameter(
+        name="ndt",
+        help="Non-decision time, in seconds: seeing the cue and moving. It delays every response.",
+        link="log",
+        start=0.3,
+        slider=(0.0, 1.0),
+        bounds=(1e-3, 100.0),
+        prior="normal(-1.2, 0.75)",
+        effect_prior="normal(0, 0.5)",
+    ),
+    Parameter(
+        name="drift",
+        help="The strength of the memory. More makes responses faster and more precise.",
+        link="log",
+        start=2.5,
+        slider=(0.0, 8.0),
+        bounds=(1e-3, 200.0),
+        prior="normal(1, 0.75)",
+        effect_prior="normal(0, 0.5)",
+    ),
+    replace(
+        BIAS,
+        name="drift_angle",
+        help="Bias, in radians: how far to one side of its item the evidence drifts.",
+        fixed=None,
+    ),
+)
+
+NOISE = (
+    Parameter(
+        name="drift_sd",
+        help="How much a memory's drift varies between trials: its SD along and across its path.",
+        link="log",
+        start=0.0,
+        slider=None,
+        bounds=(1e-3, 50.0),
+        prior="normal(-0.7, 1)",
+        fixed=0.0,
+    ),
+    Parameter(
+        name="ndt_range",
+        help="Non-decision time is uniform from ndt to ndt plus this many seconds.",
+        link="log",
+        start=0.0,
+        slider=None,
+        bounds=(1e-4, 10.0),
+        prior="normal(-2.3, 1)",
+        fixed=0.0,
+    ),
+    Parameter(
+        name="p_contaminant",
+        help="The share of trials that are fast guesses or, rarely, lapses, at any angle.",
+        link="logit",
+        start=0.0,
+        slider=None,
+        bounds=(1e-6, 1 - 1e-6),
+        prior="normal(-5, 1.5)",
+        nuisance=True,
+    ),
+    Parameter(
+        name="p_outlier",
+        help="The share of trials that are uniform in angle and over the observed range of times.",
+        link="logit",
+        start=0.0,
+        slider=None,
+        bounds=(1e-6, 1 - 1e-6),
+        prior="normal(-4, 1.5)",
+        fixed=0.0,
+        nuisance=True,
+    ),
+)
+
+
+class Diffusion(WeightedModel):
+    uses_times = True
+
+    def complete(self, values: Values) -> dict[str, Floats]:
+        return super().complete({"drift_angle": 0.0, "p_contaminant": 0.0, **values})
+
+    def check(self, values: Values) -> None:
+        super().check(values)
+        if not np.all(np.greater(values.get("threshold", 1), 0)):
+            raise InputError("threshold must be above 0.")
+
+    def components(self, values: Values, displays: Displays) -> Components:
+        v = self.complete(values)
+        mix = self.mix(v, displays.set_size.astype(np.float64))
+        mix.kappa = v["threshold"] * v["drift"]
+        parts = mix.components(displays, v["drift_angle"], self.swaps(v), second=False)
+        return replace(parts, drifts=parts.kappas / v["threshold"][..., None])
+
+    def simulate(
+        self,
+        values: Values,
+        displays: Displays,
+        rng: np.random.Generator,
+        spans: Spans | None = None,
+    ) -> Responses:
+        """Contaminants and outliers fall within `spans`, or else within the simulated times."""
+        v, count = self.complete(values), len(displays)
+        parts = self.components(values, displays)
+        chosen = parts.choose(rng)
+        remembered = parts.items[chosen[1]] != GUESS
+        drift, angle = v["drift"] * remembered, parts.centres[chosen]
+        if v["drift_sd"].any():
+            along, across = rng.standard_normal((2, count)) * v["drift_sd"] * remembered
+            along += drift
+            drift, angle = np.hypot(along, across), angle + np.arctan2(across, along)
+        # Given the drift, where and when the evidence arrives are independent.
+        error = angle + rng.vonmises(0.0, v["threshold"] * drift)
+        rt = v["ndt"] + draw_decision_times(v["threshold"], drift, rng)
+        if v["ndt_range"].any():
+            rt += v["ndt_range"] * rng.random(count)
+        strays = {"p_contaminant": Spans.draw_contaminants, "p_outlier": Spans.draw_outliers}
+        for name, draw in strays.items():
+            if count and v[name].any():
+                spans = spans or Spans.of(rt)
+                stray = rng.random(count) < v[name]
+                error[stray] = rng.uniform(-np.pi, np.pi, stray.sum())
+                rt[stray] = draw(spans.take(stray), rng)
+        return Responses(wrap(error), rt)
+
+    def likelihood(self, displays: Displays, responses: Responses, cells: CellIndex) -> Likelihood:
+        if responses.rt is None:
+            raise InputError(f"{self.name} needs response times. Name their column as rt.")
+        if self.uses_distances and displays.distances is None and displays.set_size.max() > 1:
+            raise InputError(f"{self.name} needs the distance of each non-target from the cue.")
+        return DiffusionLikelihood(self, displays, responses, cells)

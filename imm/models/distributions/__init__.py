@@ -1,0 +1,1 @@
+"""The public densities (d*) and random draws (r*)."""

@@ -1,0 +1,1 @@
+"""Models whose errors are von Mises peaks on the items, plus guessing."""

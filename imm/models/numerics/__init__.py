@@ -1,0 +1,1 @@
+"""Special functions and sums that several models share."""

@@ -1,0 +1,1 @@
+"""Models in which a limited resource sets each item's strength."""

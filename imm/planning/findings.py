@@ -1,0 +1,194 @@
+"""What a plan found: every simulated fit, and the tables that summarise them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imm.errors import InputError
+from imm.planning.estimable import inestimable
+from imm.planning.experiment import CONDITIONS, Experiment
+from imm.planning.paired import FEWEST_FOR_RANKS, differences, significant
+
+FAILED = "failed"
+
+
+def in_condition(name: str, condition: str) -> str:
+    return f"{name}[condition={condition}]"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`estimates` has a row per parameter of each fit, `choices` one per contest of the models.
+
+    `fits` counts those that are done, and `failures` those of them that did not converge.
+    """
+
+    design: Experiment
+    estimates: pd.DataFrame
+    choices: pd.DataFrame
+    fits: int
+    failures: int
+
+    @property
+    def complete(self) -> bool:
+        return self.fits == self.design.fits
+
+    @property
+    def analysis(self) -> str:
+        """How each simulated participant was fitted, in words."""
+        design = self.design
+        text = "Each participant is fitted by maximum likelihood"
+        if design.by_condition:
+            shared = [name for name in design.reported if name not in design.by_condition]
+            text += f", with {', '.join(design.by_condition)} estimated in each condition"
+            text += f" and {', '.join(shared)} shared between them" * bool(shared)
+        return text + "." + " Set sizes share their values." * (len(design.set_sizes) > 1)
+
+    @cached_property
+    def inestimable(self) -> tuple[str, ...]:
+        """The parameters that no number of these trials could estimate at the true values."""
+        return inestimable(self.design)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What this design cannot do, however many trials it has."""
+        found = []
+        if self.inestimable:
+            found.append(
+                f"This design cannot estimate {', '.join(self.inestimable)} at these true values, "
+                "with any number of trials: other values fit just as well. "
+                "Change the set sizes or the places of the items, or plan a simpler model."
+            )
+        if self.design.condition_b and self.design.participants < FEWEST_FOR_RANKS:
+            found.append(
+                f"With {self.design.participants} participants a Wilcoxon test cannot reach 5%, "
+                f"whatever the difference. It needs at least {FEWEST_FOR_RANKS}."
+            )
+        return tuple(found)
+
+    def at(self, trials: int | None = None) -> pd.DataFrame:
+        """The estimates at one number of trials; by default, the largest that has any."""
+        done = sorted(self.estimates["trials"].unique().tolist())
+        if trials is not None and trials not in done:
+            raise InputError(f"This plan has results for {done} trials, not {trials}.")
+        return self.estimates[self.estimates["trials"] == (trials or done[-1])]
+
+    def recovery(self) -> pd.DataFrame:
+        """Errors on the natural scale. Estimates at a bound count; a failed fit never covers."""
+        rows = self.estimates
+        error = rows["estimate"] - rows["true"]
+        covered = rows["true"].between(rows["lower"], rows["upper"]) & ~rows["failed"]
+        groups = rows.assign(error=error, size=error.abs(), square=error**2, covered=covered)
+        grouped = groups.groupby(["parameter", "trials"], observed=True)
+        table = grouped.agg(
+            fits=("true", "size"),
+            true=("true", "median"),
+            bias=("error", "mean"),
+            rmse=("square", "mean"),
+            median_bias=("error", "median"),
+            median_error=("size", "median"),
+            coverage=("covered", "mean"),
+            flagged=("flagged", "sum"),
+            failed=("failed", "sum"),
+        )
+        table["rmse"] **= 0.5
+        table.insert(6, "error_90", grouped["size"].quantile(0.9))
+        table.insert(8, "coverage_se", _standard_error(table["coverage"], table["fits"]))
+        ranks = grouped[["true", "estimate"]].corr("spearman")
+        table.insert(9, "correlation", ranks.xs("true", level=2)["estimate"])
+        table = table.reset_index()
+        names = [label.partition("[")[0] for label in table["parameter"]]
+        return table.assign(estimable=[name not in self.inestimable for name in names])
+
+    def errors(self, trials: int | None = None) -> pd.DataFrame:
+        """A row per fit and a column per parameter: estimate over truth if it has a log link,
+        and else estimate minus truth."""
+        rows = self.at(trials)
+        ratios = rows["parameter"].map(self.is_ratio).astype(bool)
+        error = (rows["estimate"] / rows["true"]).where(ratios, rows["estimate"] - rows["true"])
+        wide = rows.assign(error=error).set_index(["experiment", "participant", "parameter"])
+        return pd.DataFrame(wide["error"].unstack())
+
+    def is_ratio(self, label: str) -> bool:
+        name = label.partition("[")[0]
+        values = self.design.typical[name], self.design.condition_b.get(name, 1)
+        return self.design.true_model.parameter(name).link == "log" and all(values)
+
+    def tradeoffs(self, trials: int | None = None) -> pd.DataFrame:
+        """Rank correlations between the parameters' errors."""
+        return self.errors(trials).corr("spearman")
+
+    def power(self) -> pd.DataFrame:
+        """How often a two-sided paired test over participants finds the difference at 5%.
+
+        Estimates at a bound or without a limit take part, and `flagged` is their share. An
+        experiment with a failed fit counts as a miss. Where a test cannot be made, its power is
+        NaN and `note` says why.
+        """
+        if not self.design.condition_b:
+            raise InputError("Power needs a difference. Give a value for condition B.")
+        counts = sorted(self.estimates["trials"].unique().tolist())
+        rows = [row for trials in counts for row in self._power_at(trials)]
+        columns = ["trials", "test", "experiments", "power", "se", "lower", "upper", "failed"]
+        return pd.DataFrame(rows, columns=[*columns, "flagged", "note"])
+
+    def _power_at(self, trials: int) -> list[dict[str, Any]]:
+        """A row for each test, over the experiments that are finished."""
+        (name,) = self.design.condition_b
+        rows, size = self.at(trials), self.design.participants
+        a, b = (rows[rows["parameter"] == in_condition(name, each)] for each in CONDITIONS)
+        whole = (a.groupby("experiment")["participant"].transform("size") == size).to_numpy()
+        if not whole.any():
+            return []
+        values, flagged, unfinished = (
+            np.array([a[key], b[key]])[:, whole].reshape(2, -1, size)
+            for key in ("estimate", "flagged", "failed")
+        )
+        failed = np.asarray(unfinished.any(axis=(0, 2)))
+        common = {"trials": trials, "experiments": len(failed), "failed": int(failed.sum())}
+        tests = significant(differences(self.design.true_model.parameter(name), values, flagged))
+        return [
+            {**common, "test": test, "flagged": flagged.mean(), "note": note}
+            | ({} if note else _share(found & ~failed))
+            for test, found in tests.items()
+            for note in [self._obstacle(name, test)]
+        ]
+
+    def _obstacle(self, name: str, test: str) -> str:
+        if name in self.inestimable:
+            return f"cannot estimate {name}"
+        too_few = test == "Wilcoxon" and self.design.participants < FEWEST_FOR_RANKS
+        return "cannot reach 5%" * too_few
+
+    def confusion(self, criterion: str = "aic") -> pd.DataFrame:
+        """The share of participants from each true model that each model wins, by AIC or BIC."""
+        if not self.design.rivals:
+            raise InputError("Model recovery needs rivals. Name at least one other model.")
+        if criterion not in ("aic", "bic"):
+            raise InputError("The criterion must be aic or bic.")
+        grouped = self.choices.groupby(["trials", "generator"], observed=True)[criterion]
+        counts = grouped.value_counts().unstack(fill_value=0)
+        counts = counts.reindex(columns=[*self.design.candidates, FAILED], fill_value=0)
+        table = counts.div(grouped.size(), axis=0).assign(participants=grouped.size())
+        return table.rename_axis(columns=None).reset_index()
+
+
+def _standard_error(share: Any, count: Any) -> Any:
+    """With two hits and two misses added, so that a share of 0 or 1 does not look certain."""
+    adjusted = (share * count + 2) / (count + 4)
+    return (adjusted * (1 - adjusted) / (count + 4)) ** 0.5
+
+
+def _share(found: Any) -> dict[str, Any]:
+    from scipy import stats
+
+    interval = stats.binomtest(int(found.sum()), len(found)).proportion_ci(method="wilson")
+    return {
+        "power": found.mean(),
+        "se": _standard_error(found.mean(), len(found)),
+        "lower": interval.low,
+        "upper": interval.high,
+    }

@@ -1,0 +1,1 @@
+"""What fits found: estimates, saved fits, summaries, comparison and tables."""

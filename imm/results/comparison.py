@@ -1,0 +1,89 @@
+"""Several models of the same trials, ranked."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from imm.errors import InputError
+from imm.results.matching import aligned_rows, require_same_trials
+from imm.results.posterior_frames import compare_loo
+from imm.results.result import Result
+
+CRITERIA = ("aic", "aicc", "bic")
+_TIE = 0.01  # searches that end on one plateau differ by less
+
+
+def compare(
+    results: Sequence[Result] | Mapping[str, Result], criterion: str = "aic"
+) -> pd.DataFrame:
+    """A row per result, best first. Criteria are summed over groups.
+
+    `delta` is the distance from the best, `weight` the Akaike or Schwarz weight, and `best_for`
+    the number of groups in which the model wins, with a tie shared out.
+    Bayesian fits are ranked by PSIS-LOO instead.
+    """
+    named = dict(results) if isinstance(results, Mapping) else labelled(results)
+    _check(list(named.values()), criterion)
+    if next(iter(named.values())).settings.method == "bayes":
+        rows = dict(zip(named, aligned_rows(list(named.values())), strict=True))
+        return compare_loo({name: result.fits for name, result in named.items()}, rows)
+    table = pd.DataFrame(
+        {"model": name} | {key: table[key].sum(skipna=False) for key in ("k", "loglik", *CRITERIA)}
+        for name, table in zip(named, (each.statistics for each in named.values()), strict=True)
+    )
+    table["delta"] = table[criterion] - table[criterion].min()
+    support = np.exp(-table["delta"] / 2)
+    table["weight"] = support / support.sum()
+    table["best_for"] = _wins(list(named.values()), criterion)
+    table["not_converged"] = [sum(not fit.converged for fit in r.fits) for r in named.values()]
+    return table.sort_values(criterion, kind="stable", ignore_index=True)
+
+
+def labelled(results: Sequence[Result]) -> dict[str, Result]:
+    """Each result under its model's name, with its settings where the name alone is ambiguous."""
+    models = [result.settings.model for result in results]
+    same_groups = len({result.settings.by for result in results}) == 1
+    named: dict[str, Result] = {}
+    for result in results:
+        name, settings = result.settings.model, result.settings
+        details = [*settings.formulas, *settings.fix]
+        details += [] if same_groups or not settings.by else [f"by {', '.join(settings.by)}"]
+        if models.count(name) > 1 and details:
+            name += f" ({'; '.join(details)})"
+        named[f"{name} #{len(named) + 1}" if name in named else name] = result
+    return named
+
+
+def _check(results: list[Result], criterion: str) -> None:
+    if criterion not in CRITERIA:
+        raise InputError(f"There is no criterion {criterion!r}. Use one of {', '.join(CRITERIA)}.")
+    if not results:
+        raise InputError("There is nothing to compare. Give at least one result.")
+    if len({result.model.uses_times for result in results}) > 1:
+        raise InputError(
+            "A model of errors alone and a model of errors and times explain different data, so "
+            "their likelihoods cannot be compared. Compare each kind by itself."
+        )
+    if stopped := [result.settings.model for result in results if result.incomplete]:
+        raise InputError(f"The run of {stopped[0]} was stopped early. Let it finish, then compare.")
+    require_same_trials(results)
+    if len({result.settings.method for result in results}) > 1:
+        raise InputError("Some of these fits are Bayesian and some are not. Use one method.")
+
+
+def _wins(results: list[Result], criterion: str) -> list[float]:
+    """Groups are the levels of the `by` columns that all the results share."""
+    shared = [c for c in results[0].settings.by if all(c in each.settings.by for each in results)]
+
+    def scores(result: Result) -> dict[tuple[object, ...], float]:
+        totals: dict[tuple[object, ...], float] = {}
+        for fit, score in zip(result.fits, result.statistics[criterion], strict=True):
+            key = tuple(fit.group[column] for column in shared)
+            totals[key] = totals.get(key, 0.0) + score
+        return totals
+
+    tables = [scores(result) for result in results]
+    table = np.array([[each.get(key, np.nan) for key in tables[0]] for each in tables])
+    best = table <= np.fmin.reduce(table) + _TIE
+    return list((best / best.sum(axis=0).clip(1)).sum(axis=1))

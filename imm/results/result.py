@@ -1,0 +1,234 @@
+"""The fits of one model, with the settings that gave them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imm.arrays import Floats, Ints
+from imm.data.trials import Trials
+from imm.design.conditions import combinations, label
+from imm.design.settings import Settings
+from imm.errors import InputError
+from imm.models.model import Model
+from imm.results import contamination, frames, saved
+from imm.results import posterior_frames as bayes_tables
+from imm.results.baselines import named_apart
+from imm.results.estimate import Fit
+from imm.results.finishing import WIDE, finished
+from imm.results.marks import Marks
+from imm.results.pooling import pooling
+from imm.results.summary import in_brief, summary
+from imm.writing import write_whole
+
+# Saved fits have no other sign that whole groups are missing, so this text cannot change.
+STOPPED = "Incomplete: the run was stopped"
+
+_EXPLANATIONS = {
+    "at_bound": "{names} ended at a bound in {fits}. The interval is one-sided there.",
+    "unlimited": "The data do not limit {names} in {fits}. Report the interval, not the value.",
+    "imprecise": (
+        f"The interval of {{names}} spans a factor of {WIDE} or more in {{fits}}. Report the "
+        "interval, not the value."
+    ),
+    "prior_tail": (
+        "Only the prior limits {names} on one side in {fits}: more extreme values fit about as "
+        "well, so another prior would move the estimate and that end of its interval."
+    ),
+    "not_estimable": (
+        "Some values of {names} cannot be estimated in {fits}. That takes non-targets, "
+        "which set size 1 lacks, or more varied displays."
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    settings: Settings
+    fits: tuple[Fit, ...]
+    fingerprint: str  # of the trials
+    source: Mapping[str, Any]  # how they were read
+    participant: str | None = None  # the column of `by` that summaries run over
+    marks: Marks = field(default_factory=Marks)
+
+    @classmethod
+    def of(cls, trials: Trials, settings: Settings, fits: Sequence[Fit]) -> "Result":
+        person = trials.participant if trials.participant in settings.by else None
+        return cls(
+            settings,
+            named_apart([finished(fit, settings.definition) for fit in fits]),
+            trials.fingerprint,
+            trials.source,
+            person,
+            Marks.of(trials, settings),
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self.to_json() == other.to_json()
+
+    def __repr__(self) -> str:
+        if self.participant and len(self.fits) > 1:
+            table = in_brief(self.summary, [c for c in self.settings.by if c != self.participant])
+        else:
+            table = self.estimates
+        size = f"{sum(fit.n for fit in self.fits):,} trials, log-likelihood {self.loglik:.2f}"
+        shown = table.to_string(index=False, na_rep="", float_format="{:.4g}".format, max_rows=60)
+        title = ", ".join(filter(None, [self.model.title, self.pooling]))
+        lines = [*self.settings.formulas, *self.warnings, shown, self.units]
+        return "\n".join([f"{title}: {size}", *filter(None, lines)])
+
+    @property
+    def model(self) -> Model:
+        return self.settings.definition
+
+    @property
+    def pooling(self) -> str:
+        """How a fit of several participants treats them. Empty if each fit is one person's."""
+        return pooling(self.settings, self.fits)
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether the run was stopped, within one group's fit or before another's."""
+        cut_short = any(fit.posterior and fit.posterior.incomplete for fit in self.fits)
+        return cut_short or any(text.startswith(STOPPED) for text in self.fits[0].warnings)
+
+    @property
+    def period(self) -> int:
+        """The task's degrees in one turn of the model's circle: 180 for orientations."""
+        return 180 if self.source.get("options", {}).get("period") == 180 else 360
+
+    @property
+    def units(self) -> str:
+        """What a table of these estimates must say of their units, if anything."""
+        return frames.DOUBLED if self.period == 180 else ""
+
+    @property
+    def loglik(self) -> float:
+        return sum(fit.loglik for fit in self.fits)
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """A row per group and estimate, on the natural scale."""
+        return frames.estimates(self.fits, self.model, self.period)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """A row per group and slope or contrast, with its `scale` and its `baseline`."""
+        return frames.effects(self.fits, self.model)
+
+    @property
+    def statistics(self) -> pd.DataFrame:
+        """A row per group: n, k, log-likelihood, AIC, AICc and BIC."""
+        return frames.statistics(self.fits, self.participant)
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row per estimate: the median over participants, with its interval, and their mean."""
+        return summary(self.fits, self.model, self.participant, self.period)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Bayesian fits: a row per link-scale coefficient, with its diagnostics."""
+        return bayes_tables.coefficients(self.fits)
+
+    @property
+    def persons(self) -> pd.DataFrame:
+        """Bayesian fits: each participant's estimates."""
+        return bayes_tables.persons(self.fits)
+
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        """Bayesian fits: differences between conditions."""
+        return bayes_tables.contrasts(self.fits)
+
+    @property
+    def draws(self) -> pd.DataFrame:
+        """Bayesian fits: a row per draw."""
+        return bayes_tables.draws(self.fits)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader must know before using the numbers, pooled over the groups."""
+        own = Counter(warning for fit in self.fits for warning in fit.warnings)
+        found = [
+            text if count == len(self.fits) else f"In {count} of {len(self.fits)} fits: {text}"
+            for text, count in own.items()
+        ]
+        if failed := [fit for fit in self.fits if not fit.converged and not fit.posterior]:
+            found.insert(0, f"The search did not converge in {self._which(failed)}.")
+        found.sort(key=lambda text: not text.endswith(contamination.WARNINGS))
+        for status, sentence in _EXPLANATIONS.items():
+            flagged = [(fit, names) for fit in self.fits if (names := self._flagged(fit, status))]
+            if flagged:
+                listed = ", ".join(dict.fromkeys(name for _, names in flagged for name in names))
+                which = self._which([fit for fit, _ in flagged])
+                found.append(sentence.format(names=listed, fits=which))
+        return found
+
+    def _flagged(self, fit: Fit, status: str) -> list[str]:
+        return [
+            each.parameter
+            for each in fit.estimates.values()
+            if each.status == status and not self.model.parameter(each.parameter).nuisance
+        ]
+
+    def _which(self, fits: Sequence[Fit]) -> str:
+        if len(self.fits) == 1:
+            return "this fit"
+        some = "; ".join(label(fit.group) for fit in fits[:3]) + ("; …" if len(fits) > 3 else "")
+        return f"{len(fits)} of {len(self.fits)} fits ({some})"
+
+    def fit_of(self, trials: Trials) -> Ints:
+        """Each trial's index into `fits`, or -1."""
+        index, groups = combinations(trials.table, self.settings.by)
+        known = {frozenset(fit.group.items()): i for i, fit in enumerate(self.fits)}
+        return np.array([known.get(frozenset(group.items()), -1) for group in groups])[index]
+
+    def values(self, trials: Trials) -> dict[str, Floats]:
+        """Every parameter's value in each trial; NaN where no converged fit covers the trial."""
+        columns = list(dict.fromkeys([*self.settings.by, *self.fits[0].cells.levels]))
+        index, cells = combinations(trials.table, columns)
+        known = {}
+        for fit in self.fits:
+            rows = zip(*(fit.cells.values[name] for name in self.model.names), strict=True)
+            for i, row in enumerate(rows if fit.converged or fit.posterior else ()):
+                cell = {**fit.group, **{c: levels[i] for c, levels in fit.cells.levels.items()}}
+                known[frozenset(cell.items())] = row
+        missing = [np.nan] * len(self.model.names)
+        table = np.array([known.get(frozenset(cell.items()), missing) for cell in cells])
+        values = dict(zip(self.model.names, table[index].T, strict=True))
+        return self.as_fitted(values, trials.displays.set_size)
+
+    def as_fitted(self, values: dict[str, Floats], set_size: Ints) -> dict[str, Floats]:
+        """Values at these set sizes with which the model predicts what this fit did."""
+        if self.fits[0].rescaled or "p_nt" not in values:
+            return values
+        return values | {"p_nt": values["p_nt"] * (set_size > 1)}
+
+    def to_json(self) -> str:
+        """The saved-fit format."""
+        return saved.write(
+            self.settings, self.fits, self.fingerprint, self.source, self.participant, self.marks
+        )
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Result":
+        return cls(*saved.read(text))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the saved fit, whole or not at all. It replaces no file but another saved fit."""
+        saved.refuse_to_replace_other_file(Path(path))
+        write_whole(Path(path), self.to_json().encode())
+
+
+def load(path: str | PathLike[str]) -> Result:
+    """Reopen a saved fit."""
+    try:
+        return Result.from_json(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from None

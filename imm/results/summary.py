@@ -1,0 +1,119 @@
+"""Each estimate over participants."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imm.circular import unwrapped, wrap
+from imm.design.conditions import Cell
+from imm.design.values import Status
+from imm.models.model import Model
+from imm.results.estimate import WITH_VALUE, WORDS, Estimate, Fit
+from imm.results.finishing import WIDE, is_wide
+from imm.results.frames import frame, in_degrees
+from imm.results.medians import median_over
+
+COUNTED: tuple[Status, ...] = ("at_bound", "unlimited", "imprecise", "prior_tail")
+ABOUT = (
+    "Medians over participants, with 95% intervals. Flagged estimates count in the median. "
+    "One of them can set the mean, and one with no upper limit leaves none."
+)
+
+
+def summary(
+    fits: Sequence[Fit], model: Model, participant: str | None, period: int
+) -> pd.DataFrame:
+    """A row per estimate and condition."""
+    pools: dict[tuple[object, ...], tuple[Cell, list[Estimate]]] = {}
+    for fit in fits:
+        rest = {column: level for column, level in fit.group.items() if column != participant}
+        for name, each in fit.estimates.items():
+            pools.setdefault((name, *rest.values()), ({**rest, **each.cell}, []))[1].append(each)
+    ordered = sorted(pools.values(), key=lambda pool: model.names.index(pool[1][0].parameter))
+    centres = [centre(pool, model) for _, pool in ordered]
+    rows = [
+        (cell, _row(pool, middle, model))
+        for (cell, pool), middle in zip(ordered, centres, strict=True)
+    ]
+    return frame(rows, in_degrees(centres, model, period))
+
+
+def centre(pool: Sequence[Estimate], model: Model) -> Estimate:
+    """The median of people's estimates, with its interval and a status of its own."""
+    first, ranked = pool[0], _ranked(pool)
+    if not ranked:
+        failed = any(each.status == "not_converged" for each in pool)
+        reason: Status = "not_converged" if failed else "not_estimable"
+        return Estimate(first.parameter, first.cell, math.nan, status=reason)
+    parameter = model.parameter(first.parameter)
+    median, lower, upper = median_over(ranked, parameter)
+    counts = Counter(each.status for each in ranked)
+    status: Status = "ok"
+    if counts["fixed"] == len(ranked):
+        status = "fixed"
+    elif (math.isinf(upper) and median >= WIDE * (lower or parameter.start)) or (
+        parameter.is_angle and upper - lower >= 2 * math.pi
+    ):
+        status = "unlimited"
+    elif median in parameter.valid:
+        status = "at_bound"
+    elif 2 * counts["prior_tail"] >= len(ranked):
+        status = "prior_tail"
+    elif is_wide(lower, upper, parameter):
+        status = "imprecise"
+    return Estimate(first.parameter, first.cell, median, lower, upper, status)
+
+
+def flags(row: Mapping[Any, Any]) -> str:
+    """A row's counts of flagged estimates, in words."""
+    return ", ".join(f"{row[status]} {WORDS[status]}" for status in COUNTED if row[status])
+
+
+def in_brief(table: pd.DataFrame, conditions: Sequence[str]) -> pd.DataFrame:
+    """A summary that fits a screen, with its flags in words."""
+    rows = table.to_dict("records")
+    medians = [Estimate("", {}, r["median"], r["lower"], r["upper"], r["status"]) for r in rows]
+    degrees = [name for name in ("circular_sd", "degrees") if f"{name}_lower" in table]
+    parts = [
+        table.iloc[:, : list(table).index("name")].filter(
+            [*conditions, *(f"{c}_" for c in conditions)]
+        ),
+        table["name"],
+        pd.Series(list(map(str, medians)), name="median [95% interval]"),
+        table[[*degrees, "people", "mean", "sd"]],
+    ]
+    if any(flagged := list(map(flags, rows))):
+        parts.append(pd.Series(flagged, name="flagged"))
+    return pd.concat(parts, axis=1)
+
+
+def _ranked(pool: Sequence[Estimate]) -> list[Estimate]:
+    """An open interval does not move an estimate from its rank."""
+    return [each for each in pool if each.status in (*WITH_VALUE, "unlimited")]
+
+
+def _row(pool: Sequence[Estimate], middle: Estimate, model: Model) -> dict[str, Any]:
+    values = np.array([each.estimate for each in pool if each.status in WITH_VALUE])
+    is_angle = model.parameter(middle.parameter).is_angle and len(values)
+    # Leaving out the highest values would give a mean that looks fine and is too low.
+    above = any(each.status == "unlimited" and each.lower > 0 for each in pool)
+    averaged = pd.Series([] if above else unwrapped(values) if is_angle else values, dtype=float)
+    return {
+        "name": middle.name,
+        "parameter": middle.parameter,
+        "median": middle.estimate,
+        "lower": middle.lower,
+        "upper": middle.upper,
+        "status": middle.status,
+        "people": len(_ranked(pool)),
+        **{status: sum(each.status == status for each in pool) for status in COUNTED},
+        "mean": float(wrap(averaged.mean())) if is_angle else averaged.mean(),
+        "sd": averaged.std(),
+        "se": averaged.sem(),
+        "n": len(values),
+        "left_out": len(pool) - len(values),
+    }

@@ -1,0 +1,3 @@
+from tests.export.conftest import experiment
+
+__all__ = ["experiment"]
