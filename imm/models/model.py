@@ -1,10 +1,11 @@
 """What every model offers to the explorer, the fitters and the tests."""
 
-from abc import ABC, abstractmethod
+import pickle
+from abc import ABC
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from imm.arrays import Floats, Ints
 from imm.errors import InputError
 from imm.models.likelihood import CellIndex, Likelihood
+from imm.models.numerical import Density, NumericalLikelihood
 from imm.models.observations import Displays, Responses
 from imm.models.parameter import Parameter
 
@@ -38,11 +40,39 @@ class Components:
         return np.arange(len(edges)), (draws >= edges[:, :-1]).sum(axis=1)
 
 
-class Model(ABC):
+class Model(ABC):  # noqa: B024 (either log_density or likelihood will do)
+    """A model of responses. For your own, subclass it and give `log_density` and these attributes.
+
+    Pass the class or an instance to `fit` or `plan` in place of a name. `gradient` and
+    `draw_errors` are optional, and only save time.
+
+    Attributes
+    ----------
+    name : str
+        Of letters, digits and underscores, and not that of a built-in model.
+    parameters : tuple of Parameter
+        In the order in which tables list them.
+    title, summary, source : str, optional
+        A heading (by default the name), a sentence, and whom to cite.
+    uses_colours, uses_distances : bool, default False
+        Whether the density reads the non-targets' colours, and their distances from the cue.
+
+    Examples
+    --------
+    >>> class Cardioid(Model):
+    ...     name = "cardioid"
+    ...     parameters = (Parameter("depth", link="logit", start=0.5),)
+    ...
+    ...     def log_density(self, values, displays, responses):
+    ...         return np.log((1 + values["depth"] * np.cos(responses.error)) / (2 * np.pi))
+    >>> Cardioid().names
+    ('depth',)
+    """
+
     name: str
-    title: str
-    summary: str
-    source: str
+    title = ""
+    summary = ""
+    source = ""
     parameters: tuple[Parameter, ...]
     uses_colours = False  # of the non-targets
     uses_distances = False
@@ -83,30 +113,72 @@ class Model(ABC):
         if self.relative and np.any(sum(given.get(name, 1) for name in self.relative) == 0):
             raise InputError(f"At least one of {', '.join(self.relative)} must be above 0.")
 
-    @abstractmethod
     def components(self, values: Values, displays: Displays) -> Components:
         """The mixture that each trial's response comes from."""
+        raise InputError(f"{self.name} has no components, which without_non_targets needs.")
 
     def log_peak(self, offset: Floats, kappa: ArrayLike, values: Values) -> Floats:
         """The log-height of one component at an offset from its centre, where it is 0."""
         height: Floats = np.multiply(kappa, -2 * np.sin(offset / 2) ** 2)
         return height
 
-    @abstractmethod
     def simulate(self, values: Values, displays: Displays, rng: np.random.Generator) -> Responses:
         """One response to each display."""
+        return Density(self).simulate(self.complete(values), displays, rng)
 
-    @abstractmethod
+    def draw_errors(
+        self, values: Values, displays: Displays, rng: np.random.Generator
+    ) -> Floats | None:
+        """Optional: an error for each trial, drawn with `rng`. Else rejection sampling is used."""
+        return None
+
+    def gradient(
+        self, values: Values, displays: Displays, responses: Responses
+    ) -> Mapping[str, Floats]:
+        """Optional: by parameter, each trial's derivative of `log_density` in its natural value."""
+        return {}
+
     def likelihood(self, displays: Displays, responses: Responses, cells: CellIndex) -> Likelihood:
         """Prepare these trials for many evaluations."""
+        return NumericalLikelihood(self, displays, responses, cells)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """A worker process cannot import a class from a notebook, so the class travels too."""
+        if type(self).__module__.startswith("imm."):
+            return super().__reduce_ex__(protocol)
+        import cloudpickle
+
+        return _unpacked, (cloudpickle.dumps(type(self)), cloudpickle.dumps(vars(self)))
 
     def kinks(self, set_sizes: Ints) -> dict[str, Floats]:
         """For each parameter, the rising values at which the likelihood has a corner."""
         return {}
 
     def log_density(self, values: Values, displays: Displays, responses: Responses) -> Floats:
-        """The log-density of each response."""
+        """The log-density of each response, per radian.
+
+        Parameters
+        ----------
+        values : mapping of str to array
+            Each parameter's natural value in each trial.
+        displays : Displays
+            `set_size` has a number per trial. `colours` (radians from the target) and `distances`
+            have a row per trial and a column per non-target, with NaN past the set size.
+        responses : Responses
+            `error` is the response minus the target, in radians from -π to π.
+
+        Returns
+        -------
+        array
+            A number per trial.
+        """
         table = np.array(np.broadcast_arrays(*map(np.atleast_1d, self.complete(values).values())))
         count = table.shape[1]
         cells = CellIndex(np.arange(len(responses)) % count, count, free=frozenset())
         return self.likelihood(displays, responses, cells).pointwise(table)
+
+
+def _unpacked(kind: bytes, attributes: bytes) -> Model:
+    model: Model = object.__new__(pickle.loads(kind))
+    vars(model).update(pickle.loads(attributes))
+    return model

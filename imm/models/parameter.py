@@ -1,31 +1,97 @@
 """What a model says about each of its parameters."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, TypeAlias, get_args
+
+from imm.errors import InputError
 
 # A model's "share" parameters and the remainder add up to 1. Each is a log-odds against that
 # remainder, so one share alone has the logit link.
 Link: TypeAlias = Literal["log", "identity", "logit", "share"]
+_USUAL = (-math.inf, math.inf)  # stands for the bounds that suit the link and the start
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Parameter:
-    """All numbers are on the natural scale; priors are on the link scale."""
+    """One parameter of a `Model`. Numbers are on the natural scale, and priors on the link scale.
+
+    Parameters
+    ----------
+    name : str
+        Its name in formulas and tables, of letters, digits and underscores.
+    link : {"log", "logit", "share", "identity"}
+        For a value above 0, a probability, one of several probabilities that add up to at most 1,
+        or any number.
+    start : float
+        A typical value. Searches start there, and a plan takes it as the truth by default.
+    help : str, optional
+        What it means, in a sentence.
+    slider : (float, float), optional
+        Its range in the explorer, which shows built-in models only.
+    bounds : (float, float), optional
+        Of a maximum-likelihood search. By default `start` divided and multiplied by 10,000 (log),
+        1e-8 from 0 and 1 (logit, share), or `start` ± 100 times its size, taken as at least 1
+        (identity). ``(-np.pi, np.pi)`` makes it an angle.
+    prior : str, optional
+        Of an intercept, or of each cell under ``0 +``. By default ``logistic(0, 1)`` for a
+        probability, and else normal around `start`, with an SD of 1 (identity: its size, if more).
+    effect_prior : str, default "normal(0, 1)"
+        Of slopes and contrasts.
+    fixed : float, optional
+        It is held at this value unless a fit gives it a formula.
+    without_non_targets : float, optional
+        Its value where set size 1 cannot inform it. It needs a model with `components`.
+    nuisance : bool, default False
+        Whether ending at a bound is an ordinary result that needs no warning.
+    sharpens : float, default 0
+        A peak's 1 / SD² per unit of it: 1 for a von Mises concentration. Intervals then have no
+        upper limit where a wheel is too coarse to show one.
+    knee : float, default 0.1
+        Below this share of `start`, a search treats a log link as linear.
+
+    Examples
+    --------
+    >>> Parameter("kappa", link="log", start=10).bounds
+    (0.001, 100000.0)
+    """
 
     name: str
-    help: str
+    _: KW_ONLY
+    help: str = ""
     link: Link
-    start: float  # of the explorer, and of a search unless the model knows better
-    slider: tuple[float, float] | None  # None keeps it out of the explorer
-    bounds: tuple[float, float]  # of a maximum-likelihood search; finite on the link scale
-    prior: str = "normal(0, 1)"  # of an intercept, or of each cell under `0 +`
+    start: float
+    slider: tuple[float, float] | None = None
+    bounds: tuple[float, float] = _USUAL
+    prior: str = ""
     effect_prior: str = "normal(0, 1)"
-    fixed: float | None = None  # held at this value unless it is given a formula
-    without_non_targets: float | None = None  # set size 1 cannot inform it, and takes this value
-    nuisance: bool = False  # a bound is an ordinary result that needs no warning
-    sharpens: float = 0.0  # a peak's 1 / SD² per unit of this parameter, which a wheel limits
-    knee: float = 0.1  # below this share of its start, a search treats a log link as linear
+    fixed: float | None = None
+    without_non_targets: float | None = None
+    nuisance: bool = False
+    sharpens: float = 0.0
+    knee: float = 0.1
+
+    def __post_init__(self) -> None:
+        if self.link not in get_args(Link):
+            raise InputError(f"The link of {self.name} must be one of {', '.join(get_args(Link))}.")
+        start, (least, most) = self.start, self.valid
+        if self.link == "log":
+            centre = math.log(start) if start > 0 else 0
+            usual, prior = (start / 1e4, start * 1e4), f"normal({centre:.3g}, 1)"
+        elif self.link == "identity":
+            size = max(abs(start), 1)
+            usual, prior = (start - 100 * size, start + 100 * size), f"normal({start:g}, {size:g})"
+        else:
+            usual, prior = (1e-8, 1 - 1e-8), "logistic(0, 1)"
+        low, high = usual if self.bounds is _USUAL else map(float, self.bounds)
+        is_off = start == 0 and (self.fixed == 0 or self.nuisance)
+        if not (least < low < high < most and (low <= start <= high or is_off)):
+            raise InputError(
+                f"With the {self.link} link, {self.name} needs a start within its bounds, and "
+                f"both must lie above {least:g} and below {most:g}."
+            )
+        object.__setattr__(self, "bounds", (low, high))
+        object.__setattr__(self, "prior", self.prior or prior)
 
     @property
     def valid(self) -> tuple[float, float]:
@@ -81,7 +147,5 @@ def share(name: str, help: str, start: float) -> Parameter:
         link="share",
         start=start,
         slider=(0.0, 1.0),
-        bounds=(1e-8, 1 - 1e-8),
-        prior="logistic(0, 1)",
         effect_prior="normal(0, 2.5)",
     )
