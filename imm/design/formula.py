@@ -1,13 +1,19 @@
-"""Formulas such as `c ~ 0 + set_size + (1|ID)`.
+"""Formulas such as `c ~ 0 + set_size + (1|ID)`, read by recursive descent.
 
-Formulaic expands the operators, but sees only stand-ins for the user's names and never evaluates
-anything. So a formula cannot run code.
+    sum      = [sign] part (sign part)*          sign = "+" | "-"
+    part     = "0" | "1" | "(" sum bar column ")" | crossing
+    crossing = product ("*" product)*            bar = "|" | "||"
+    product  = atom (":" atom)*
+    atom     = column | function "(" column ")" | "(" sum ")"
+
+Formula libraries evaluate the calls in a formula as Python, and have no participant effects. Here
+a function is only a name from `FUNCTIONS`, so a formula cannot run code.
 """
 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import TypeAlias
 
 from imm.errors import InputError
 
@@ -16,12 +22,9 @@ MOST_VARIABLES = 8
 
 QUOTED = r"`(?:[^`]|``)+`"
 _PLAIN = r"(?:[^\W\d]|\.)[\w.]*"
-_NAME = rf"{QUOTED}|{_PLAIN}"
-_TOKEN = re.compile(
-    rf"\s*(?:(?P<coding>factor|as\.factor|as\.numeric)\s*\(\s*(?P<coded>{_NAME})\s*\)"
-    rf"|(?P<name>{_NAME})(?P<call>\s*\()?|(?P<sign>[01](?![\w.])|\|\|?|\*(?!\s*\*)|[-+:()]))"
-)
-_GROUP_TERM = re.compile(r"(?:^|\+) ?\(((?:[^()|]|\([^()|]*\))*)(\|\|?) v(\d+) \) ?(?=[-+]|$)")
+_TOKEN = re.compile(rf"{QUOTED}|{_PLAIN}|\|\||\d[\w.]*|\S")
+_DEEPEST = 20  # brackets
+FUNCTIONS = ("factor", "as.factor", "as.numeric")
 _GRAMMAR = (
     "Use column names, 0, 1, +, -, :, *, factor(column) and (1|ID), as in 'c ~ 0 + set_size'. "
     "Put an unusual name between backticks."
@@ -91,53 +94,127 @@ def parse_formula(text: str) -> Formula:
     try:
         if not (tilde and right and parameter.isidentifier()):
             raise InputError("it needs one parameter, a ~ and what the parameter depends on")
-        masked, variables = _mask(right)
-        effects = tuple(
-            GroupTerm(_expand(inner, variables), variables[int(group)].column, bar == "|")
-            for inner, bar, group in _GROUP_TERM.findall(masked)
-        )
-        return Formula(parameter, _expand(_GROUP_TERM.sub("", masked), variables), effects)
+        return _Parser(right).formula(parameter)
     except InputError as error:
         raise InputError(f"Cannot read the formula {text!r}: {error}. {_GRAMMAR}") from None
 
 
-def _mask(text: str) -> tuple[str, list[Variable]]:
-    """The same formula with v0, v1... for its variables, and one space between tokens."""
-    tokens: list[str] = []
-    variables: dict[Variable, str] = {}
-    position = 0
-    while position < len(text):
-        token = _TOKEN.match(text, position)
-        if not token or token["call"]:
-            raise InputError(f"{text[position:].strip()[:20]!r} is not allowed")
-        position = token.end()
-        if token["sign"]:
-            tokens.append(token["sign"])
+# Each product under the set of its variables, so that a:b and b:a are one. The intercept is ().
+_Products: TypeAlias = dict[frozenset[Variable], tuple[Variable, ...]]
+_INTERCEPT: _Products = {frozenset(): ()}
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self._tokens = ["", *reversed(_TOKEN.findall(text))]
+        self._variables: set[Variable] = set()
+        self._effects: list[GroupTerm] = []
+
+    def formula(self, parameter: str) -> Formula:
+        terms = _terms(self._sum(0, _INTERCEPT))
+        self._expect("")
+        return Formula(parameter, terms, tuple(self._effects))
+
+    def _take(self, *tokens: str) -> str | None:
+        return self._tokens.pop() if self._tokens[-1] in tokens else None
+
+    def _expect(self, token: str) -> None:
+        if self._take(token) is None:
+            raise self._unexpected()
+
+    def _unexpected(self) -> InputError:
+        rest = " ".join(reversed(self._tokens)).strip()
+        return InputError(f"{rest[:20]!r} is not allowed there" if rest else "it ends too soon")
+
+    def _sum(self, depth: int, start: _Products) -> _Products:
+        if depth > _DEEPEST:
+            raise InputError("it has too many brackets")
+        found, sign = start, self._sign() or "+"
+        while sign:
+            if number := self._take("0", "1"):
+                part, sign = _INTERCEPT, "+" if (sign == "+") == (number == "1") else "-"
+            elif (depth, sign) == (0, "+") and self._opens_effects():
+                part = {}
+                self._effects.append(self._group_term())
+            else:
+                part = self._crossing(depth)
+            kept = {key: product for key, product in found.items() if key not in part}
+            found, sign = _added(found, part) if sign == "+" else kept, self._sign()
+        return found
+
+    def _sign(self) -> str:
+        """As in R, signs may follow each other: `+ -1` is `- 1`."""
+        signs = list(iter(lambda: self._take("+", "-"), None))
+        return "+-"[signs.count("-") % 2] if signs else ""
+
+    def _opens_effects(self) -> bool:
+        """Whether a bracket comes next that holds a bar."""
+        depth = 0
+        for token in reversed(self._tokens):
+            depth += (token == "(") - (token == ")")
+            if depth < 1 or token in ("|", "||"):
+                break
+        return depth == 1
+
+    def _group_term(self) -> GroupTerm:
+        self._expect("(")
+        terms, bar = _terms(self._sum(1, _INTERCEPT)), self._take("|", "||")
+        group = self._variable().column
+        self._expect(")")
+        return GroupTerm(terms, group, bar == "|")
+
+    def _crossing(self, depth: int) -> _Products:
+        found = self._product(depth)
+        while self._take("*"):
+            other = self._product(depth)
+            found = _added(found, other, _multiplied(found, other))
+        return found
+
+    def _product(self, depth: int) -> _Products:
+        found = self._atom(depth)
+        while self._take(":"):
+            found = _multiplied(found, self._atom(depth))
+        return found
+
+    def _atom(self, depth: int) -> _Products:
+        if self._take("("):
+            found = self._sum(depth + 1, {})
+            self._expect(")")
+            return found
+        variable = self._variable()
+        return {frozenset([variable]): (variable,)}
+
+    def _variable(self) -> Variable:
+        if self._tokens[-2:-1] == ["("] and (function := self._take(*FUNCTIONS)):
+            self._expect("(")
+            variable = Variable(self._column(), function)
+            self._expect(")")
         else:
-            variable = Variable(unquote(token["coded"] or token["name"]), token["coding"] or "")
-            tokens.append(variables.setdefault(variable, f"v{len(variables)}"))
-    if len(variables) > MOST_VARIABLES or tokens.count("*") > MOST_VARIABLES:
-        raise InputError(f"it can have at most {MOST_VARIABLES} columns and as many *")
-    return " ".join(tokens), list(variables)
+            variable = Variable(self._column())
+        self._variables.add(variable)
+        if len(self._variables) > MOST_VARIABLES:
+            raise InputError(f"it can have at most {MOST_VARIABLES} columns")
+        return variable
+
+    def _column(self) -> str:
+        if not re.fullmatch(f"{QUOTED}|{_PLAIN}", self._tokens[-1]) or self._tokens[-2] == "(":
+            raise self._unexpected()
+        return unquote(self._tokens.pop())
 
 
-def _expand(masked: str, variables: list[Variable]) -> Terms:
-    if masked.strip() in ("", "1"):
-        return Terms()
-    if "|" in masked or re.search(r"[\d)] \(|\) [v\d]", masked):
-        raise InputError("a bracket or | is out of place")
-    # Slow to import, and most fits have no formula.
-    from formulaic.errors import FormulaicError
-    from formulaic.parser import DefaultFormulaParser
+def _added(*parts: _Products) -> _Products:
+    found: _Products = {}
+    for key, product in (pair for part in parts for pair in part.items()):
+        found.setdefault(key, product)
+    return found
 
-    try:
-        parsed: Any = DefaultFormulaParser().get_terms(masked)
-    except (FormulaicError, RecursionError):
-        raise InputError("an operator or bracket is missing or out of place") from None
-    products = [
-        tuple(variables[int(factor.expr[1:])] for factor in term.factors if factor.expr[0] == "v")
-        for term in parsed.root
-    ]
+
+def _multiplied(left: _Products, right: _Products) -> _Products:
+    pairs = (tuple(dict.fromkeys(a + b)) for a in left.values() for b in right.values())
+    return _added(*({frozenset(product): product} for product in pairs))
+
+
+def _terms(products: _Products) -> Terms:
     if not products:
         raise InputError("it leaves nothing to estimate; fix the parameter instead")
-    return Terms(() in products, tuple(sorted(filter(None, products), key=len)))
+    return Terms(frozenset() in products, tuple(sorted(filter(None, products.values()), key=len)))

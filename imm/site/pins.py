@@ -22,11 +22,7 @@ JEAM = Pin("jeam", "0.1.0", "1b1bda0831e7038ef8fc4f7a88817d942ef53e9f8b0dd64a1b2
 WORKER_PYPI = (
     Pin("arviz-stats", "0.8.0", "c80553f11c590219c6eabdee6d67fb100c31f8751790772bdc269a9970429913"),
     Pin("et-xmlfile", "2.0.0", "7a91720bc756843502c3b7504c77b8fe44217c85c537d85037f0f536151b2caa"),
-    Pin("formulaic", "1.2.2", "0f84ff49e3fc9dc0e68ab08a0a9427874021aa6c558e66b44dc634a35739b09b"),
-    Pin("interface-meta", "2.0.1", "f38016bef9a4429b6d0792d809be7b65e9781820c674bf7f463999086b6e6323"),
-    Pin("narwhals", "2.31.0", "0c24d825592f8dee23e9fc869d7a129456481f6e7708def3091d04f68efafde6"),
     Pin("openpyxl", "3.1.5", "5282c12b107bffeef825f4617dc029afaf41d0ea60823bbb665ef3079dc79de2"),
-    Pin("wrapt", "2.5.2", "61eb54e9540ea522c2c4752a57549a83d3c67e6704ed708403d28e067aaf90f0"),
 )
 # fmt: on
 

@@ -1,6 +1,8 @@
 """Formulas and fixed values are read as R would, and are never run."""
 
 import contextlib
+import random
+import subprocess
 
 import pandas as pd
 import pytest
@@ -106,3 +108,27 @@ def test_any_text_is_read_or_refused(text):
         assert terms.intercept or terms.products
     with contextlib.suppress(InputError):
         assert parse_fix("c" + text).parameter.startswith("c")
+
+
+def right_sides(rng, depth=3):
+    if depth == 0 or rng.random() < 0.25:
+        return rng.choice(list("uvwz"))
+    left, right = right_sides(rng, depth - 1), right_sides(rng, depth - 1)
+    return rng.choice(["({} + {})", "({} * {})", "{}:{}", "({} + z - {} + u)"]).format(left, right)
+
+
+def test_terms_expand_as_in_r():
+    rng = random.Random(1)
+    ends = [("", ""), ("0 + ", ""), ("", " - 1"), ("-1 + ", " + 1"), ("", " + 0")]
+    texts = [right_sides(rng).join(rng.choice(ends)) for _ in range(300)]
+    script = """for (text in readLines("stdin")) {
+      found <- terms(as.formula(paste("~", text)))
+      cat(attr(found, "intercept"), attr(found, "term.labels"), "\\n")
+    }"""
+    answer = subprocess.check_output(["Rscript", "-e", script], input="\n".join(texts), text=True)
+    for text, line in zip(texts, answer.splitlines(), strict=True):
+        intercept, *labels = line.split()
+        terms = parse_formula(f"c ~ {text}").terms
+        found = {frozenset(v.column for v in product) for product in terms.products}
+        assert found == {frozenset(label.split(":")) for label in labels}, text
+        assert terms.intercept == (intercept == "1"), text
