@@ -17,6 +17,8 @@ _HOMES = {
     "plan": "imm.planning.plan",
     "fennell_2023": "imm.site.examples",
     "MODELS": "imm.models.registry",
+    "Model": "imm.models.model",
+    "Parameter": "imm.models.parameter",
     "fit": "imm.fitting.fit",
     "compare": "imm.results.comparison",
     "load": "imm.results.result",

@@ -8,8 +8,10 @@ from typing import Any
 from imm.data.options import checked
 from imm.data.selection import ranges_in
 from imm.design.settings import Settings
+from imm.models.registry import OwnName
 from imm.results.matching import require_same_trials
 from imm.results.result import Result
+from imm.results.saved_model import Described
 
 _LINE = 88
 
@@ -25,8 +27,9 @@ def python_code(results: Result | Sequence[Result]) -> str:
         if result.source != read:
             read = result.source
             lines += ["", *_reading(read), *_selecting(read), "print(trials)"]
-        arguments = ["trials", repr(result.settings.model), *_keywords(_changed(result.settings))]
-        lines += ["", _call(f"{name} = imm.fit", arguments)]
+        *preparing, model = _model(result)
+        arguments = ["trials", model, *_keywords(_changed(result.settings))]
+        lines += ["", *preparing, _call(f"{name} = imm.fit", arguments)]
         # A fit that 0.1.0 saved has only the fingerprint of its responses.
         mark = f"{name}.marks.digest" if result.marks.used else "trials.fingerprint"
         lines += [
@@ -37,6 +40,18 @@ def python_code(results: Result | Sequence[Result]) -> str:
     for alike in _comparable(dict(zip(names, results, strict=True))):
         lines += ["", f"print(imm.compare([{', '.join(alike)}]).to_string())"]
     return "\n".join(lines) + "\n"
+
+
+def _model(result: Result) -> list[str]:
+    """Any lines that a user's model needs first, and then the argument of `imm.fit`."""
+    name, kind = result.settings.model, type(result.model)
+    if not isinstance(name, OwnName):
+        return [repr(name)]
+    if kind is Described or vars(result.model).keys() - {"names", "title"}:
+        return [f"# Put your model {name} in place of YourModel.", "YourModel"]
+    if kind.__module__ == "__main__" or kind.__qualname__ != kind.__name__:
+        return [f"# Define the class {kind.__name__} here.", kind.__name__]
+    return [f"from {kind.__module__} import {kind.__name__}", "", kind.__name__]
 
 
 def _reading(source: Mapping[str, Any]) -> list[str]:

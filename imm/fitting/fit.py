@@ -11,6 +11,7 @@ from imm.data.trials import Trials
 from imm.design.participants import in_force
 from imm.design.settings import Settings
 from imm.errors import InputError
+from imm.models.registry import AnyModel, name_of
 from imm.progress import Steps, finish
 from imm.results.result import Result
 
@@ -33,7 +34,7 @@ def fit_steps(
 
 def fit(
     trials: Trials | pd.DataFrame,
-    model: str,
+    model: AnyModel,
     formulas: str | Iterable[str] | None = None,
     by: str | Iterable[str] | None = None,
     fix: str | Iterable[str] | Mapping[str, float] | None = None,
@@ -48,6 +49,7 @@ def fit(
 ) -> Result:
     """Fit a model, separately for each combination of the `by` columns.
 
+    `model` is a built-in name, or your own `Model` or its class.
     `formulas` are such as "c ~ 0 + set_size"; `fix` is such as ["s=2"] or {"kappa[set_size=1]": 8}.
     `method` is "ml" or "bayes". An `executor` shares out the groups, and changes no number.
     A fit of several people allows for their differences, unless `ignore_participants` is true.
@@ -55,7 +57,7 @@ def fit(
     if isinstance(fix, Mapping):
         fix = [f"{name}={value}" for name, value in fix.items()]
     settings = Settings(
-        model=model,
+        model=name_of(model),
         formulas=_texts(formulas, "formulas"),
         by=_texts(by, "by"),
         fix=_texts(fix, "fix"),

@@ -40,7 +40,7 @@ class Components:
         return np.arange(len(edges)), (draws >= edges[:, :-1]).sum(axis=1)
 
 
-class Model(ABC):  # noqa: B024 (either log_density or likelihood will do)
+class Model(ABC):
     """A model of responses. For your own, subclass it and give `log_density` and these attributes.
 
     Pass the class or an instance to `fit` or `plan` in place of a name. `gradient` and

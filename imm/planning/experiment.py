@@ -10,7 +10,7 @@ import numpy as np
 from imm.display import MAX_SET_SIZE, widest_spacing
 from imm.errors import InputError
 from imm.models.model import Model
-from imm.models.registry import model_named
+from imm.models.registry import model_named, name_of
 from imm.models.usual import ANALYSES, USUALLY_VARY
 
 LAYOUTS = ("even", "random", "square")
@@ -41,8 +41,10 @@ class Experiment:
     seed: int = 1
 
     def __post_init__(self) -> None:
-        for name in ("set_sizes", "trials", "rivals"):  # one value may stand for a list
+        for name in ("set_sizes", "trials"):  # one value may stand for a list
             object.__setattr__(self, name, np.ravel(getattr(self, name)).tolist())
+        rivals = np.array(self.rivals, dtype=object).ravel()
+        object.__setattr__(self, "rivals", list(map(name_of, rivals)))
         if self.layout is None:
             object.__setattr__(self, "layout", "random" if self.spacing is None else "even")
         self._check_truth()

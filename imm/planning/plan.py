@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from imm.errors import InputError
+from imm.models.registry import AnyModel, name_of
 from imm.planning.experiment import Experiment
 from imm.planning.findings import Plan
 from imm.planning.running import plan_steps
@@ -16,7 +17,7 @@ _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")
 
 
 def plan(
-    model: str | Result,
+    model: AnyModel | Result,
     truth: Mapping[str, float] | None = None,
     *,
     executor: Executor | None = None,
@@ -25,18 +26,19 @@ def plan(
 ) -> Plan:
     """Simulate an experiment many times, and refit every simulated participant.
 
-    `model` is a name, or a fit whose median estimates are the truth. `design` holds the other
+    `model` is a name, your own `Model`, or a fit whose median estimates are the truth.
+    `design` holds the other
     fields of `Design`. Without an `executor`, a long job uses all local cores; no number depends
     on who does the work. `watch` is called with the progress, whose `partial()` is the plan so far.
     """
     return finish(plan_steps(design_of(model, truth or {}, **design), executor, local_cores), watch)
 
 
-def design_of(model: str | Result, truth: Mapping[str, float], **design: Any) -> Experiment:
+def design_of(model: AnyModel | Result, truth: Mapping[str, float], **design: Any) -> Experiment:
     if isinstance(model, Result):
         truth = {**_median_values(model, truth), **truth}
         model = model.settings.model
-    return Experiment(model=model, truth=truth, **design)
+    return Experiment(model=name_of(model), truth=truth, **design)
 
 
 def _median_values(result: Result, given: Mapping[str, float]) -> dict[str, float]:

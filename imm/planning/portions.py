@@ -10,7 +10,7 @@ import pandas as pd
 from imm.data.trials import Trials
 from imm.design.settings import Settings
 from imm.fitting.fit import fit_steps
-from imm.models.registry import MODELS
+from imm.models.registry import model_named
 from imm.planning.experiment import Experiment
 from imm.planning.findings import FAILED, in_condition
 from imm.planning.simulation import People, simulate
@@ -51,7 +51,7 @@ class Portion:
         )
 
     def steps(self) -> Steps[Refits]:
-        design, model = self.design, MODELS[self.generator or self.design.model]
+        design, model = self.design, model_named(self.generator or self.design.model)
         stream = 1 + design.candidates.index(self.generator) if self.generator else 0
         rng = design.rng(2, stream, self.trials, self.first)
         trials = simulate(design, model, self.people, self.trials, rng)

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 import pandas as pd
 
-from imm.models.registry import MODELS
+from imm.models.registry import model_named
 from imm.planning.experiment import Experiment
 from imm.planning.findings import Plan
 from imm.planning.portions import Portion, Refits, closest_values, run_batch
@@ -48,7 +48,7 @@ def _batches(design: Experiment) -> Steps[list[Portion]]:
         values = (
             design.typical if name == design.model else (yield from closest_values(design, name))
         )
-        people = draw_people(design, MODELS[name], [values], design.rng(1, index))
+        people = draw_people(design, model_named(name), [values], design.rng(1, index))
         batches += _split(design, people, name)
     # Taking turns lets every table and curve build up together.
     return sorted(batches, key=lambda batch: batch.first)

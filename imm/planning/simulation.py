@@ -43,6 +43,8 @@ def draw_people(
         else centres[p.name] * np.exp(shifts[p.name])
         for p in model.parameters
     }
+    for name in (p.name for p in model.parameters if p.link == "logit"):
+        people[name] /= 1 - centres[name] + people[name]
     shares = [p.name for p in model.parameters if p.link == "share"]
     rest = np.maximum(1 - sum(centres[name] for name in shares), 0)
     whole = rest + sum(people[name] for name in shares)
@@ -54,7 +56,7 @@ def _spread(design: Experiment, model: Model, name: str) -> float:
         return design.spread.get(name, 0.0)
     # One number is a proportion, which says nothing about an angle.
     parameter = model.parameter(name)
-    varies = parameter.link in ("log", "share") and name not in design.held
+    varies = parameter.link != "identity" and name not in design.held
     return design.spread if varies else 0.0
 
 

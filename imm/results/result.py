@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from imm.design.conditions import combinations, label
 from imm.design.settings import Settings
 from imm.errors import InputError
 from imm.models.model import Model
+from imm.models.registry import AnyModel, model_named, name_of
 from imm.results import contamination, frames, saved
 from imm.results import posterior_frames as bayes_tables
 from imm.results.baselines import named_apart
@@ -23,6 +24,7 @@ from imm.results.estimate import Fit
 from imm.results.finishing import WIDE, finished
 from imm.results.marks import Marks
 from imm.results.pooling import pooling
+from imm.results.saved_model import require_same
 from imm.results.summary import in_brief, summary
 from imm.writing import write_whole
 
@@ -226,9 +228,30 @@ class Result:
         write_whole(Path(path), self.to_json().encode())
 
 
-def load(path: str | PathLike[str]) -> Result:
-    """Reopen a saved fit."""
+def load(path: str | PathLike[str], model: AnyModel | None = None) -> Result:
+    """Reopen a saved fit. This never imports or runs code.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from `Result.save`, the page or the command line.
+    model : Model or its class, optional
+        Your own model, if the fit is of one. Tables do without it, but predictions need it.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> result = imm.load("fit.json")  # doctest: +SKIP
+    """
     try:
-        return Result.from_json(Path(path).read_bytes())
+        result = Result.from_json(Path(path).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
+    if model is None:
+        return result
+    name = name_of(model)
+    require_same(result.model, model_named(name))
+    return replace(result, settings=replace(result.settings, model=name))

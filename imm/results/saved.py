@@ -19,10 +19,12 @@ from imm.design.conditions import Cell, Level
 from imm.design.settings import Settings
 from imm.design.values import CellValues
 from imm.errors import InputError
+from imm.models.registry import OwnName
 from imm.results.baselines import evident_baselines
 from imm.results.estimate import WORDS, Estimate, Fit
 from imm.results.marks import Marks
 from imm.results.posterior import Posterior
+from imm.results.saved_model import described, description
 
 FORMAT = 1
 _START = re.compile(rb'\s*\{\s*"format":\s*\d+,\s*"version":')
@@ -49,6 +51,8 @@ def write(
         "source": source,
         "marks": asdict(marks),
     }
+    if isinstance(settings.model, OwnName):
+        document["model"] = description(settings.definition)
     return json.dumps(_finite(document), indent=1, allow_nan=False)
 
 
@@ -62,6 +66,9 @@ def read(
                 f"This fit was saved in format {document['format']}, and this release reads "
                 f"format {FORMAT}. Update imm to open it."
             )
+        if "model" in document:
+            name = _typed(document["settings"]["model"], str)
+            document["settings"]["model"] = described(name, document["model"])
         settings = _read_settings(document["settings"], document["participant"])
         settings = _with_held_outliers(settings, document["fits"][0]["cells"]["values"])
         fits = tuple(_read_fit(fit, settings) for fit in _typed(document["fits"], list))
@@ -132,7 +139,7 @@ def _finite(value: Any) -> Any:
 def _read_settings(saved: Mapping[str, Any], participant: str | None) -> Settings:
     density = saved["outlier_density"]
     return Settings(
-        model=_typed(saved["model"], str),
+        model=saved["model"],
         formulas=_texts(saved["formulas"]),
         by=_texts(saved["by"]),
         fix=_texts(saved["fix"]),

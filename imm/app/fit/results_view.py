@@ -6,7 +6,7 @@ from imm.app.fit.records import Outcome, Table
 from imm.app.fit.state import FitState, same_analysis
 from imm.app.html import Child, Node, h
 from imm.app.widgets import button, code_block, message, switch
-from imm.models.registry import MODELS
+from imm.models.registry import OwnName, model_named
 
 
 def results_step(state: FitState) -> Node:
@@ -50,7 +50,7 @@ def _provenance(state: FitState, fit: Outcome) -> Node:
         "div",
         h(
             "div.sheet-title",
-            h("h3.headline", MODELS[analysis.model].title, pooled),
+            h("h3.headline", model_named(analysis.model).title, pooled),
             button("Remove this fit", "remove", fit.key, "quiet"),
         ),
         h("p.hint", f"{method}{by} · {fit.trials:,} trials of {fit.files}{people}"),
@@ -67,6 +67,8 @@ def _mismatch(state: FitState, fit: Outcome) -> Node | None:
         reread = state.loaded.name == fit.files and state.loaded.reading.options != fit.options
         mend = button("Read them as this fit did", "read-as-fit", kind="quiet") if reread else None
         return message([h("strong", text), "Its data are therefore not plotted. ", mend], "warning")
+    if isinstance(fit.analysis.model, OwnName):
+        return message("This fit is of a model that was written in Python. Refit it there.", "note")
     if any(same_analysis(fit.analysis, planned) for planned in state.plan()[0]):
         return None
     restore = button("Restore its settings", "adopt", kind="quiet")
@@ -135,7 +137,9 @@ def _keep(state: FitState, fit: Outcome) -> Node:
     )
 
 
-def _hand_over(state: FitState, fit: Outcome) -> Node:
+def _hand_over(state: FitState, fit: Outcome) -> Node | None:
+    if isinstance(fit.analysis.model, OwnName):
+        return None
     return h(
         "div.stack",
         h("h3", "Take it further"),

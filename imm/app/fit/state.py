@@ -10,7 +10,7 @@ from imm.app.fit.mapping import typed_options
 from imm.app.fit.records import Analysis, Dataset, Failure, Outcome, Request, Upload
 from imm.data.options import Question
 from imm.errors import InputError
-from imm.models.registry import MODELS
+from imm.models.registry import OwnName, model_named
 
 # A quicker fit is as easily run again as saved.
 LONG_FIT_SECONDS = 10
@@ -72,7 +72,9 @@ class FitState:
             return False
         if not fit.identity.used:
             return fit.key in self.data.unmarked_fits or self.loaded.key in fit.trials_keys
-        return fit.identity.is_among(self.data.marks.get(MODELS[fit.analysis.model].uses_times, {}))
+        return fit.identity.is_among(
+            self.data.marks.get(model_named(fit.analysis.model).uses_times, {})
+        )
 
     def labels(self) -> dict[str, str]:
         """A short name for each fit, by its key."""
@@ -126,7 +128,7 @@ class FitState:
 
 
 def why_not_ranked(fit: Outcome, other: Outcome) -> str:
-    if MODELS[other.analysis.model].uses_times != MODELS[fit.analysis.model].uses_times:
+    if model_named(other.analysis.model).uses_times != model_named(fit.analysis.model).uses_times:
         return "a likelihood of errors alone cannot be set against one of errors and times"
     if other.identity.difference(fit.identity):
         return _OTHER_TRIALS
@@ -210,7 +212,9 @@ def fold(state: FitState, name: str, is_open: bool) -> FitState:
 
 
 def adopt(state: FitState, analysis: Analysis) -> FitState:
-    return replace(state, choices=choosing.adopt(analysis, state.data)) if state.data else state
+    if not state.data or isinstance(analysis.model, OwnName):
+        return state
+    return replace(state, choices=choosing.adopt(analysis, state.data))
 
 
 def start_tutorial(state: FitState, analysis: Analysis) -> FitState:

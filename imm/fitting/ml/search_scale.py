@@ -54,6 +54,7 @@ class SearchScale:
             for i in shares
             for j in shares
             if i < j
+            and len({self.parameters[k].name for k in shares}) == 2  # or else pairs would overlap
             and self.parameters[i].start > 0.5
             and np.array_equal(self.basis[i], self.basis[j])
         ]
