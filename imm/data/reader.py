@@ -54,10 +54,79 @@ class Inspection:
 
 
 def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
-    """Read trials from a path, several paths, (name, bytes) pairs or a DataFrame.
+    """Read and check the trials of a continuous-report experiment.
 
-    Whatever the file does not settle raises a `Question`, which names the option to pass.
-    Print the result to see what was understood and which rows were left out.
+    The reader works out every option that is left out, and asks where the data could mean two
+    things. A column is a name, or a position counted from 1. Several columns are a list, or a
+    pattern such as "lure*". "" or [] says that there is no such column.
+
+    Parameters
+    ----------
+    source : path, (name, bytes) pair, a list of either, or DataFrame
+        Text or .xlsx, with a row per trial: at most 1,000,000 trials or 200 MB. Several files are
+        read together, and the column `file` tells them apart.
+    error : column, optional
+        Response minus target, signed. Not needed if there are a response and a target.
+    response, target : column, optional
+        Angles on the wheel.
+    set_size : column, optional
+        The number of items. Without it, they are counted from the non-targets.
+    rt : column, optional
+        Response times, which the diffusion models need.
+    non_targets : columns, optional
+        The other items' colours or orientations, which models with swaps need.
+    distances : columns, optional
+        Each non-target's distance from the cue.
+    positions : columns, optional
+        In place of distances: the items' places around a circle, target first.
+    x, y : columns, optional
+        In place of distances: the items' places on the screen, target first.
+    unit : {"radians", "degrees"}, optional
+        The unit of the angles.
+    period : {360, 180}, optional
+        180 for orientations or a wheel of 180 colours, even if the angles are in radians.
+    frame : {"target", "absolute", "response", "reversed"}, optional
+        What the non-target columns hold. In that order: non-target minus target, the angle on
+        the wheel, response minus non-target, or target minus non-target.
+    missing : str, float or a list of them, optional
+        Codes for "no value", such as -999. 0 applies to non-targets only. [] if there is none.
+    rt_unit : {"seconds", "milliseconds"}, optional
+        The unit of the response times.
+    drop_bad_times : bool, optional
+        Leave out trials whose time is missing, zero or negative.
+    deadline : float, optional
+        The time limit, in seconds. Trials without a time are kept, as having timed out.
+    distance_unit : {"degrees", "plain"}, optional
+        Whether distances are converted from degrees to radians, or used as they are.
+    position_period : float, optional
+        A full circle in `positions`: 360, say, or 8 for eight numbered places.
+    sheet : str, optional
+        The name of the workbook's sheet that holds the trials.
+    separator : {",", ";", "tab", "|", "space"}, optional
+        What stands between the cells of a text file.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    header_line : int, optional
+        The line with the column names, counted from 1, or 0 if there is none.
+
+    Returns
+    -------
+    Trials
+        Print them to see what was understood and which rows were left out.
+
+    Raises
+    ------
+    Question
+        If the data do not settle an option. The message says what to pass.
+    InputError
+        If the data or an option cannot be used.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"shown": [10, 200, 350], "answer": [20, 195, 5]})
+    >>> trials = imm.read(table, target="shown", response="answer", unit="degrees", period=360)
+    >>> np.degrees(trials.responses.error).round().tolist()
+    [10.0, -5.0, 15.0]
     """
     return _read(source, checked(options), Inspection())
 
