@@ -124,7 +124,26 @@ def _flag(name: str, value: Any) -> str:
 
 
 class Question(InputError):
-    """The file does not settle something. `choices[preselected]` is the likeliest answer."""
+    """The `InputError` that `imm.read` raises where the data could mean two things.
+
+    Parameters
+    ----------
+    text : str
+        What is in doubt.
+    choices : sequence of Choice
+        The answers. Each has a `label`, and the `options` of `imm.read` that give it.
+    preselected : int, optional
+        The index of the likeliest answer.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"target": range(175), "response": range(5, 180)})
+    >>> try:
+    ...     imm.read(table)
+    ... except imm.Question as question:
+    ...     print(question.choices[question.preselected].options)
+    {'period': 180}
+    """
 
     def __init__(self, text: str, choices: Sequence[Choice], preselected: int = 0) -> None:
         super().__init__(text, choices, preselected)
@@ -136,5 +155,17 @@ class Question(InputError):
         return "\n".join([f"{self.text} Pass one of these:", *answers])
 
     def to_dict(self) -> dict[str, Any]:
+        """The question as plain data.
+
+        Returns
+        -------
+        dict
+            `text`, `choices` and `preselected`, ready for JSON.
+
+        Examples
+        --------
+        >>> imm.Question("Which sheet?", []).to_dict()
+        {'text': 'Which sheet?', 'choices': [], 'preselected': 0}
+        """
         choices = [asdict(choice) for choice in self.choices]
         return {"text": self.text, "choices": choices, "preselected": self.preselected}
