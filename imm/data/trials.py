@@ -25,7 +25,34 @@ def task_period(options: Mapping[str, Any]) -> int:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trials:
-    """Row i of `table`, `displays` and `responses` is the same trial."""
+    """Checked trials, as `imm.read` returns them.
+
+    Row i of `table`, `displays` and `responses` is the same trial. Angles are in radians,
+    relative to the target, on a full circle: orientations are doubled.
+
+    Attributes
+    ----------
+    displays : Displays
+        Each trial's `set_size`, and its non-targets' `colours` and `distances`.
+    responses : Responses
+        Each trial's `error` and, if there are times, its `rt` in seconds.
+    table : DataFrame
+        The file's own columns, for `by` and formulas.
+    set_size_column : str
+        The column of `table` that holds the set size.
+    report : Report
+        What the reader concluded (`options`), and the rows that it `left_out`.
+    whole : Trials or None
+        All the trials, if these are one model's view of them.
+    selection : Selection or None
+        The rows that `take` chose.
+
+    Examples
+    --------
+    >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+    >>> len(trials), trials.responses.rt.tolist()
+    (3, [0.9, 1.2, 2.0])
+    """
 
     displays: Displays
     responses: Responses
@@ -39,7 +66,29 @@ class Trials:
     def of(
         cls, displays: Displays, responses: Responses, table: pd.DataFrame | None = None
     ) -> "Trials":
-        """Trials that need no reading, such as simulated ones. `table` holds their conditions."""
+        """Trials that need no reading, such as simulated ones.
+
+        Parameters
+        ----------
+        displays : Displays
+            What was shown on each trial.
+        responses : Responses
+            The answers, as `imm.simulate` gives them.
+        table : DataFrame, optional
+            A row of conditions per trial. The column `set_size` is added.
+
+        Returns
+        -------
+        Trials
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> (responses,) = imm.simulate(imm.fit(trials, "mixture2p"), trials)
+        >>> len(imm.Trials.of(trials.displays, responses))
+        200
+        """
         conditions = pd.DataFrame() if table is None else table.reset_index(drop=True)
         conditions = conditions.assign(set_size=displays.set_size)
         report = Report(len(responses), participant=participant_column(conditions))
@@ -48,12 +97,34 @@ class Trials:
 
     @property
     def participant(self) -> str | None:
-        """The column that tells people apart. Without one, the trials count as one person's."""
+        """The column that tells people apart.
+
+        Returns
+        -------
+        str or None
+            With None, the trials count as one person's.
+
+        Examples
+        --------
+        >>> imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "ID": [1, 1, 2]})).participant
+        'ID'
+        """
         return self.report.participant if self.report.participant in self.table else None
 
     @property
     def period(self) -> int:
-        """The task's degrees in one turn of the model's circle: 180 for orientations."""
+        """The task's degrees in one turn of the model's circle.
+
+        Returns
+        -------
+        int
+            180 for orientations, and else 360.
+
+        Examples
+        --------
+        >>> imm.read(pd.DataFrame({"error": [5, -20, 70]}), unit="degrees", period=180).period
+        180
+        """
         return task_period(self.report.options)
 
     def __len__(self) -> int:
@@ -67,7 +138,8 @@ class Trials:
 
         Parameters
         ----------
-        rows : positions, a mask or a slice
+        rows : array of int, array of bool, or slice
+            Positions counted from 0, or a mask with a value per trial.
 
         Returns
         -------
@@ -75,7 +147,9 @@ class Trials:
 
         Examples
         --------
-        >>> late = trials.take(trials.table["trial"] > 20)  # doctest: +SKIP
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> len(trials.take(trials.table["rt"] < 1.5))
+        2
         """
         before = self.selection or Selection(np.arange(len(self)), ~np.isnan(self.responses.error))
         selection, some = replace(before, rows=before.rows[rows]), self.subset(rows)
@@ -83,7 +157,24 @@ class Trials:
         return replace(some, report=report, selection=selection)
 
     def subset(self, rows: Ints | Flags | slice) -> "Trials":
-        """`take` for a step inside a computation: quicker, and with the report left as it is."""
+        """`take` for a step inside a computation: quicker, and with the report left as it is.
+
+        Parameters
+        ----------
+        rows : array of int, array of bool, or slice
+            As for `take`.
+
+        Returns
+        -------
+        Trials
+
+        Examples
+        --------
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> some = trials.subset(slice(2))
+        >>> len(some), some.report.trials
+        (2, 3)
+        """
         rows = rows if isinstance(rows, slice) else cast(Ints, np.asarray(rows))
         return replace(
             self,
@@ -99,6 +190,22 @@ class Trials:
 
         A model of errors alone has no use for a trial with no response. A model of times knows
         of a trial that timed out only that it did.
+
+        Parameters
+        ----------
+        uses_times : bool
+            Whether the model explains response times.
+
+        Returns
+        -------
+        Trials
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"error": [0.1, -2.4, None], "rt": [0.9, 1.2, None]})
+        >>> trials = imm.read(table, deadline=3)
+        >>> len(trials.seen_by(True)), len(trials.seen_by(False))
+        (3, 2)
         """
         error, rt = self.responses.error, self.responses.rt
         if rt is None or self.responses.deadline is None:
@@ -110,7 +217,19 @@ class Trials:
 
     @property
     def source(self) -> dict[str, Any]:
-        """Plain data that a saved fit keeps, so that code can be written to read these again."""
+        """Plain data that a saved fit keeps, so that code can be written to read these again.
+
+        Returns
+        -------
+        dict
+            The files, the reading options and any selection of rows.
+
+        Examples
+        --------
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> trials.source["options"]["rt_unit"]
+        'seconds'
+        """
         if self.whole is not None:
             return self.whole.source
         report, selection, step = self.report, self.selection, self.responses.step
@@ -131,7 +250,19 @@ class Trials:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for the same set sizes and responses in the same order, on any platform."""
+        """The same for the same set sizes and responses in the same order, on any platform.
+
+        Returns
+        -------
+        str
+            16 hexadecimal digits.
+
+        Examples
+        --------
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> trials.fingerprint == trials.take([2, 1, 0]).fingerprint
+        False
+        """
         if self.whole is not None:
             return self.whole.fingerprint
         digest = hashlib.sha256()
