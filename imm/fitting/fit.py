@@ -47,12 +47,54 @@ def fit(
     max_draws: int = Settings.max_draws,
     ignore_participants: bool = False,
 ) -> Result:
-    """Fit a model, separately for each combination of the `by` columns.
+    """Fit a model to trials, by maximum likelihood or by sampling its posterior.
 
-    `model` is a built-in name, or your own `Model` or its class.
-    `formulas` are such as "c ~ 0 + set_size"; `fix` is such as ["s=2"] or {"kappa[set_size=1]": 8}.
-    `method` is "ml" or "bayes". An `executor` shares out the groups, and changes no number.
-    A fit of several people allows for their differences, unless `ignore_participants` is true.
+    Parameters
+    ----------
+    trials : Trials or DataFrame
+        A DataFrame goes through `imm.read`, with no options.
+    model : str, Model or a subclass of Model
+        A name in `imm.MODELS`, such as "imm" or "mixture3p", or your own model.
+    formulas : str or list of str, optional
+        How parameters vary, on their link scale: "c ~ 0 + set_size". The set size is categorical.
+        Participant effects, such as "(1|ID)", need the method "bayes".
+    by : str or list of str, optional
+        Columns whose combinations are fitted separately, such as "ID".
+    fix : str, list of str or mapping, optional
+        Values to hold, on the natural scale: "s=2", or {"kappa[set_size=1]": 8} for one cell.
+    method : {"ml", "bayes"}, default "ml"
+        Maximum likelihood, or posterior sampling.
+    seed : int, default 1
+        The same seed gives the same numbers.
+    executor : concurrent.futures.Executor, optional
+        Shares out the groups, and changes no number.
+    outlier_density : float, optional
+        A constant density, in place of a diffusion model's estimated share of contaminants.
+    priors : mapping of str to str, optional
+        For the method "bayes", on the link scale: {"kappa": "normal(2, 0.5)"}.
+    max_draws : int, default 10000
+        The cap on each chain's draws.
+    ignore_participants : bool, default False
+        Treat pooled trials as one person's. Intervals are then too narrow for a sample of people.
+
+    Returns
+    -------
+    Result
+        A fit for each group of `by`. Read its `warnings` before you use its `estimates`.
+
+    Raises
+    ------
+    InputError
+        If the trials lack what the model needs, or the settings contradict each other.
+
+    Examples
+    --------
+    >>> errors = imm.rmixture2p(2000, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors, "cue": ["early", "late"] * 1000}))
+    >>> result = imm.fit(trials, "mixture2p", formulas="kappa ~ 0 + cue")
+    >>> estimates = result.fits[0].estimates
+    >>> "kappa[cue=late]" in estimates, round(estimates["p_mem"].estimate, 1)
+    (True, 0.7)
     """
     if isinstance(fix, Mapping):
         fix = [f"{name}={value}" for name, value in fix.items()]
