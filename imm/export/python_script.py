@@ -17,7 +17,26 @@ _LINE = 88
 
 
 def python_code(results: Result | Sequence[Result]) -> str:
-    """Results on the same trials. The script names the files as they were given."""
+    """A Python script that repeats an analysis and gives the same numbers.
+
+    Parameters
+    ----------
+    results : Result or a sequence of them
+        Fits of the same trials. The script compares those that can be compared.
+
+    Returns
+    -------
+    str
+        The script. It names the files as they were given to `imm.read`.
+
+    Examples
+    --------
+    >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors}))
+    >>> script = imm.python_code(imm.fit(trials, "mixture2p"))
+    >>> "result = imm.fit(trials, 'mixture2p')" in script
+    True
+    """
     results = [results] if isinstance(results, Result) else results
     require_same_trials(results)
     selected = any("taken" in result.source for result in results)
