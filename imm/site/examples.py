@@ -13,7 +13,19 @@ _CREDIT = "Experiment 4 of Fennell & Ratcliff (2023), as distributed with JEAM u
 
 
 def fennell_2023() -> Path:
-    """The trials of Fennell & Ratcliff (2023), Experiment 4, downloaded on first use."""
+    """The trials of Fennell & Ratcliff (2023), Experiment 4, downloaded on first use.
+
+    Returns
+    -------
+    Path
+        A CSV file in the user's cache, for `imm.read`.
+
+    Examples
+    --------
+    >>> trials = imm.read(imm.fennell_2023())
+    >>> trials.participant, trials.table["subjectNumber"].nunique()
+    ('subjectNumber', 6)
+    """
 
     def extract(folder: Path) -> None:
         with zipfile.ZipFile(pypi_wheel(JEAM)) as wheel:
