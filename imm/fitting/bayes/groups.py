@@ -48,7 +48,31 @@ def groups_of(trials: Trials, settings: Settings) -> list[Group]:
 
 
 def priors_in_force(trials: Trials, settings: Settings) -> pd.DataFrame:
-    """A row per `key` that `priors=` takes, with its `label`, `default` and present `prior`."""
+    """The priors that a Bayesian fit of these trials uses.
+
+    Parameters
+    ----------
+    trials : Trials
+        They decide which coefficients there are.
+    settings : Settings
+        Such as a Bayesian fit's `result.settings`.
+
+    Returns
+    -------
+    DataFrame
+        A row per `key` that `priors=` takes, with its `label`, its present `prior`, its `default`
+        and the `coefficients` that it covers.
+
+    Examples
+    --------
+    >>> from imm.design.settings import Settings
+    >>> from imm.fitting.bayes.groups import priors_in_force
+    >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors}))
+    >>> settings = Settings("mixture2p", method="bayes", priors={"kappa": "normal(2, 0.5)"})
+    >>> priors_in_force(trials, settings).set_index("key").loc["kappa", "prior"]
+    'normal(2, 0.5)'
+    """
     rows: dict[str, tuple[Unknown, list[str]]] = {}
     for each in _unknowns(groups_of(trials, settings)):
         key = each.name if each.name in settings.priors else each.key
