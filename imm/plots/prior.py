@@ -22,7 +22,24 @@ _ERROR, _TIME = "Mean absolute error (°)", "Median response time (s)"
 
 
 class PriorPredictive:
-    """Experiments simulated from the priors, on these trials' displays."""
+    """Experiments simulated from the priors, on these trials' displays.
+
+    Parameters
+    ----------
+    trials : Trials
+        The displays to simulate, and the responses to set against the simulations.
+    settings : Settings
+        The model, formulas and priors, such as a Bayesian fit's `result.settings`.
+
+    Examples
+    --------
+    >>> from imm.design.settings import Settings
+    >>> from imm.plots.prior import PriorPredictive
+    >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors}))
+    >>> PriorPredictive(trials, Settings("mixture2p", method="bayes")).title
+    'Prior predictive check'
+    """
 
     title = "Prior predictive check"
 
@@ -44,6 +61,22 @@ class PriorPredictive:
         }
 
     def describe(self) -> str:
+        """A text alternative to the figure.
+
+        Returns
+        -------
+        str
+            The central 95% of what the priors expect of each statistic, and its value in the data.
+
+        Examples
+        --------
+        >>> from imm.design.settings import Settings
+        >>> from imm.plots.prior import PriorPredictive
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> PriorPredictive(trials, Settings("mixture2p", method="bayes")).describe()
+        'Mean absolute error (°): the priors expect ... (95%), and the data have ...'
+        """
         return " ".join(
             "{}: the priors expect {:.3g} to {:.3g} (95%), and the data have {:.3g}.".format(
                 name, *np.quantile(simulated, [0.025, 0.975]), observed
@@ -52,6 +85,28 @@ class PriorPredictive:
         )
 
     def draw(self, theme: Theme = LIGHT, width: float = 720) -> Figure:
+        """The simulated errors and their statistics, against those of the data.
+
+        Parameters
+        ----------
+        theme : Theme, optional
+            The colours: `LIGHT` or `DARK` from `imm.plots.theme`.
+        width : float, optional
+            In points, 72 to the inch.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> from imm.design.settings import Settings
+        >>> from imm.plots.prior import PriorPredictive
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> check = PriorPredictive(trials, Settings("mixture2p", method="bayes"))
+        >>> check.draw().savefig("prior.png")
+        """
         count = 1 + len(self._statistics)
         rows, columns = grid_shape(count, width, 215)
         with themed_figure(theme, width, 150 * rows + 75) as figure:
