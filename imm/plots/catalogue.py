@@ -23,7 +23,23 @@ from imm.results.result import Result
 class Figures:
     """The figures of trials, of a fit, or of both. Predictions are simulated once, when needed.
 
-    `group` is an index into `result.fits`; by default all groups are pooled.
+    Parameters
+    ----------
+    trials : Trials, optional
+        The data to show. With a result, they must be the trials that were fitted.
+    result : Result, optional
+        The fit whose estimates and predictions are shown.
+    group : int, optional
+        An index into `result.fits`. By default all groups are pooled.
+    seed : int, default 1
+        For the simulated predictions.
+
+    Examples
+    --------
+    >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors}))
+    >>> imm.Figures(trials, imm.fit(trials, "mixture2p")).names
+    ['around_target', 'means', 'parameters']
     """
 
     trials: Trials | None = None
@@ -38,17 +54,83 @@ class Figures:
 
     @property
     def names(self) -> list[str]:
-        """The figures that apply."""
+        """The figures that apply to these trials and this fit.
+
+        Returns
+        -------
+        list of str
+            What `draw`, `describe` and `title` take.
+
+        Examples
+        --------
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> imm.Figures(trials).names
+        ['around_target', 'means']
+        """
         return [plot.name for plot in PLOTS if plot.applies(self)]
 
     def title(self, name: str) -> str:
+        """A figure's heading.
+
+        Parameters
+        ----------
+        name : str
+            One of `names`.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> imm.Figures(trials).title("around_target")
+        'Errors around the target'
+        """
         return self._plot(name).title
 
     def describe(self, name: str) -> str:
-        """A text alternative, with the figure's numbers."""
+        """A text alternative, with the figure's numbers.
+
+        Parameters
+        ----------
+        name : str
+            One of `names`.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> caption = imm.Figures(trials).describe("around_target")
+        """
         return self._plot(name).describe(self)
 
     def draw(self, name: str, theme: Theme = LIGHT, width: float = 720) -> Figure:
+        """Draw one figure.
+
+        Parameters
+        ----------
+        name : str
+            One of `names`.
+        theme : Theme, optional
+            The colours: `LIGHT` or `DARK` from `imm.plots.theme`.
+        width : float, optional
+            In points, 72 to the inch.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.Figures(trials).draw("around_target").savefig("errors.png", dpi=200)
+        """
         return self._plot(name).draw(self, theme, width)
 
     def _plot(self, name: str) -> "Plot":
@@ -59,24 +141,78 @@ class Figures:
 
     @property
     def fitted(self) -> Result:
+        """The fit, for a figure that needs one.
+
+        Returns
+        -------
+        Result
+            Without one, an `InputError` is raised.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.Figures(result=imm.fit(trials, "mixture2p")).fitted.model.name
+        'mixture2p'
+        """
         if self.result is None:
             raise InputError("This figure needs a fit.")
         return self.result
 
     @property
     def fits(self) -> Sequence[Fit]:
+        """The fits that the figures show.
+
+        Returns
+        -------
+        sequence of Fit
+            That of `group`, or else all.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+        >>> imm.Figures(trials, imm.fit(trials, "mixture2p", by="ID"), group=0).fits[0].group
+        {'ID': 1}
+        """
         fits = self.result.fits if self.result else ()
         return fits if self.group is None else [fits[self.group]]
 
     @cached_property
     def shown(self) -> Trials | None:
-        """The trials that the figures show."""
+        """The trials that the figures show.
+
+        Returns
+        -------
+        Trials or None
+            With a result, only those of `group`, or of all the fits that converged.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+        >>> len(imm.Figures(trials, imm.fit(trials, "mixture2p", by="ID"), group=0).shown)
+        200
+        """
         if self.trials is None or self.result is None:
             return self.trials
         return replicates.covered(self.result, self.trials, self.group)
 
     @cached_property
     def checks(self) -> Checks:
+        """The numbers behind the figures of data against prediction.
+
+        Returns
+        -------
+        Checks
+            Summaries of the trials and, with a result, of data sets simulated from it.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> checks = imm.Figures(trials, imm.fit(trials, "mixture2p")).checks
+        """
         trials, result = self.shown, self.result
         if trials is None:
             raise InputError("This figure needs trials.")
