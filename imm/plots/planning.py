@@ -24,7 +24,29 @@ _TRIALS = "Trials per participant and condition"
 def recovered(
     plan: Plan, trials: int | None = None, theme: Theme = LIGHT, width: float = 760
 ) -> Figure:
-    """Estimates against the truth. Those off the scale are drawn on its edge."""
+    """Estimates against the truth. Those off the scale are drawn on its edge.
+
+    Parameters
+    ----------
+    plan : Plan
+        As `imm.plan` returns it.
+    trials : int, optional
+        One of the plan's numbers of trials. By default, the largest that has results.
+    theme : Theme, optional
+        The colours: `LIGHT` or `DARK` from `imm.plots.theme`.
+    width : float, optional
+        In points, 72 to the inch.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from imm.plots.planning import recovered
+    >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+    >>> recovered(plan).savefig("recovered.png")
+    """
     groups = list(plan.at(trials).groupby("parameter", observed=True))
     rows, columns = grid_shape(len(groups), width, _PANEL_WIDTH)
     with themed_figure(theme, width, rows * _PANEL_HEIGHT + _MARGINS) as figure:
@@ -89,7 +111,27 @@ def _scale(axes: Axes, which: str, limits: tuple[float, float], log: bool) -> No
 
 
 def precision(plan: Plan, theme: Theme = LIGHT, width: float = 760) -> Figure:
-    """How the size of the errors falls with the number of trials."""
+    """How the size of the errors falls with the number of trials.
+
+    Parameters
+    ----------
+    plan : Plan
+        As `imm.plan` returns it.
+    theme : Theme, optional
+        The colours: `LIGHT` or `DARK` from `imm.plots.theme`.
+    width : float, optional
+        In points, 72 to the inch.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from imm.plots.planning import precision
+    >>> plan = imm.plan("mixture2p", trials=[50, 200], participants=3, experiments=1)
+    >>> precision(plan).savefig("precision.png")
+    """
     groups = list(plan.recovery().groupby("parameter", observed=True))
     rows, columns = grid_shape(len(groups), width, _PANEL_WIDTH)
     with themed_figure(theme, width, rows * _PANEL_HEIGHT + _MARGINS) as figure:
@@ -122,7 +164,27 @@ def _trials_axis(axes: Axes, plan: Plan, most: int) -> None:
 
 
 def strongest_pairs(plan: Plan, trials: int | None) -> list[tuple[str, str, float]]:
-    """Pairs of parameters with the correlation of their errors, strongest first."""
+    """Pairs of parameters with the correlation of their errors, strongest first.
+
+    Parameters
+    ----------
+    plan : Plan
+        As `imm.plan` returns it.
+    trials : int or None
+        One of the plan's numbers of trials. None is the largest that has results.
+
+    Returns
+    -------
+    list of (str, str, float)
+        At most six pairs, each with its rank correlation.
+
+    Examples
+    --------
+    >>> from imm.plots.planning import strongest_pairs
+    >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+    >>> strongest_pairs(plan, None)[0][:2]
+    ('kappa', 'p_mem')
+    """
     table = plan.tradeoffs(trials)
     names, values = [str(name) for name in table.columns], table.to_numpy()
     pairs = [(names[i], names[j], values[i, j]) for i, j in combinations(range(len(names)), 2)]
@@ -132,7 +194,29 @@ def strongest_pairs(plan: Plan, trials: int | None) -> list[tuple[str, str, floa
 def tradeoffs(
     plan: Plan, trials: int | None = None, theme: Theme = LIGHT, width: float = 760
 ) -> Figure:
-    """The errors of one parameter against those of another, for the most entangled pairs."""
+    """The errors of one parameter against those of another, for the most entangled pairs.
+
+    Parameters
+    ----------
+    plan : Plan
+        As `imm.plan` returns it.
+    trials : int, optional
+        One of the plan's numbers of trials. By default, the largest that has results.
+    theme : Theme, optional
+        The colours: `LIGHT` or `DARK` from `imm.plots.theme`.
+    width : float, optional
+        In points, 72 to the inch.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from imm.plots.planning import tradeoffs
+    >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+    >>> tradeoffs(plan).savefig("tradeoffs.png")
+    """
     errors, pairs = plan.errors(trials).head(_MOST_POINTS), strongest_pairs(plan, trials)
     rows, columns = grid_shape(max(len(pairs), 1), width, _PANEL_WIDTH)
     with themed_figure(theme, width, rows * (_PANEL_HEIGHT + 15) + 10) as figure:
@@ -153,7 +237,28 @@ def tradeoffs(
 
 
 def power(plan: Plan, theme: Theme = LIGHT, width: float = 760) -> Figure:
-    """Power against trials, with the 95% Monte Carlo interval of each point."""
+    """Power against trials, with the 95% Monte Carlo interval of each point.
+
+    Parameters
+    ----------
+    plan : Plan
+        One with a `condition_b`.
+    theme : Theme, optional
+        The colours: `LIGHT` or `DARK` from `imm.plots.theme`.
+    width : float, optional
+        In points, 72 to the inch.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from imm.plots.planning import power
+    >>> design = {"trials": 100, "participants": 6, "experiments": 1}
+    >>> plan = imm.plan("mixture2p", condition_b={"kappa": 12}, **design)
+    >>> power(plan).savefig("power.png")
+    """
     with themed_figure(theme, width, 280) as figure:
         axes = figure.add_subplot(xlabel=_TRIALS, ylabel="Power", ylim=(-0.02, 1.04))
         axes.axhline(0.8, color=theme.muted, linewidth=1, linestyle=":")
@@ -181,7 +286,31 @@ def confusion(
     theme: Theme = LIGHT,
     width: float = 760,
 ) -> Figure:
-    """Which model wins, for the participants simulated from each."""
+    """Which model wins, for the participants simulated from each.
+
+    Parameters
+    ----------
+    plan : Plan
+        One with `rivals`.
+    trials : int, optional
+        One of the plan's numbers of trials. By default, the largest that has results.
+    criterion : {"aic", "bic"}, default "aic"
+        What picks the winner.
+    theme : Theme, optional
+        The colours: `LIGHT` or `DARK` from `imm.plots.theme`.
+    width : float, optional
+        In points, 72 to the inch.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from imm.plots.planning import confusion
+    >>> plan = imm.plan("mixture2p", rivals="sdm", trials=100, participants=2, experiments=1)
+    >>> confusion(plan).savefig("confusion.png")
+    """
     table, models = plan.confusion(criterion), list(plan.design.candidates)
     table = table[table["trials"] == (trials or table["trials"].max())].set_index("generator")
     shares = table.reindex(models)[[*models, FAILED]].to_numpy(dtype=float)
