@@ -26,10 +26,52 @@ def plan(
 ) -> Plan:
     """Simulate an experiment many times, and refit every simulated participant.
 
-    `model` is a name, your own `Model`, or a fit whose median estimates are the truth.
-    `design` holds the other
-    fields of `Design`. Without an `executor`, a long job uses all local cores; no number depends
-    on who does the work. `watch` is called with the progress, whose `partial()` is the plan so far.
+    Parameters
+    ----------
+    model : str, Model, a subclass of Model, or Result
+        A name in `imm.MODELS`, your own model, or a fit whose median estimates are the truth.
+    truth : mapping of str to float, optional
+        The median participant's values. Those left out are the fit's, or else the explorer's.
+    executor : concurrent.futures.Executor, optional
+        Without one, a long job uses all local cores. No number depends on who does the work.
+    watch : callable, optional
+        Called with the progress, whose `partial()` is the plan so far.
+    set_sizes : int or sequence of int, default (2, 4, 6)
+        From 1 to 8, used equally often.
+    layout : {"random", "even", "square"}, optional
+        Items stand among 13 places on a circle, evenly around it, or scattered in a square.
+        The default is "random", or "even" if there is a `spacing`.
+    spacing : float, optional
+        Items stand in a row on the circle, this many radians apart.
+    trials : int or sequence of int, default (100, 200, 400)
+        Per participant and condition, from 10 to 50,000. Each number is simulated.
+    participants : int, default 20
+        In each experiment.
+    spread : float or mapping of str to float, default 0.3
+        The SD between participants, on the log or log-odds scale. One number leaves angles alone.
+    experiments : int, default 20
+        How often the experiment is simulated. Take some hundreds for a figure to report.
+    condition_b : mapping of str to float, optional
+        One parameter's value in a second condition, which every participant does. For power.
+    effect_spread : float, default 0
+        The SD of that difference between participants, on the scale of `spread`. 0 is optimistic.
+    analysis : {"usual", "separate", "shared"}, default "usual"
+        Which other parameters are estimated in each condition: as on the Fit page, all, or none.
+    rivals : str or sequence of str, optional
+        Other models, for model recovery.
+    seed : int, default 1
+        The same seed gives the same plan.
+
+    Returns
+    -------
+    Plan
+        See its `recovery`, `tradeoffs`, `power` and `confusion`.
+
+    Examples
+    --------
+    >>> plan = imm.plan("mixture2p", {"kappa": 8}, trials=[50, 200], participants=4, experiments=1)
+    >>> plan.recovery()[["parameter", "trials", "fits"]].to_numpy().tolist()
+    [['kappa', 50, 4], ['kappa', 200, 4], ['p_mem', 50, 4], ['p_mem', 200, 4]]
     """
     return finish(plan_steps(design_of(model, truth or {}, **design), executor, local_cores), watch)
 
