@@ -49,7 +49,7 @@ class Trials:
 
     Examples
     --------
-    >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+    >>> trials = imm.read(pd.DataFrame({"error": [0.1, -2.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
     >>> len(trials), trials.responses.rt.tolist()
     (3, [0.9, 1.2, 2.0])
     """
@@ -106,7 +106,7 @@ class Trials:
 
         Examples
         --------
-        >>> imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "ID": [1, 1, 2]})).participant
+        >>> imm.read(pd.DataFrame({"error": [0.1, -2.4, 2.5], "ID": [1, 1, 2]})).participant
         'ID'
         """
         return self.report.participant if self.report.participant in self.table else None
@@ -147,7 +147,7 @@ class Trials:
 
         Examples
         --------
-        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -2.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
         >>> len(trials.take(trials.table["rt"] < 1.5))
         2
         """
@@ -170,7 +170,7 @@ class Trials:
 
         Examples
         --------
-        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -2.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
         >>> some = trials.subset(slice(2))
         >>> len(some), some.report.trials
         (2, 3)
@@ -226,7 +226,7 @@ class Trials:
 
         Examples
         --------
-        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -2.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
         >>> trials.source["options"]["rt_unit"]
         'seconds'
         """
@@ -259,7 +259,7 @@ class Trials:
 
         Examples
         --------
-        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -2.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
         >>> trials.fingerprint == trials.take([2, 1, 0]).fingerprint
         False
         """

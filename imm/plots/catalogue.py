@@ -63,7 +63,7 @@ class Figures:
 
         Examples
         --------
-        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -2.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
         >>> imm.Figures(trials).names
         ['around_target', 'means']
         """
@@ -83,7 +83,7 @@ class Figures:
 
         Examples
         --------
-        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -0.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
+        >>> trials = imm.read(pd.DataFrame({"error": [0.1, -2.4, 2.5], "rt": [0.9, 1.2, 2.0]}))
         >>> imm.Figures(trials).title("around_target")
         'Errors around the target'
         """
