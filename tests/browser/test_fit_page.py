@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 import imm
 from imm.data.limits import MAX_BYTES
 from tests.browser.harness import PATIENCE_MS, settle, wait_until_ready
+from tests.test_own_models import Twin
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -168,6 +169,20 @@ def test_bad_input_and_a_dead_worker_lose_nothing(visit, tmp_path):
     fit(page)
     expect(page.locator("#fit-run").get_by_role("alert")).to_have_count(0)
     assert downloaded(page, "Save fit") == saved
+
+
+def test_a_saved_fit_of_an_own_model_opens_without_its_code(visit, tmp_path):
+    path = tmp_path / "trials.csv"
+    errors = np.random.default_rng(0).vonmises(0, np.tile([8, 8, 8, 0], 50))
+    pd.DataFrame({"error": errors, "set_size": 4}).to_csv(path, index=False)
+    result = imm.fit(imm.read(path), Twin)
+    page = visit("#fit")
+    choose(page, in_memory("twin.json", result.to_json().encode()))
+    expect(results(page).get_by_role("heading", name="twin")).to_be_visible()
+    assert exported_estimates(page).estimate.tolist() == pytest.approx(result.estimates.estimate)
+    choose(page, path)
+    expect(results(page)).to_contain_text("Refit it there")
+    expect(results(page)).to_contain_text("imm.load(path, model=")
 
 
 def test_a_hierarchical_fit_can_be_cancelled_saved_and_reopened(visit, axe_violations):
