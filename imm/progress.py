@@ -1,12 +1,17 @@
 """Long jobs run in short steps, so that a caller can show progress and cancel between them."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Executor, wait
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar, cast
 
 T = TypeVar("T")
 U = TypeVar("U")
+V = TypeVar("V")
+Piece = TypeVar("Piece")
+
+PAUSE = 0.1  # seconds between reports
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ def finish(steps: Generator[U, None, T], watch: Callable[[U], object] | None = N
             watch(progress)
 
 
-def restated(steps: Steps[T], change: Callable[[Progress], U]) -> Generator[U, None, T]:
+def restated(steps: Generator[V, None, T], change: Callable[[V], U]) -> Generator[U, None, T]:
     """The same job, with each report of its progress changed."""
     with closing(steps):
         while True:
@@ -42,6 +47,51 @@ def restated(steps: Steps[T], change: Callable[[Progress], U]) -> Generator[U, N
             except StopIteration as end:
                 return cast(T, end.value)
             yield change(progress)
+
+
+def share_out(
+    work: Callable[[Piece], Generator[U, None, T]],
+    pieces: Iterable[Piece],
+    done: list[T],
+    report: Callable[[U | None], Progress],
+    executor: Executor | None = None,
+) -> Steps[None]:
+    """Do `work` on independent pieces, and append their results to `done` in the pieces' order.
+
+    `report` gets each step of a piece that runs here, and None when a piece has ended or an
+    executor is awaited. An executor needs `work` and the pieces to pickle. Closing the job
+    cancels the pieces that have not begun.
+    """
+    if executor is None:
+        for piece in pieces:
+            done.append((yield from restated(work(piece), report)))
+            yield report(None)
+        return
+    futures = [executor.submit(_whole, work, piece) for piece in pieces]
+    try:
+        for future in futures:
+            # Ctrl-C also ends a pool's workers: the caller can stop before their error is raised.
+            while not future.done():
+                wait([future], PAUSE)
+                yield report(None)
+            done.append(future.result())
+            yield report(None)
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _whole(work: Callable[[Piece], Generator[U, None, T]], piece: Piece) -> T:
+    return finish(work(piece))
+
+
+def with_time_left(message: str, fraction: float, seconds: float) -> str:
+    """Add an estimate from the pace so far, unless it is too early to tell."""
+    if seconds < 2 or not 0 < fraction < 1:
+        return message
+    left = seconds * (1 - fraction) / fraction
+    span = f"{left / 60:.0f} min" if left > 90 else f"{max(left, 1):.0f} s"
+    return f"{message}, about {span} left"
 
 
 def presented(steps: Steps[T], show: Callable[[T], U]) -> Steps[U]:

@@ -1,12 +1,10 @@
-"""A Bayesian fit of every group, with the time left and with partial results."""
+"""A Bayesian fit of every group, with progress and partial results."""
 
-import math
 import time
-from collections.abc import Sequence
-from concurrent.futures import Executor, wait
+from collections.abc import Generator, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from typing import cast
 
 import numpy as np
 
@@ -19,7 +17,7 @@ from imm.fitting.bayes.loo import LOO_DRAWS, leave_one_out
 from imm.fitting.bayes.sampler import LEAST_DRAWS, Sampler
 from imm.fitting.bayes.summarise import fit_of, posterior_of
 from imm.fitting.bayes.warmup import CHAINS
-from imm.progress import Progress, Steps, Ticks, finish
+from imm.progress import PAUSE, Progress, Steps, Ticks, finish, share_out
 from imm.results.estimate import Fit
 from imm.results.posterior import Posterior
 from imm.results.result import STOPPED, Result
@@ -27,7 +25,6 @@ from imm.results.result import STOPPED, Result
 _MANY_TRIALS = 50_000
 _MOST_VALUES = 20_000_000  # draws times coefficients, in one fit
 _FEWEST_KEPT = 10  # draws a chain
-_PAUSE = 0.1  # seconds between reports
 
 
 class GroupRun:
@@ -82,28 +79,13 @@ class _Job:
         self._trials, self._settings = trials, settings
         self.groups = groups_of(trials, settings)
         self.fits: list[Fit] = []
-        self._started = self._reported = time.perf_counter()
         self._fraction = 0.0
-
-    def follow(self, run: GroupRun) -> Steps[Fit]:
-        ticks = run.whole()
-        while True:
-            try:
-                next(ticks)
-            except StopIteration as end:
-                return cast(Fit, end.value)
-            if time.perf_counter() > self._reported + _PAUSE:
-                yield self.progress(run)
 
     def progress(self, run: GroupRun | None) -> Progress:
         share, doing = run.state() if run else (0.0, "Fitting")
         fraction = (len(self.fits) + share) / len(self.groups)
-        self._reported = time.perf_counter()
-        spent = self._reported - self._started
-        if len(self.groups) > 1:
-            doing = f"Fit {len(self.fits) + 1} of {len(self.groups)}: {doing.lower()}"
-        if spent > 1 and fraction:
-            doing += f". About {_duration(spent * (1 - fraction) / fraction)} left"
+        if (count := len(self.groups)) > 1:
+            doing = f"Fit {min(len(self.fits) + 1, count)} of {count}: {doing.lower()}"
         # The plan grows when the chains need longer, but a bar should not go back.
         self._fraction = max(self._fraction, fraction)
         return Progress(self._fraction, doing, partial(self.stopped, run))
@@ -124,29 +106,21 @@ class _Job:
 def bayes_steps(trials: Trials, settings: Settings, executor: Executor | None) -> Steps[Result]:
     job = _Job(trials, settings)
     yield job.progress(None)
-    if executor and len(job.groups) > 1:
-        yield from _elsewhere(job, executor)
-    else:
-        for group in job.groups:
-            job.fits.append((yield from job.follow(GroupRun(group))))
+    executor = executor if len(job.groups) > 1 else None
+    yield from share_out(_fit_group, job.groups, job.fits, job.progress, executor)
     return job.result(job.fits)
 
 
-def _elsewhere(job: _Job, executor: Executor) -> Steps[None]:
-    futures = [executor.submit(_fit_group, group) for group in job.groups]
-    try:
-        for future in futures:
-            while not wait([future], _PAUSE).done:
-                yield job.progress(None)
-            job.fits.append(future.result())
-    finally:
-        for future in futures:
-            future.cancel()
-
-
-def _fit_group(group: Group) -> Fit:
-    return finish(GroupRun(group).whole())
-
-
-def _duration(seconds: float) -> str:
-    return f"{math.ceil(seconds)} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+def _fit_group(group: Group) -> Generator[GroupRun, None, Fit]:
+    """Yields the run every `PAUSE` seconds, for its state and its draws so far."""
+    run, reported = GroupRun(group), time.perf_counter()
+    ticks = run.whole()
+    while True:
+        try:
+            next(ticks)
+        except StopIteration as end:
+            fit: Fit = end.value
+            return fit
+        if time.perf_counter() > reported + PAUSE:
+            reported = time.perf_counter()
+            yield run

@@ -1,8 +1,9 @@
 """Maximum-likelihood fits of every group, with their intervals."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, wait
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from imm.fitting.ml.objective import Space
 from imm.fitting.ml.profile import Profile
 from imm.fitting.ml.quantities import Quantities
 from imm.fitting.ml.search import GAIN, Optima, Search
-from imm.progress import Progress, Steps, Ticks, finish
+from imm.progress import Progress, Steps, Ticks, restated, share_out
 from imm.results.baselines import explained
 from imm.results.estimate import Estimate, Fit
 from imm.results.result import Result
@@ -50,25 +51,15 @@ def ml_steps(trials: Trials, settings: Settings, executor: Executor | None = Non
             f"by makes {len(parts):,} groups, and the limit is {MOST_GROUPS:,}. "
             "Group by participant or condition, not by trial."
         )
-    fits: dict[int, Fit] = {}
+    done: list[dict[int, Fit]] = []
 
-    def progress(running: float) -> Progress:
-        return Progress((len(fits) + running) / len(parts), f"Fitted {len(fits)} of {len(parts)}")
+    def progress(running: float | None) -> Progress:
+        fitted = sum(map(len, done))
+        return Progress((fitted + (running or 0)) / len(parts), f"Fitted {fitted} of {len(parts)}")
 
-    tasks = _tasks(trials, settings, parts)
-    if executor is None:
-        for task in tasks:
-            fits |= yield from _paced(task, progress)
-    else:
-        futures = [executor.submit(_run_task, task) for task in tasks]
-        try:
-            for future in futures:
-                while not wait([future], timeout=0.2).done:
-                    yield progress(0)
-                fits |= future.result()
-        finally:
-            for future in futures:
-                future.cancel()
+    yield progress(None)
+    yield from share_out(_paced, _tasks(trials, settings, parts), done, progress, executor)
+    fits = {place: fit for some in done for place, fit in some.items()}
     return Result.of(trials, settings, [fits[place] for place in range(len(parts))])
 
 
@@ -96,20 +87,10 @@ def _tasks(trials: Trials, settings: Settings, parts: list[tuple[Cell, Ints]]) -
             yield Task(groups, labels, chosen, persons, trials.participant)
 
 
-def _paced(task: Task, progress: Callable[[float], Progress]) -> Steps[dict[int, Fit]]:
-    """How many evaluations a search needs is unknown, so its progress nears the end slowly."""
-    ticks, count = _fit_task(task), 0
-    while True:
-        yield progress(len(task.places) * count / (count + _TYPICAL_TICKS))
-        count += 1
-        try:
-            next(ticks)
-        except StopIteration as end:
-            return dict(end.value)
-
-
-def _run_task(task: Task) -> dict[int, Fit]:
-    return finish(_fit_task(task))
+def _paced(task: Task) -> Generator[float, None, dict[int, Fit]]:
+    """Yields how many groups' worth is done. The steps needed are unknown, so this is a guess."""
+    shares = (ticks / (ticks + _TYPICAL_TICKS) for ticks in count(1))
+    return restated(_fit_task(task), lambda _: len(task.places) * next(shares))
 
 
 def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
