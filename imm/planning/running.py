@@ -1,10 +1,8 @@
 """Running a plan: its batches, in this process or on an executor."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Executor, Future, wait
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from functools import partial
 from itertools import accumulate
 
@@ -13,9 +11,9 @@ import pandas as pd
 from imm.models.registry import model_named
 from imm.planning.experiment import Experiment
 from imm.planning.findings import Plan
-from imm.planning.portions import Portion, Refits, closest_values, run_batch
+from imm.planning.portions import Portion, Refits, closest_values
 from imm.planning.simulation import People, draw_people
-from imm.progress import Progress, Steps, restated
+from imm.progress import Progress, Steps, share_out
 
 _BATCH_TRIALS = 24_000
 _WORTH_A_POOL_SECONDS = 4.0  # starting one takes over a second
@@ -28,15 +26,20 @@ def plan_steps(
     batches = yield from _batches(design)
     work = list(accumulate((batch.work for batch in batches), initial=0))
     done: list[Refits] = []
-    progress, fits = Progress(0, f"0 of {design.fits:,} fits"), 0
-    with closing(_in_order(deque(batches), executor, pool)) as outcomes:
-        for outcome in outcomes:
-            if outcome:
-                done.append(outcome)
-                fits += outcome.fits
-                fraction, message = work[len(done)] / work[-1], f"{fits:,} of {design.fits:,} fits"
-                progress = Progress(fraction, message, partial(_assemble, design, done, len(done)))
-            yield progress
+
+    def report(_: object) -> Progress:
+        count, fits = len(done), sum(each.fits for each in done)
+        so_far = partial(_assemble, design, done, count) if done else None
+        return Progress(work[count] / work[-1], f"{fits:,} of {design.fits:,} fits", so_far)
+
+    if executor is None:
+        yield from share_out(
+            Portion.steps, _while_quick(batches) if pool else batches, done, report
+        )
+    if rest := batches[len(done) :]:
+        yield from share_out(
+            Portion.steps, rest, done, report, executor or (pool() if pool else None)
+        )
     return _assemble(design, done, len(done))
 
 
@@ -62,27 +65,17 @@ def _split(design: Experiment, people: People, generator: str | None) -> Iterato
             yield Portion(design, generator, trials, first, some)
 
 
-def _in_order(
-    waiting: deque[Portion], executor: Executor | None, pool: Callable[[], Executor] | None
-) -> Generator[Refits | None, None, None]:
-    """Each batch's outcome in turn, with a None now and then while there is none to give."""
-    left, paces = sum(batch.work for batch in waiting), []
-    while waiting and executor is None:
-        batch, started = waiting.popleft(), time.perf_counter()
-        yield (yield from restated(batch.steps(), lambda _: None))
+def _while_quick(batches: list[Portion]) -> Iterator[Portion]:
+    """The first batches, until the time that they take shows the rest to be worth a pool."""
+    left, paces = sum(batch.work for batch in batches), []
+    for batch in batches:
+        started = time.perf_counter()
+        yield batch
         paces.append((time.perf_counter() - started) / batch.work)
         left -= batch.work
         # The first batch also pays for imports, so it cannot tell the pace alone.
-        if pool and len(paces) > 1 and min(paces[-2:]) * left > _WORTH_A_POOL_SECONDS:
-            executor = pool()
-    futures: deque[Future[Refits]] = deque()
-    try:
-        futures.extend(executor.submit(run_batch, batch) for batch in waiting if executor)
-        while futures:
-            yield futures.popleft().result() if wait([futures[0]], timeout=0.2).done else None
-    finally:
-        for future in futures:
-            future.cancel()
+        if len(paces) > 1 and min(paces[-2:]) * left > _WORTH_A_POOL_SECONDS:
+            return
 
 
 def _assemble(design: Experiment, every: list[Refits], count: int) -> Plan:
