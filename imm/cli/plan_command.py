@@ -9,7 +9,6 @@ import typer
 from typer import Option
 
 from imm.errors import InputError
-from imm.progress import Progress, finish
 from imm.writing import RunFolder, place_for_stopped_run
 
 if TYPE_CHECKING:
@@ -121,29 +120,14 @@ def _spread(texts: list[str]) -> float | dict[str, float]:
 
 
 def _run(design: "Experiment") -> "Plan":
-    from rich.console import Console
-    from rich.progress import Progress as Bars
-
+    from imm.cli.terminal import until_interrupted
     from imm.planning.plan import local_cores
     from imm.planning.running import plan_steps
 
-    latest = Progress(0, "Starting")
-    console = Console(stderr=True)
-    with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
-        bar = bars.add_task(latest.message, total=1)
-
-        def show(progress: Progress) -> None:
-            nonlocal latest
-            latest = progress
-            bars.update(bar, completed=progress.fraction, description=progress.message)
-
-        try:
-            return finish(plan_steps(design, pool=local_cores), show)
-        except KeyboardInterrupt:
-            if latest.partial is None:
-                raise
-            so_far: Plan = latest.partial()
-            return so_far
+    found, _ = until_interrupted(plan_steps(design, pool=local_cores))
+    if found is None:
+        raise typer.Exit(130)
+    return found
 
 
 def _print(plan: "Plan") -> None:

@@ -1,6 +1,7 @@
 """Progress bars and tables for the commands."""
 
 import signal
+import time
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from imm.progress import Steps
+from imm.progress import Steps, with_time_left
 
 T = TypeVar("T")
 
@@ -59,10 +60,13 @@ def until_interrupted(steps: Steps[T]) -> tuple[T | None, bool]:
         with Progress(
             *columns, console=screen, transient=True, disable=not screen.is_terminal
         ) as bar:
-            task = bar.add_task("Starting", total=1)
+            task, started = bar.add_task("Starting", total=1), time.monotonic()
             while True:
                 progress = next(steps)
-                bar.update(task, completed=progress.fraction, description=progress.message)
+                text = with_time_left(
+                    progress.message, progress.fraction, time.monotonic() - started
+                )
+                bar.update(task, completed=progress.fraction, description=text)
                 if stop:
                     return progress.partial() if progress.partial else None, False
     except StopIteration as end:

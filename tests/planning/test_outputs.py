@@ -1,4 +1,5 @@
 import pickle
+import signal
 import subprocess
 import sys
 
@@ -53,9 +54,9 @@ def test_the_command_takes_the_truth_from_a_saved_fit(tmp_path):
 def test_an_interrupted_command_reports_what_is_done(monkeypatch):
     def interrupted(design, pool, real=running.plan_steps):
         for progress in real(design):
-            yield progress
             if progress.partial:
-                raise KeyboardInterrupt
+                signal.raise_signal(signal.SIGINT)
+            yield progress
 
     monkeypatch.setattr(running, "plan_steps", interrupted)
     done = CliRunner().invoke(app, ["plan", "--model", "mixture2p", *SMALL.split()])
