@@ -17,6 +17,7 @@ from imm.app.fit.state import FitState, Run
 from imm.app.html import text_of
 from imm.design.settings import Settings
 from imm.errors import InputError
+from imm.progress import with_time_left
 from tests.app.fit_driver import (
     as_file,
     fitted,
@@ -269,6 +270,6 @@ def test_a_large_table_is_shown_a_page_at_a_time():
 
 
 def test_time_left_follows_the_pace():
-    assert change.with_time_left("Fitted 1 of 4", 0.25, 10) == "Fitted 1 of 4, about 30 s left"
-    assert change.with_time_left("Fitted 1 of 4", 0.25, 1) == "Fitted 1 of 4"
-    assert change.with_time_left("Sampling, 5 s left", 0.25, 10) == "Sampling, 5 s left"
+    assert with_time_left("Fitted 1 of 4", 0.25, 10) == "Fitted 1 of 4, about 30 s left"
+    assert with_time_left("Fitted 1 of 4", 0.25, 1) == "Fitted 1 of 4"
+    assert with_time_left("Sampling", 0.25, 60) == "Sampling, about 3 min left"

@@ -25,6 +25,7 @@ from imm.app.handoffs import TrialFile
 from imm.app.html import Node
 from imm.data.limits import check_size
 from imm.errors import InputError
+from imm.progress import with_time_left
 
 _DOWNLOAD_WIDTH, _DOWNLOAD_RATIO = 760, 3
 
@@ -234,7 +235,7 @@ class FitPage(Page[FitState]):
         started = time.monotonic()
 
         def show(fraction: float, message: str) -> None:
-            text = change.with_time_left(message, fraction, time.monotonic() - started)
+            text = with_time_left(message, fraction, time.monotonic() - started)
             self.set(replace(self.state, run=Run(label, fraction, text)))
 
         show(0, "Starting")

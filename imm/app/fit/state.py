@@ -286,12 +286,3 @@ def forget_failures(state: FitState) -> FitState:
     """What is no longer answered is asked again."""
     kept = {asked: a for asked, a in state.answers.items() if not isinstance(a, Failure)}
     return replace(state, answers=kept)
-
-
-def with_time_left(message: str, fraction: float, seconds: float) -> str:
-    """Adds an estimate from the pace so far, unless the job has its own or it is too early."""
-    if "left" in message or seconds < 2 or not 0.03 < fraction < 1:
-        return message
-    left = seconds * (1 - fraction) / fraction
-    span = f"{left / 60:.0f} min" if left > 90 else f"{max(left, 1):.0f} s"
-    return f"{message}, about {span} left"
