@@ -14,7 +14,7 @@ from imm.models.registry import model_named
 from imm.planning.experiment import Experiment
 from imm.planning.findings import FAILED, in_condition
 from imm.planning.simulation import People, simulate
-from imm.progress import Progress, Steps, finish, restated
+from imm.progress import Progress, Steps, restated
 
 _IMITATION_TRIALS = 20_000
 _FLAGGED = ("at_bound", "unlimited", "not_estimable")
@@ -102,11 +102,6 @@ class Portion:
             best = np.argmin([[getattr(fit, criterion) for fit in each] for each in fits], axis=0)
             columns[criterion] = np.where(failed.any(axis=0), FAILED, np.take(names, best))
         return Refits(pd.DataFrame(self._labels() | columns), failed.size, int(failed.sum()))
-
-
-def run_batch(batch: Portion) -> Refits:
-    """What an executor is given to call."""
-    return finish(batch.steps())
 
 
 def _settings(design: Experiment, model: str, with_conditions: bool) -> Settings:
