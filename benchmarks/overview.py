@@ -64,8 +64,8 @@ def patiently(steps):
 
 def stages(name, size):
     """Seconds for each stage, by the functions that the page calls, with libraries loaded."""
-    from imm.app.fit.records import Analysis
     from imm.app.fit.worker import tasks
+    from imm.design.analysis import Analysis
 
     seconds = {}
 

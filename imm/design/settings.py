@@ -1,12 +1,12 @@
 """Everything that decides a fit, apart from the trials."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from imm.data.deadline import deadline_question
 from imm.data.trials import Trials
+from imm.design.analysis import Analysis
 from imm.design.conditions import combinations, levels_of
 from imm.design.fixes import Fix, parse_fix
 from imm.design.formula import Formula, parse_formula, quote
@@ -19,19 +19,8 @@ METHODS = ("ml", "bayes")
 
 
 @dataclass(frozen=True)
-class Settings:
-    """Plain data, as the user gave it. Settings that contradict each other cannot be made."""
-
-    model: str
-    formulas: tuple[str, ...] = ()
-    by: tuple[str, ...] = ()
-    fix: tuple[str, ...] = ()
-    method: str = "ml"
-    seed: int = 1
-    outlier_density: float | None = None
-    priors: Mapping[str, str] = field(default_factory=dict)
-    max_draws: int = 10_000  # of each chain
-    ignore_participants: bool = False  # treat pooled trials as one person's
+class Settings(Analysis):
+    """A checked analysis. Settings that contradict each other cannot be made."""
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

@@ -7,9 +7,10 @@ import pytest
 
 from imm.app.fit import requests
 from imm.app.fit import state as change
-from imm.app.fit.records import Analysis, Failure
+from imm.app.fit.records import Failure
 from imm.app.fit.state import FitState
 from imm.app.fit.worker import tasks
+from imm.design.analysis import Analysis
 from imm.fitting.bayes import runs
 from tests.app.fit_driver import answered, as_file, ask, fitted, load, only, page_text, reopened
 

@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,10 @@ from imm.app.fit import pieces, requests
 from imm.app.fit import state as change
 from imm.app.fit.choices import Choices, control_name
 from imm.app.fit.mapping import typed_options
-from imm.app.fit.records import Analysis, Cell, Failure, Table
+from imm.app.fit.records import Cell, Failure, Table
 from imm.app.fit.state import FitState, Run
 from imm.app.html import text_of
+from imm.design.analysis import Analysis
 from imm.design.settings import Settings
 from imm.errors import InputError
 from imm.progress import with_time_left
@@ -66,7 +67,9 @@ def test_the_page_thread_needs_neither_pandas_nor_scipy():
 
 
 def test_an_analysis_has_the_defaults_of_a_fit():
-    assert asdict(Analysis("imm")) | {"priors": {}} == asdict(Settings("imm"))
+    asked = Analysis("imm", method="bayes", priors={"c": "normal(1, 2)"}, seed=3)
+    assert Analysis.of(Settings.of(asked)) in {asked}
+    assert replace(asked, priors={}) not in {asked}
 
 
 def test_the_richest_supported_model_is_preselected_per_participant(study):
@@ -136,9 +139,7 @@ def test_a_bad_seed_blocks_the_fit(study, seed):
         Analysis("slots"),
         Analysis("sdm", ("c ~ 0 + set_size", "kappa ~ delay", "bias ~ 0 + set_size"), ("subject",)),
         Analysis("mixture2p", (), ("subject", "delay"), ("p_mem[set_size=1]=1", "kappa=3")),
-        Analysis(
-            "sdm", ("c ~ (1|subject)",), method="bayes", priors=(("c", "normal(1, 2)"),), seed=7
-        ),
+        Analysis("sdm", ("c ~ (1|subject)",), method="bayes", priors={"c": "normal(1, 2)"}, seed=7),
     ],
 )
 def test_restoring_a_fits_settings_plans_that_very_analysis(study, analysis):

@@ -223,7 +223,7 @@ def test_priors_are_listed_checked_and_predicted(bayesian):
     assert (defaults["kappa"], defaults["p_mem"]) == ("normal(2, 1)", "logistic(0, 1)")
     pictures = [
         ask(requests.prior_picture(state, each), SMALL_PNG)[0]
-        for each in (analysis, replace(analysis, priors=()))
+        for each in (analysis, replace(analysis, priors={}))
     ]
     assert pictures[0] != pictures[1]
     assert "not a prior" in page_text(setting(state, "gauss(1)", "prior", "mixture2p", "kappa"))

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
-from imm.app.fit.records import Analysis, Dataset, Factor
+from imm.app.fit.records import Dataset, Factor
+from imm.design.analysis import Analysis
 from imm.errors import InputError
 from imm.models.model import Model
 from imm.models.parameter import Parameter
@@ -133,11 +134,11 @@ def _analysis(choices: Choices, data: Dataset, model: Model) -> Analysis:
         analysis = replace(analysis, outlier_density=0.0)
     if not choices.bayesian:
         return analysis
-    priors = tuple(
-        (control[2], text.strip())
+    priors = {
+        control[2]: text.strip()
         for control, text in sorted(choices.values.items())
         if control[:2] == ("prior", model.name) and text.strip()
-    )
+    }
     seed = _whole_number(choices.get("seed"), "The seed")
     draws = _whole_number(choices.get("max-draws"), "The number of draws")
     return replace(analysis, method="bayes", priors=priors, seed=seed, max_draws=draws)
@@ -194,7 +195,7 @@ def adopt(analysis: Analysis, data: Dataset) -> Choices:
         if control[0] not in ("model", "by") and control[:2] != ("varies", model.name)
     }
     values |= dict.fromkeys([("model", model.name), *(("by", c) for c in analysis.by)], "on")
-    values |= {("prior", model.name, key): text for key, text in analysis.priors}
+    values |= {("prior", model.name, key): text for key, text in analysis.priors.items()}
     values[("fix", model.name)] = "; ".join(analysis.fix)
     values[("method",)] = analysis.method
     if analysis.method == "bayes":

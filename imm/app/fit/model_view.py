@@ -6,10 +6,11 @@ from imm.app.fit import pieces, requests
 from imm.app.fit.choices import Choices, control_name, optional_parameters
 from imm.app.fit.data_view import question_box
 from imm.app.fit.pieces import fold
-from imm.app.fit.records import Analysis, Dataset, Factor, Failure, PriorField
+from imm.app.fit.records import Dataset, Factor, Failure, PriorField
 from imm.app.fit.state import FitState
 from imm.app.html import Attribute, Child, Node, h
 from imm.app.widgets import button, checkbox, field, message, progress, switch
+from imm.design.analysis import Analysis
 from imm.models.model import Model
 from imm.models.registry import MODELS
 
@@ -188,7 +189,7 @@ def _priors(state: FitState, model: Model, analysis: Analysis) -> Node:
     def fields(priors: tuple[PriorField, ...]) -> Child:
         # A prior typed for earlier settings stays in view until it is cleared.
         known = {prior.key for prior in priors}
-        others = [PriorField(key, key, "") for key, _ in analysis.priors if key not in known]
+        others = [PriorField(key, key, "") for key in analysis.priors if key not in known]
         boxes = (
             _text(state.choices, p.label, "prior", model.name, p.key, placeholder=p.default)
             for p in (*priors, *others)

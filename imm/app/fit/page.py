@@ -17,13 +17,14 @@ from imm.app.browser.worker import Watch, WorkerError
 from imm.app.fit import requests
 from imm.app.fit import state as change
 from imm.app.fit.catch_up import CatchUp
-from imm.app.fit.records import Analysis, Example, Files, Outcome, files_name
+from imm.app.fit.records import Example, Files, Outcome, files_name
 from imm.app.fit.remote import Remote
 from imm.app.fit.state import FitState, Run
 from imm.app.fit.view import view
 from imm.app.handoffs import TrialFile
 from imm.app.html import Node
 from imm.data.limits import check_size
+from imm.design.analysis import Analysis
 from imm.errors import InputError
 from imm.progress import with_time_left
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from imm.data.options import Question
+from imm.design.analysis import Analysis
 from imm.results.identity import Identity
 
 Files: TypeAlias = tuple[tuple[str, bytes], ...]
@@ -27,22 +28,6 @@ class Table:
     header: tuple[str, ...]
     rows: tuple[tuple[Cell, ...], ...]
     note: str = ""
-
-
-@dataclass(frozen=True)
-class Analysis:
-    """One model's settings, named as the arguments of `imm.fit`."""
-
-    model: str
-    formulas: tuple[str, ...] = ()
-    by: tuple[str, ...] = ()
-    fix: tuple[str, ...] = ()
-    method: str = "ml"
-    priors: tuple[tuple[str, str], ...] = ()
-    seed: int = 1
-    max_draws: int = 10_000
-    outlier_density: float | None = None
-    ignore_participants: bool = False
 
 
 @dataclass(frozen=True)

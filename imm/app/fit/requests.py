@@ -3,8 +3,9 @@
 import zlib
 from dataclasses import replace
 
-from imm.app.fit.records import Analysis, Outcome, Request
+from imm.app.fit.records import Outcome, Request
 from imm.app.fit.state import FitState
+from imm.design.analysis import Analysis
 
 TUTORIAL_PICTURE = Request("tutorial_picture")
 _MOST_OPTIONS = 1000
@@ -40,7 +41,7 @@ def check(state: FitState, analysis: Analysis) -> Request:
 
 def priors(state: FitState, analysis: Analysis) -> Request:
     """The same whatever priors are typed, so that their fields stay while the user types."""
-    bare = replace(analysis, priors=(), seed=Analysis.seed, max_draws=Analysis.max_draws)
+    bare = replace(analysis, priors={}, seed=Analysis.seed, max_draws=Analysis.max_draws)
     return Request("priors", _data(state), (), (bare,))
 
 

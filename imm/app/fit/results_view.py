@@ -43,7 +43,7 @@ def _provenance(state: FitState, fit: Outcome) -> Node:
     stated = [
         *fit.formulas,
         *analysis.fix,
-        *(f"prior of {key}: {prior}" for key, prior in analysis.priors),
+        *(f"prior of {key}: {prior}" for key, prior in sorted(analysis.priors.items())),
         *([] if density is None else [f"outlier density {density:g}"]),
     ]
     return h(

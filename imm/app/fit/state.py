@@ -7,8 +7,9 @@ from typing import Any
 from imm.app.fit import choices as choosing
 from imm.app.fit.choices import Choices
 from imm.app.fit.mapping import typed_options
-from imm.app.fit.records import Analysis, Dataset, Failure, Outcome, Request, Upload
+from imm.app.fit.records import Dataset, Failure, Outcome, Request, Upload
 from imm.data.options import Question
+from imm.design.analysis import Analysis
 from imm.errors import InputError
 from imm.models.registry import OwnName, model_named
 

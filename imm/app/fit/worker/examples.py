@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.app.fit.records import Analysis, Example, Files
+from imm.app.fit.records import Example, Files
 from imm.circular import wrap
+from imm.design.analysis import Analysis
 from imm.export.spreadsheets import safe_csv
 from imm.models.distributions.of_errors import rimm
 from imm.tutorial import CREDIT, FILE, SETTINGS, WORDS

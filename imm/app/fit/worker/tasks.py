@@ -5,7 +5,7 @@ then the request's own arguments.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, Literal, TypeAlias
 
@@ -13,7 +13,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from imm.app.fit.records import (
-    Analysis,
     Example,
     Files,
     Outcome,
@@ -30,6 +29,7 @@ from imm.app.fit.worker.tables import comparison_table, shown_tables
 from imm.app.handoffs import ModelSetting
 from imm.data import reader
 from imm.data.trials import Trials
+from imm.design.analysis import Analysis
 from imm.design.participants import in_force
 from imm.design.settings import Settings
 from imm.export.bmm_script import bmm_code
@@ -101,34 +101,24 @@ def check(data: str, _fits: Keys, analysis: Analysis) -> tuple[str, ...]:
     """The formulas in force. Raises `InputError` now if the fit would."""
     if analysis.method == "bayes":
         priors(data, (), analysis)
-    return in_force(_trials[data], _settings(analysis)).formulas
+    return in_force(_trials[data], Settings.of(analysis)).formulas
 
 
 def priors(data: str, _fits: Keys, analysis: Analysis) -> tuple[PriorField, ...]:
     # The sampler's modules need scipy, which the first report should not wait for.
     from imm.fitting.bayes.groups import priors_in_force
 
-    rows = priors_in_force(_trials[data], _settings(analysis)).to_dict("records")
+    rows = priors_in_force(_trials[data], Settings.of(analysis)).to_dict("records")
     return tuple(PriorField(row["key"], row["label"], row["default"]) for row in rows)
 
 
 def fit(data: str, _fits: Keys, analysis: Analysis, key: str) -> Steps[Outcome]:
-    steps = fit_steps(_trials[data], _settings(analysis))
+    steps = fit_steps(_trials[data], Settings.of(analysis))
     return presented(steps, lambda result: replace(_keep(key, result), analysis=analysis))
 
 
-def _settings(analysis: Analysis) -> Settings:
-    fields = asdict(analysis)
-    return Settings(priors=dict(fields.pop("priors")), **fields)
-
-
-def _analysis(settings: Settings) -> Analysis:
-    fields = asdict(settings)
-    return Analysis(priors=tuple(sorted(fields.pop("priors").items())), **fields)
-
-
 def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
-    analysis, places = _analysis(result.settings), Places(result)
+    analysis, places = Analysis.of(result.settings), Places(result)
     outcome = Outcome(
         key=key,
         analysis=analysis,
@@ -196,7 +186,7 @@ def picture(data: str, fits: Keys, name: str, group: int | None, look: Look) -> 
 def prior_picture(data: str, _fits: Keys, analysis: Analysis, look: Look) -> tuple[bytes, str]:
     from imm.plots.prior import PriorPredictive
 
-    predictive = PriorPredictive(_trials[data], _settings(analysis))
+    predictive = PriorPredictive(_trials[data], Settings.of(analysis))
     return _drawn(predictive.draw, look), predictive.describe()
 
 
