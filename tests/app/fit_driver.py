@@ -14,6 +14,7 @@ from imm.app.fit.view import view
 from imm.app.fit.worker import tasks
 from imm.app.html import text_of
 from imm.errors import InputError
+from imm.models.registry import MODELS
 from imm.progress import finish
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
@@ -49,7 +50,7 @@ def setting(state, value, *control):
 
 
 def only(state, *models):
-    for name in change.MODELS:
+    for name in MODELS:
         state = setting(state, "on" * (name in models), "model", name)
     return state
 

@@ -66,7 +66,7 @@ def test_the_page_thread_needs_neither_pandas_nor_scipy():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_an_analysis_has_the_defaults_of_a_fit():
+def test_an_analysis_survives_its_settings_and_is_told_apart_by_its_priors():
     asked = Analysis("imm", method="bayes", priors={"c": "normal(1, 2)"}, seed=3)
     assert Analysis.of(Settings.of(asked)) in {asked}
     assert replace(asked, priors={}) not in {asked}

@@ -113,7 +113,7 @@ def test_a_missed_target_is_said_first_and_marks_the_estimates(study):
 
 
 def test_a_cancelled_run_keeps_its_draws(study, monkeypatch):
-    monkeypatch.setattr(runs, "_PAUSE", 0)
+    monkeypatch.setattr(runs, "PAUSE", 0)
     fractions = []
     for progress in fit_steps(study, Settings("mixture2p", by=("ID",), method="bayes")):
         fractions.append(progress.fraction)
