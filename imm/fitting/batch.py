@@ -66,8 +66,8 @@ class Batch:
     def by_cell(self, predictors: Floats) -> tuple[Floats, Floats]:
         values = self.design.links.values(predictors)
         loglik, gradient = self.likelihood(self.flat(values))
-        slopes = self.design.links.pull_back(values, self.stacked(gradient))
-        return loglik.reshape(self._count, -1), slopes
+        by_predictor = self.design.links.pull_back(values, self.stacked(gradient))
+        return loglik.reshape(self._count, -1), by_predictor
 
     def flat(self, values: Floats) -> Floats:
         """(group, parameter, cell) as the model's likelihood takes it."""

@@ -33,15 +33,17 @@ class Joint:
         return loglik + log_prior, d_coefficients + d_prior, d_effects
 
     def quadratic(self, points: Sequence[Point]) -> Ticks[Quadratic]:
-        """The Gaussian stand-in with the mean slope and mean curvature at these points."""
-        slopes, curvature = [], np.zeros(())
+        """The Gaussian stand-in with the mean gradient and mean curvature at these points."""
+        gradients, curvature = [], np.zeros(())
         for point in points:
             values = self.predictors(point.coefficients, point.effects)
-            slopes.append(self.likelihood(values)[1])
-            curvature = curvature + (yield from self._bend(values, slopes[-1])) / len(points)
+            gradients.append(self.likelihood(values)[1])
+            curvature = curvature + (yield from self._curvature(values, gradients[-1])) / len(
+                points
+            )
         b = np.concatenate([point.coefficients for point in points])
         u = np.concatenate([point.effects for point in points]).mean(0)
-        d_b, d_u = (each.mean(0) for each in self.predictors.pull_back(np.concatenate(slopes)))
+        d_b, d_u = (each.mean(0) for each in self.predictors.pull_back(np.concatenate(gradients)))
         d_b, b = d_b + self.prior(b)[1].mean(0), b.mean(0)
 
         people = _positive(self.predictors.person_curvature(curvature))
@@ -51,12 +53,12 @@ class Joint:
         pull_u = d_u + np.matvec(uu, u) + ub @ b
         return Quadratic(uu, ub, bb, pull_u, d_b + bb @ b + np.vecmat(u, ub).sum(0))
 
-    def _bend(self, values: Floats, slope: Floats) -> Ticks[Floats]:
+    def _curvature(self, values: Floats, gradient: Floats) -> Ticks[Floats]:
         # Cells are independent, so one nudge of a parameter gives its curvature in all of them.
         rows = []
         for nudge in np.eye(values.shape[1])[..., None] * _NUDGE:
             with np.errstate(all="ignore"):
-                rows.append((slope - self.likelihood(values + nudge)[1]).mean(0) / _NUDGE)
+                rows.append((gradient - self.likelihood(values + nudge)[1]).mean(0) / _NUDGE)
             yield
         return np.where(np.isfinite(rows), rows, 0)
 

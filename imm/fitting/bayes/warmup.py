@@ -118,8 +118,8 @@ class HmcChains:
         """An SD is known about as well as the number of people allows, or its prior if better."""
         spread, scale = self._spread, np.ones(self._coordinates.size)
         information = np.full(spread.size, float(self._joint.predictors.people))
-        slope = spread.unit * np.cosh(mode.free[0, : spread.effects])
-        information[: spread.effects] += (slope / spread.prior.scale) ** 2
+        derivative = spread.unit * np.cosh(mode.free[0, : spread.effects])
+        information[: spread.effects] += (derivative / spread.prior.scale) ** 2
         scale[: spread.size] = information**-0.5
         return scale
 

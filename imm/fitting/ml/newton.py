@@ -1,7 +1,7 @@
 """A trust-region quasi-Newton search in a box, for many problems in step.
 
 scipy's optimisers take one problem at a time, and on a few hundred trials their overhead is
-most of the cost. No search here depends on which others run beside it.
+most of the cost (`benchmarks/optimiser.py`). No search depends on which others run beside it.
 """
 
 import numpy as np
@@ -11,13 +11,13 @@ from imm.fitting.ml.objective import Objective, Position
 from imm.progress import Ticks
 
 _TOLERANCE = 1e-8  # of the gain in log-likelihood that is still expected
-_CREEPING = 1e-4  # a search that ends with more gain than this in its last steps has failed
+_MOST_FINAL_GAIN = 1e-4  # a search that gains more in its last steps has not converged
 _MOST_STEPS = 200
 _LONGEST_STEP = 2.0
 _PASSES = 6
 
 
-def times(matrices: Floats, vectors: Floats) -> Floats:
+def matvec(matrices: Floats, vectors: Floats) -> Floats:
     product: Floats = np.einsum("bij,bj->bi", matrices, vectors)
     return product
 
@@ -27,13 +27,13 @@ def dot(first: Floats, second: Floats) -> Floats:
     return product
 
 
-def rise(slope: Floats, hessian: Floats, step: Floats) -> Floats:
+def expected_change(gradient: Floats, hessian: Floats, step: Floats) -> Floats:
     """The change in cost that the quadratic model expects."""
-    return dot(slope + times(hessian, step) / 2, step)
+    return dot(gradient + matvec(hessian, step) / 2, step)
 
 
-def boxed_step(
-    slope: Floats,
+def bounded_step(
+    gradient: Floats,
     hessian: Floats,
     low: Floats,
     high: Floats,
@@ -44,39 +44,41 @@ def boxed_step(
     With `push`, a direction and an allowance, it goes as far in that direction as it can
     while the cost rises by no more than the allowance.
     """
-    identity = np.eye(slope.shape[1])
+    identity = np.eye(gradient.shape[1])
     diagonal = np.einsum("bii->bi", hessian)
-    wall = ((high <= 0) & (slope < 0)) * 1 - ((low >= 0) & (slope > 0))
+    active = ((high <= 0) & (gradient < 0)) * 1 - ((low >= 0) & (gradient > 0))
     for _ in range(_PASSES):
-        free = wall == 0
-        step = np.where(free, 0, np.where(wall > 0, high, low))
+        free = active == 0
+        step = np.where(free, 0, np.where(active > 0, high, low))
         system = np.where(free[:, :, None] & free[:, None, :], hessian, identity)
-        sides = [-slope - times(hessian, step)] + ([push[0]] if push else [])
+        sides = [-gradient - matvec(hessian, step)] + ([push[0]] if push else [])
         solved = np.linalg.solve(system, np.stack(sides, axis=2) * free[:, :, None])
         step += solved[..., 0]
-        pull = -slope
+        pull = -gradient
         if push:
-            spare = np.maximum(push[1] - rise(slope, hessian, step), 0)
-            force = np.sqrt(2 * spare / np.maximum(dot(push[0], solved[..., 1]), 1e-18))[:, None]
-            step += force * solved[..., 1]
-            pull = pull + force * push[0]
-        wish = step + np.where(free, 0, (pull - times(hessian, step)) / diagonal)
-        before, wall = wall, (wish > high) * 1 - (wish < low)
-        # Leaving one wall for the opposite one would cycle.
-        wall[wall == -before] = 0
-        if np.array_equal(wall, before):
+            spare = np.maximum(push[1] - expected_change(gradient, hessian, step), 0)
+            multiplier = np.sqrt(2 * spare / np.maximum(dot(push[0], solved[..., 1]), 1e-18))[
+                :, None
+            ]
+            step += multiplier * solved[..., 1]
+            pull = pull + multiplier * push[0]
+        unbounded = step + np.where(free, 0, (pull - matvec(hessian, step)) / diagonal)
+        before, active = active, (unbounded > high) * 1 - (unbounded < low)
+        # Leaving one bound for the opposite one would cycle.
+        active[active == -before] = 0
+        if np.array_equal(active, before):
             break
     return np.clip(step, low, high)
 
 
-def updated(hessian: Floats, step: Floats, change: Floats) -> Floats:
+def bfgs_update(hessian: Floats, step: Floats, change: Floats) -> Floats:
     """BFGS with Powell's damping, which keeps the matrix positive."""
-    expected = times(hessian, step)
-    bend, seen = np.maximum(dot(step, expected), 1e-300), dot(step, change)
-    trust = (0.8 * bend / np.maximum(bend - seen, 0.8 * bend))[:, None]
+    expected = matvec(hessian, step)
+    curvature, seen = np.maximum(dot(step, expected), 1e-300), dot(step, change)
+    trust = (0.8 * curvature / np.maximum(curvature - seen, 0.8 * curvature))[:, None]
     change = trust * change + (1 - trust) * expected
     gained = change / np.sqrt(np.maximum(dot(step, change), 1e-300))[:, None]
-    lost = expected / np.sqrt(bend)[:, None]
+    lost = expected / np.sqrt(curvature)[:, None]
     new = hessian + gained[:, :, None] * gained[:, None] - lost[:, :, None] * lost[:, None]
     # A little more on the diagonal outweighs rounding, so that the matrix stays invertible.
     size = np.einsum("bii->b", hessian + new)[:, None, None]
@@ -84,13 +86,18 @@ def updated(hessian: Floats, step: Floats, change: Floats) -> Floats:
     return positive
 
 
-def _downhill(slope: Floats, hessian: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+def _descent_step(
+    gradient: Floats, hessian: Floats, low: Floats, high: Floats
+) -> tuple[Floats, Floats]:
     """A step and its expected gain. The scaled gradient stands in if the active sets cycle."""
-    step = boxed_step(slope, hessian, low, high)
-    plain = np.clip(-slope / np.einsum("bii->bi", hessian), low, high)
-    bend = np.maximum(dot(plain, times(hessian, plain)), 1e-300)
-    plain *= np.minimum(-dot(slope, plain) / bend, 1)[:, None]
-    gain, plain_gain = -rise(slope, hessian, step), -rise(slope, hessian, plain)
+    step = bounded_step(gradient, hessian, low, high)
+    plain = np.clip(-gradient / np.einsum("bii->bi", hessian), low, high)
+    curvature = np.maximum(dot(plain, matvec(hessian, plain)), 1e-300)
+    plain *= np.minimum(-dot(gradient, plain) / curvature, 1)[:, None]
+    gain, plain_gain = (
+        -expected_change(gradient, hessian, step),
+        -expected_change(gradient, hessian, plain),
+    )
     return np.where((gain >= plain_gain)[:, None], step, plain), np.maximum(gain, plain_gain)
 
 
@@ -108,8 +115,8 @@ def minimise(objective: Objective, starts: Floats) -> Ticks[tuple[Position, Flag
             earlier = found.cost.copy()
         low, high = objective.low[running], objective.high[running]
         reach = np.maximum(low - here.point, -radius[:, None])
-        step, gain = _downhill(
-            here.slope, hessian, reach, np.minimum(high - here.point, radius[:, None])
+        step, gain = _descent_step(
+            here.gradient, hessian, reach, np.minimum(high - here.point, radius[:, None])
         )
         going = gain > _TOLERANCE
         if not going.all():
@@ -117,20 +124,22 @@ def minimise(objective: Objective, starts: Floats) -> Ticks[tuple[Position, Flag
             radius, step, gain, low, high = (x[going] for x in (radius, step, gain, low, high))
             if not len(running):
                 break
-        there = objective(inside(here.point + step, low, high), running)
+        there = objective(snap_to_bounds(here.point + step, low, high), running)
         quality, length = (here.cost - there.cost) / gain, abs(step).max(axis=1)
         wider = np.clip(2 * length, radius, _LONGEST_STEP)
         radius = np.where(quality > 0.7, wider, np.where(quality > 0.1, radius, length / 3))
         better = np.flatnonzero(quality > 0)
-        hessian[better] = updated(hessian[better], step[better], (there.slope - here.slope)[better])
+        hessian[better] = bfgs_update(
+            hessian[better], step[better], (there.gradient - here.gradient)[better]
+        )
         here[better] = there[better]
         found[running] = here
         yield
     converged = np.isfinite(found.cost)
-    converged[running] &= earlier[running] - found.cost[running] < _CREEPING
+    converged[running] &= earlier[running] - found.cost[running] < _MOST_FINAL_GAIN
     return found, converged
 
 
-def inside(points: Floats, low: Floats, high: Floats) -> Floats:
-    """A step to a wall must end exactly on it, whatever the rounding."""
+def snap_to_bounds(points: Floats, low: Floats, high: Floats) -> Floats:
+    """A step to a bound must end exactly on it, whatever the rounding."""
     return np.where(points < low + 1e-13, low, np.where(points > high - 1e-13, high, points))

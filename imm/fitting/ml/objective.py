@@ -1,4 +1,4 @@
-"""The negative log-likelihood of many searches at once, with its slope and curvature."""
+"""The negative log-likelihood of many searches at once, with its gradient and curvature."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -72,14 +72,14 @@ class Position:
 
     point: Floats
     cost: Floats
-    slope: Floats
+    gradient: Floats
 
     def __getitem__(self, which: Ints | Flags) -> "Position":
-        return Position(self.point[which], self.cost[which], self.slope[which])
+        return Position(self.point[which], self.cost[which], self.gradient[which])
 
     def __setitem__(self, which: Ints, other: "Position") -> None:
         self.point[which], self.cost[which] = other.point, other.cost
-        self.slope[which] = other.slope
+        self.gradient[which] = other.gradient
 
 
 class Objective:
@@ -105,15 +105,17 @@ class Objective:
             self._prepare(running)
         if len(running) == len(self._prepared):
             self._last = predictors
-            loglik, gradient = self._batch(predictors)
+            loglik, by_predictor = self._batch(predictors)
         else:
             places = np.searchsorted(self._prepared, running)
             self._last[places] = predictors
-            loglik, gradient = (each[places] for each in self._batch(self._last))
-        slope = -coordinates.pull_back(anchored, stretch, coordinates.anchor_slopes(gradient))
-        usable = np.isfinite(loglik + slope.sum(axis=1))
+            loglik, by_predictor = (each[places] for each in self._batch(self._last))
+        gradient = -coordinates.pull_back(
+            anchored, stretch, coordinates.anchor_gradient(by_predictor)
+        )
+        usable = np.isfinite(loglik + gradient.sum(axis=1))
         return Position(
-            points, np.where(usable, -loglik, np.inf), np.where(usable[:, None], slope, 0)
+            points, np.where(usable, -loglik, np.inf), np.where(usable[:, None], gradient, 0)
         )
 
     def curvature(self, here: Position, running: Ints) -> Ticks[Floats]:
@@ -123,13 +125,13 @@ class Objective:
         count = here.point.shape[1]
         sums, seen = np.zeros((len(running), count, count)), np.zeros((count, count))
         for together, revealed in self.space.nudges:
-            change = self(here.point + nudge * together, running).slope - here.slope
+            change = self(here.point + nudge * together, running).gradient - here.gradient
             sums += revealed * change[:, None, :] / nudge[:, :, None]
             seen += revealed
             yield
         hessian = (sums + sums.mT) / np.maximum(seen + seen.T, 1)
-        # Curvature through a wall must not bend the steps along it.
-        inside = np.where(here.slope > 0, here.point > low, here.point < high)
+        # Curvature across an active bound must not deflect the steps along it.
+        inside = np.where(here.gradient > 0, here.point > low, here.point < high)
         hessian *= (inside[:, :, None] & inside[:, None, :]) | np.eye(count, dtype=bool)
         sizes, axes = np.linalg.eigh(np.clip(hessian, -1e14, 1e14))
         sizes = np.maximum(abs(sizes), _FLATTEST + 1e-13 * abs(sizes).sum(axis=1, keepdims=True))

@@ -47,7 +47,7 @@ class Profile:
         distinct = inside[np.unique(kinds[inside], axis=0, return_index=True)[1]]
         wanted = np.ones((len(distinct), self._quantities.count), bool)
         walked, which, safe = yield from self._walk_from(group[distinct], found[distinct], wanted)
-        # On a plateau a parameter has no slope to follow, so walks that begin there stay there,
+        # On a plateau a parameter has no gradient to follow, so walks that begin there stay there,
         # and others never get there. Try again from both ends of whatever has no upper limit.
         wanted = self._quantities.neighbours[which]
         again = np.flatnonzero((self._outward[walked, which, 1] == np.inf) & wanted.any(axis=1))

@@ -75,8 +75,8 @@ class Quantities:
         )
         picked, weights = np.zeros_like(values), self._weights[which]
         picked[place] = natural
-        slopes = coordinates.anchor_slopes(links.pull_back(values, picked)) + weights
-        slopes = coordinates.pull_back(anchored, stretch, slopes)
+        gradient = coordinates.anchor_gradient(links.pull_back(values, picked)) + weights
+        gradient = coordinates.pull_back(anchored, stretch, gradient)
         quantity = np.where(natural, values[place], dot(anchored, weights))
         ends = natural & np.array(
             [quantity <= self._far[0, which], quantity >= self._far[1, which]]
@@ -86,7 +86,11 @@ class Quantities:
                 (anchored >= self._far_links[1]) * 1 - (anchored <= self._far_links[0])
             )
             ends |= np.array([(run_off < 0).any(axis=1), (run_off > 0).any(axis=1)])
-        return quantity, slopes / np.maximum(abs(slopes).max(axis=1, keepdims=True), 1e-300), ends
+        return (
+            quantity,
+            gradient / np.maximum(abs(gradient).max(axis=1, keepdims=True), 1e-300),
+            ends,
+        )
 
     def all_at(self, points: Floats, group: Ints) -> tuple[Floats, Flags]:
         """Every quantity at every point: (quantity, point) and (quantity, end, point)."""

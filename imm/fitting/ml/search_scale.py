@@ -1,9 +1,9 @@
 """The coordinates in which the search runs.
 
-On the link scale an optimum at p = 0 lies at infinity, behind a plateau with no slope. So each
-coefficient is replaced by the predictor of one cell, its anchor, and that is bent: like the link
+On the link scale an optimum at p = 0 lies at infinity, behind a plateau with no gradient. So each
+coefficient is replaced by the predictor of one cell, its anchor, and that is warped: like the link
 scale in the middle, but linear in the natural value near a bound. The search is then in a box, and
-the gradient on a wall tells whether to leave it.
+the gradient at a bound tells whether to leave it.
 """
 
 import numpy as np
@@ -12,12 +12,12 @@ from imm.arrays import Floats, Ints
 from imm.design.cell_design import Design
 from imm.models.parameter import Parameter
 
-_KNEE = 0.01  # probabilities bend within this of 0 and 1
+_KNEE = 0.01  # probabilities are warped within this of 0 and 1
 _END = np.log1p(1 / _KNEE)
 
 
 class SearchScale:
-    """Points are (problem, coordinate). A log-link coordinate bends below its `knees`."""
+    """Points are (problem, coordinate). A log-link coordinate is warped below its `knees`."""
 
     def __init__(self, design: Design) -> None:
         self._shape = len(design.matrices), design.count
@@ -67,10 +67,10 @@ class SearchScale:
     def predictors(self, anchored: Floats) -> Floats:
         return (anchored[:, None] * self._feeds) @ self.basis
 
-    def anchor_slopes(self, gradient: Floats) -> Floats:
+    def anchor_gradient(self, gradient: Floats) -> Floats:
         """A gradient in the predictors, as one in the anchors' predictors."""
-        slopes: Floats = np.einsum("bkc,kc->bk", gradient[:, self._owner], self.basis)
-        return slopes
+        by_anchor: Floats = np.einsum("bkc,kc->bk", gradient[:, self._owner], self.basis)
+        return by_anchor
 
     def knees(self, start: Floats) -> Floats:
         """A share of the first start, which is on the data's own scale."""
@@ -80,7 +80,7 @@ class SearchScale:
 
     def box(self, knees: Floats) -> tuple[Floats, Floats]:
         ends = np.array([link_of(p, np.array(p.searched)) for p in self.parameters]).reshape(-1, 2)
-        low, high = (self._bend(np.tile(end, (len(knees), 1)), knees) for end in ends.T)
+        low, high = (self._warp(np.tile(end, (len(knees), 1)), knees) for end in ends.T)
         return low, high
 
     def points(self, anchored: Floats, knees: Floats) -> Floats:
@@ -88,9 +88,9 @@ class SearchScale:
         first, second = anchored[..., self._first], anchored[..., self._second]
         straight[..., self._first] = np.logaddexp(first, second)
         straight[..., self._second] = second - first
-        return self._bend(straight, knees)
+        return self._warp(straight, knees)
 
-    def _bend(self, straight: Floats, knees: Floats) -> Floats:
+    def _warp(self, straight: Floats, knees: Floats) -> Floats:
         straight[..., self._log] = np.log1p(np.exp(straight[..., self._log]) / knees)
         p = 1 / (1 + np.exp(-straight[..., self._odds]))
         straight[..., self._odds] = np.log((p + _KNEE) / (1 - p + _KNEE))
@@ -102,9 +102,9 @@ class SearchScale:
         above = np.expm1(points[:, self._log])
         anchored[:, self._log], stretch[:, self._log] = np.log(above * knees), 1 + 1 / above
         if self._odds.size:
-            bent = points[:, self._odds]
-            above, below = np.expm1(_END + bent), np.expm1(_END - bent)
-            anchored[:, self._odds] = np.log(above / below) - bent
+            warped = points[:, self._odds]
+            above, below = np.expm1(_END + warped), np.expm1(_END - warped)
+            anchored[:, self._odds] = np.log(above / below) - warped
             stretch[:, self._odds] = 1 + 1 / above + 1 / below
         if self._first.size:
             split = anchored[:, self._second]
@@ -112,14 +112,14 @@ class SearchScale:
             anchored[:, self._second] = anchored[:, self._first] + split
         return anchored, stretch
 
-    def pull_back(self, anchored: Floats, stretch: Floats, slopes: Floats) -> Floats:
+    def pull_back(self, anchored: Floats, stretch: Floats, gradient: Floats) -> Floats:
         """A gradient in the anchors' predictors, as one in the coordinates."""
         if self._first.size:
             odds = np.exp(anchored[:, self._second] - anchored[:, self._first])
-            first, second = slopes[:, self._first], slopes[:, self._second]
-            slopes[:, self._first] = first + second
-            slopes[:, self._second] = (second - first * odds) / (1 + odds)
-        return slopes * stretch
+            first, second = gradient[:, self._first], gradient[:, self._second]
+            gradient[:, self._first] = first + second
+            gradient[:, self._second] = (second - first * odds) / (1 + odds)
+        return gradient * stretch
 
 
 def link_of(parameter: Parameter, values: Floats) -> Floats:

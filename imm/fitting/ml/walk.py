@@ -1,11 +1,44 @@
-"""The extreme of a quantity on a contour of the likelihood, as by Venzon & Moolgavkar (1988)."""
+"""The extreme of a quantity on a contour of the likelihood, as by Venzon & Moolgavkar (1988).
+
+An end of a profile-likelihood interval is the largest (or smallest) value of a quantity q(x) among
+the points x whose cost f(x), the negative log-likelihood, is at most `limit`. A walk finds it
+directly, and never traces the profile.
+
+At x, let g and H be the gradient and Hessian of f, and d the gradient of q, negated for a lower
+end. With q taken as linear and f as quadratic, the step s solves
+
+    maximise d's  subject to  g's + s'Hs / 2 = limit - f(x).
+
+Lagrange's condition is g + Hs = t d for some t >= 0, so
+
+    s = n + t H^-1 d,  where n = -H^-1 g is Newton's step.
+
+In the constraint the terms linear in t cancel, which leaves g'n / 2 + t^2 d'H^-1 d / 2, so
+
+    t = sqrt(2 (limit - f(x) - g'n / 2) / d'H^-1 d).
+
+From the optimum, where g = 0, this is the step to the end of the Wald interval. Repeated, it comes
+to rest where f = limit and g is parallel to d, which defines the profile's end. If even the
+quadratic's minimum is above the limit, t is 0 and the step leads back towards the contour.
+
+`newton.bounded_step` solves this for the coordinates that are not held at a bound or at the edge of
+the trust region. H follows by BFGS updates, and is measured afresh every few steps. A walk that
+reaches the end of the quantity's range inside the contour leaves that end of the interval open.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from imm.arrays import Flags, Floats, Ints
-from imm.fitting.ml.newton import boxed_step, dot, inside, rise, times, updated
+from imm.fitting.ml.newton import (
+    bfgs_update,
+    bounded_step,
+    dot,
+    expected_change,
+    matvec,
+    snap_to_bounds,
+)
 from imm.fitting.ml.objective import Objective, Position
 from imm.fitting.ml.quantities import Quantities
 from imm.progress import Ticks
@@ -44,8 +77,8 @@ class Walk:
             if count % refresh == 0:
                 hessian = yield from objective.curvature(here, running)
             step, going = self._next(ends, running, here, hessian, radius)
-            # A step may have jumped to another hill that does not reach the contour: go back.
-            gain = np.maximum(-rise(here.slope, hessian, step), 0)
+            # A step may have jumped to another mode that does not reach the contour: go back.
+            gain = np.maximum(-expected_change(here.gradient, hessian, step), 0)
             lost = np.flatnonzero(
                 going & (here.cost - 4 * gain > self.limit[running] + 0.02) & (count > 5)
             )
@@ -59,17 +92,19 @@ class Walk:
             if not len(running):
                 break
             box = objective.low[running], objective.high[running]
-            there = objective(inside(here.point + step, *box), running)
+            there = objective(snap_to_bounds(here.point + step, *box), running)
             limit, length = self.limit[running], abs(step).max(axis=1)
             lower, within = there.cost < ends.passed.cost[running], there.cost < limit
             ends.passed[running[lower]], safe[running[within]] = there[lower], there[within]
             taken = there.cost < np.maximum(limit + 1.5, here.cost)
-            # Back-and-forth steps mean a kink or a wall: close in on it.
+            # Back-and-forth steps mean a kink or a bound: close in on it.
             turned = dot(step, last) < -0.25 * dot(last, last)
             wider = np.where(there.cost < limit + 0.2, np.clip(2 * length, radius, 8), radius)
             radius = np.where(taken, np.where(turned, length / 2, wider), length / 3)
             moved = np.flatnonzero(taken)
-            hessian[moved] = updated(hessian[moved], step[moved], (there.slope - here.slope)[moved])
+            hessian[moved] = bfgs_update(
+                hessian[moved], step[moved], (there.gradient - here.gradient)[moved]
+            )
             here[moved], last[moved] = there[moved], step[moved]
             yield
         return ends
@@ -92,17 +127,17 @@ class Walk:
             np.minimum(high - here.point, radius[:, None]),
         )
         # With no curvature at all the step would be the difference of two huge numbers.
-        hessian = hessian + 1e-6 * abs(here.slope)[:, None] * np.eye(hessian.shape[1])
-        step = boxed_step(here.slope, hessian, *reach, push=(direction, spare))
+        hessian = hessian + 1e-6 * abs(here.gradient)[:, None] * np.eye(hessian.shape[1])
+        step = bounded_step(here.gradient, hessian, *reach, push=(direction, spare))
         advance, unhindered = abs(dot(direction, step)), abs(step).max(axis=1) < 0.99 * radius
-        short = (dot(step, times(hessian, step)) < 0.01) & (advance < 0.05)
-        lands = abs(spare - rise(here.slope, hessian, step)) < 0.01
+        short = (dot(step, matvec(hessian, step)) < 0.01) & (advance < 0.05)
+        lands = abs(spare - expected_change(here.gradient, hessian, step)) < 0.01
         close = (abs(spare) < 0.2) & lands & unhindered & short
         stuck = short & (advance < 1e-4) & (spare > -0.02)
         open_ = far[end, np.arange(len(end))] & (spare > -0.02)
         if close.any():
             # So short a step needs no check.
-            points = inside(here.point + step, low, high)[close]
+            points = snap_to_bounds(here.point + step, low, high)[close]
             value[close] = self.quantities(points, group[close], which[close])[0]
         value = np.where(open_, side * np.inf, value)
         done = close | stuck | open_
