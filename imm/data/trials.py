@@ -203,7 +203,7 @@ class Trials:
         Examples
         --------
         >>> table = pd.DataFrame({"error": [0.1, -2.4, None], "rt": [0.9, 1.2, None]})
-        >>> trials = imm.read(table, deadline=3)
+        >>> trials = imm.read(table, period=360, deadline=3)
         >>> len(trials.seen_by(True)), len(trials.seen_by(False))
         (3, 2)
         """
