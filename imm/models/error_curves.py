@@ -68,8 +68,8 @@ class Peak:
         (start, value, fall), (end, next_value, next_fall) = table[:, left], table[:, left + 1]
         step, rise = end - start, next_value - value
         t = (at - start) / step
-        bend = t * (rise + step * next_fall) - (1 - t) * (rise + step * fall)
-        return np.asarray(value + t * (rise + (1 - t) * bend))
+        curvature = t * (rise + step * next_fall) - (1 - t) * (rise + step * fall)
+        return np.asarray(value + t * (rise + (1 - t) * curvature))
 
 
 def _sums_from_the_right(parts: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import pickle
 from abc import ABC
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, SupportsIndex, TypeAlias
@@ -10,8 +10,9 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from imm.arrays import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
 from imm.errors import InputError
+from imm.models.bmm import InBmm
 from imm.models.likelihood import CellIndex, Likelihood
 from imm.models.numerical import Density, NumericalLikelihood
 from imm.models.observations import Displays, Responses
@@ -78,7 +79,12 @@ class Model(ABC):
     uses_distances = False
     uses_set_size = False
     uses_times = False
-    von_mises = True  # kappa is the concentration of a von Mises peak
+    family = "Other"  # the heading under which lists of models put it
+    bmm: InBmm | None = None
+    preference = 0  # the Fit page starts with the highest that the data support
+    start_label = "start"  # the explorer's name for the curve at the starting values
+    mixes = False  # whether responses have several sources, so that weights tell something
+    von_mises = True  # else `log_peak` gives the peaks' shape, and may read any value
     rest = "guessing"  # what the share parameters leave over
     relative: tuple[str, ...] = ()  # scaling these together changes nothing
 
@@ -149,6 +155,14 @@ class Model(ABC):
         import cloudpickle
 
         return _unpacked, (cloudpickle.dumps(type(self)), cloudpickle.dumps(vars(self)))
+
+    def absorbers(self, free: Collection[str]) -> list[str]:
+        """The parameters that shift to explain stray trials. With none, fits are not tested."""
+        return []
+
+    def swamped(self, typical: Mapping[str, Floats]) -> Flags:
+        """Whether each group's values show more stray trials than the model can take."""
+        return np.zeros(len(typical[self.names[0]]), dtype=np.bool_)
 
     def kinks(self, set_sizes: Ints) -> dict[str, Floats]:
         """For each parameter, the rising values at which the likelihood has a corner."""

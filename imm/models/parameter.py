@@ -1,10 +1,14 @@
 """What a model says about each of its parameters."""
 
 import math
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
+from imm.arrays import Floats
 from imm.errors import InputError
+from imm.models.live import Live, near_errors, peak_width
+from imm.models.numerics.bessel import sd_from_kappa
 
 # A model's "share" parameters and the remainder add up to 1. Each is a log-odds against that
 # remainder, so one share alone has the logit link.
@@ -49,6 +53,22 @@ class Parameter:
         upper limit where a wheel is too coarse to show one.
     knee : float, default 0.1
         Below this share of `start`, a search treats a log link as linear.
+    circular_sd : callable, optional
+        For a concentration: the circular SD, in radians, at each value. Tables then show it.
+    usually_varies : bool, default False
+        Whether the usual analysis, on the Fit page and in plans, estimates it in each condition.
+    per_distance : bool, default False
+        Whether it is a rate per unit of distance, so that its starts follow the data's unit.
+    live : callable, optional
+        The explorer's sentence on its present value. By default the share of errors within ±20°.
+    absorbed : str, optional
+        The note for a fit that holds it at set size 1, where other parameters take its part.
+    replaced_by : str, optional
+        For the default share of stray trials: the parameter of the user's own rule for them.
+    example : float, optional
+        The truth in tests of the model. By default `start`.
+    plausible : (float, float), optional
+        From poor to very good performance, for benchmarks. A share's is of what earlier ones leave.
 
     Examples
     --------
@@ -70,6 +90,14 @@ class Parameter:
     nuisance: bool = False
     sharpens: float = 0.0
     knee: float = 0.1
+    circular_sd: Callable[[Floats], Floats] | None = None
+    usually_varies: bool = False
+    per_distance: bool = False
+    live: Callable[[Live], str] = near_errors
+    absorbed: str = ""
+    replaced_by: str = ""
+    example: float | None = None
+    plausible: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         if self.link not in get_args(Link):
@@ -105,6 +133,11 @@ class Parameter:
         return self.bounds == (-math.pi, math.pi)
 
     @property
+    def is_swap_share(self) -> bool:
+        """Whether it is a probability of reporting a non-target, which set size 1 drops."""
+        return self.link == "share" and self.without_non_targets == 0
+
+    @property
     def searched(self) -> tuple[float, float]:
         """The bounds, but an angle may pass ±π, which is no end of the circle."""
         return (-math.tau, math.tau) if self.is_angle else self.bounds
@@ -124,6 +157,11 @@ KAPPA = Parameter(
     bounds=(1e-3, 1e5),
     prior="normal(2, 1)",
     sharpens=1.0,
+    circular_sd=sd_from_kappa,
+    usually_varies=True,
+    live=peak_width,
+    example=8.0,
+    plausible=(1.5, 40),
 )
 
 BIAS = Parameter(
@@ -136,10 +174,11 @@ BIAS = Parameter(
     prior="normal(0, 0.5)",
     effect_prior="normal(0, 0.5)",
     fixed=0.0,
+    example=0.15,
 )
 
 
-def share(name: str, help: str, start: float) -> Parameter:
+def share(name: str, help: str, start: float, **more: Any) -> Parameter:
     """The probability of one kind of response."""
     return Parameter(
         name=name,
@@ -148,4 +187,6 @@ def share(name: str, help: str, start: float) -> Parameter:
         start=start,
         slider=(0.0, 1.0),
         effect_prior="normal(0, 2.5)",
+        usually_varies=True,
+        **more,
     )

@@ -4,32 +4,24 @@ import re
 from typing import Self, TypeAlias
 
 from imm.errors import InputError
-from imm.models.diffusion.cdm import Cdm
-from imm.models.diffusion.cdm_mixture import CdmMixture
-from imm.models.diffusion.imm_cdm import ImmCdm
-from imm.models.mixtures.interference import Imm, ImmAbc, ImmBsc
-from imm.models.mixtures.mixture2p import Mixture2p
-from imm.models.mixtures.mixture3p import Mixture3p
 from imm.models.model import Model
 from imm.models.parameter import Parameter
-from imm.models.resources.sdm import Sdm
-from imm.models.resources.slots import Slots, SlotsAveraging
+
+# A line a file, in the order of every list of models. Each gives its classes, d* and r*.
+# isort: off
+from imm.models.mixtures.interference import *  # noqa: F403
+from imm.models.mixtures.mixture2p import *  # noqa: F403
+from imm.models.mixtures.mixture3p import *  # noqa: F403
+from imm.models.resources.sdm import *  # noqa: F403
+from imm.models.resources.slots import *  # noqa: F403
+from imm.models.diffusion.cdm import *  # noqa: F403
+from imm.models.diffusion.cdm_mixture import *  # noqa: F403
+from imm.models.diffusion.imm_cdm import *  # noqa: F403
 
 MODELS: dict[str, Model] = {
-    model.name: model
-    for model in (
-        Imm(),
-        ImmAbc(),
-        ImmBsc(),
-        Mixture2p(),
-        Mixture3p(),
-        Sdm(),
-        Slots(),
-        SlotsAveraging(),
-        Cdm(),
-        CdmMixture(),
-        ImmCdm(),
-    )
+    kind.name: kind()
+    for kind in list(globals().values())
+    if isinstance(kind, type) and Model in kind.__mro__[1:]
 }
 
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from imm.arrays import Floats
 from imm.models.likelihood import CellIndex
+from imm.models.model import Model
 from imm.models.observations import Displays
 
-_MEAN_ARC = 1.7  # between items on a circle, the layout that the starts of s are given for
+_MEAN_ARC = 1.7  # between items on a circle, the layout that the starts of rates are given for
 
 
 def mean_direction(error: Floats, cells: CellIndex) -> Floats:
@@ -14,15 +15,16 @@ def mean_direction(error: Floats, cells: CellIndex) -> Floats:
 
 
 def in_distance_units(
-    starts: list[dict[str, Floats | float]], displays: Displays, cells: CellIndex
+    model: Model, starts: list[dict[str, Floats | float]], displays: Displays, cells: CellIndex
 ) -> list[dict[str, Floats | float]]:
-    """s is a rate per unit of distance, and the unit may be a pixel."""
+    """Rescale the rates per unit of distance, since the unit may be a pixel."""
     if displays.distances is None:
         return starts
     total = _group_sums(np.nansum(displays.distances, axis=1), cells)
     count = _group_sums(displays.set_size.astype(np.float64) - 1, cells)
     scale = np.divide(_MEAN_ARC * count, total, out=np.ones_like(total), where=total > 0)
-    return [start | {"s": start["s"] * scale} if "s" in start else start for start in starts]
+    rates = {p.name for p in model.parameters if p.per_distance}
+    return [start | {name: start[name] * scale for name in rates & set(start)} for start in starts]
 
 
 def _group_sums(per_trial: Floats, cells: CellIndex) -> Floats:

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 from imm.models.numerics.decision_time import ENVELOPE, decision_time_quantiles, draw_decision_times
-from imm.models.numerics.exit_time import log_g, log_g_and_slope
+from imm.models.numerics.exit_time import log_g, log_g_and_derivative
 
 SETTINGS = [(1.0, 0.0), (0.3, 1.0), (1.5, 2.5), (5.0, 8.0), (100.0, 1e4)]
 
 
-def test_log_g_and_its_slope_equal_the_series_in_high_precision():
+def test_log_g_and_its_derivative_equal_the_series_in_high_precision():
     times = np.geomspace(0.01, 50, 60)
     with mpmath.workdps(50):
         zeros = [mpmath.besseljzero(0, k) for k in range(1, 55)]
@@ -19,11 +19,11 @@ def test_log_g_and_its_slope_equal_the_series_in_high_precision():
         exact = []
         for u in times:
             terms = [h * mpmath.exp(-j * j * u / 2) for h, j in zip(heights, zeros, strict=True)]
-            slope = -mpmath.fdot(terms, [j * j / 2 for j in zeros]) / sum(terms)
-            exact.append([float(mpmath.log(sum(terms))), float(slope)])
-    value, slope = log_g_and_slope(times)
+            derivative = -mpmath.fdot(terms, [j * j / 2 for j in zeros]) / sum(terms)
+            exact.append([float(mpmath.log(sum(terms))), float(derivative)])
+    value, derivative = log_g_and_derivative(times)
     np.testing.assert_allclose(value, np.array(exact)[:, 0], atol=1e-10, rtol=0)
-    np.testing.assert_allclose(slope, np.array(exact)[:, 1], atol=1e-7, rtol=0)
+    np.testing.assert_allclose(derivative, np.array(exact)[:, 1], atol=1e-7, rtol=0)
 
 
 @given(st.floats(-3, 4))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import imm
-from imm.models.distributions.arguments import displays_of
+from imm.models.distributions import displays_of
 from imm.models.likelihood import CellIndex
 from imm.models.observations import Responses
 

@@ -12,10 +12,11 @@ from imm.app.explore.state import TRIALS, State, Typed, resting_value
 from imm.app.html import Node, h
 from imm.app.widgets import button, checkbox, select, switch, table
 from imm.display import MAX_SET_SIZE, Display, widest_spacing
+from imm.models.live import number, weight
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
 
-_VERSIONS = {"imm": "full", "imm_bsc": "bsc", "imm_abc": "abc"}
+_VERSIONS = {name: m.bmm.version for name, m in MODELS.items() if m.bmm and m.bmm.version}
 _LAYOUTS = {"circle": "circle", "square": "square"}
 _DISPLAY_BUTTONS = h(
     "div.row",
@@ -66,7 +67,7 @@ def _slider(name: str, value: float | None, scale: _Scale) -> Node:
 
 
 def _shown(value: float | None, scale: _Scale) -> str:
-    return "" if value is None else f"{value:.0f}" if scale.whole_step else sentences.number(value)
+    return "" if value is None else f"{value:.0f}" if scale.whole_step else number(value)
 
 
 @lru_cache(maxsize=16)
@@ -80,7 +81,7 @@ def _control(
 ) -> Node:
     """A slider and a number field, both off where the value is None."""
     key, problem = name.replace(" ", "-"), typed.problem if typed else ""
-    number = h(
+    field = h(
         "input",
         type="number",
         id=f"number-{key}",
@@ -96,7 +97,7 @@ def _control(
         "div.control",
         h("label", name, for_=f"number-{key}"),
         _slider(name, value, scale),
-        number,
+        field,
         h("p.problem", problem or None, id=f"problem-{key}", role="alert"),
         h("p.hint", (hint, " ", h("span.live", live)) if hint else None, id=f"help-{key}"),
     )
@@ -108,7 +109,7 @@ def _task_control(state: State, name: str, value: float | None, scale: _Scale) -
 
 def _parameter(scene: Scene, parameter: Parameter, value: float) -> Node:
     name = parameter.name
-    live = sentences.live_help(scene, name) if parameter.slider else ""
+    live = parameter.live(scene.now) if parameter.slider else ""
     low, high = parameter.slider or parameter.bounds
     scale = _Scale(low, high, log=parameter.log_slider)
     return _control(name, value, scene.state.typed.get(name), scale, parameter.help, live)
@@ -158,7 +159,7 @@ def trial_card(scene: Scene) -> Node:
         _task_control(state, "spacing", display.spacing, _Scale(0, widest)),
         _layout(display.layout),
         _DISPLAY_BUTTONS,
-        _items(display, tuple(scene.now.weights.tolist())),
+        _items(display, tuple(scene.now.weights.tolist()) * scene.now.mixes),
         aria_label="The trial",
     )
 
@@ -173,7 +174,10 @@ def _items(display: Display, weights: tuple[float, ...]) -> Node:
     names = ["1 (target)", *map(str, range(2, display.set_size + 1)), "Guessing"]
     colours = [*map(degrees, display.colours), ""]
     distances = [*(f"{distance:.2f}" for distance in display.distances()), ""]
-    rows = zip(names, colours, distances, map(sentences.share, weights), strict=True)
+    if not weights:
+        items = list(zip(names, colours, distances, strict=True))[:-1]
+        return table("Items", ("Item", "Colour", "Distance"), items)
+    rows = zip(names, colours, distances, map(weight, weights), strict=True)
     return table("Weights", ("Item", "Colour", "Distance", "Weight"), rows)
 
 

@@ -28,7 +28,7 @@ class Outlook:
     """What a setting predicts, on its own display or on those of someone's trials."""
 
     def __init__(self, setting: Setting, displays: Displays | None = None) -> None:
-        self.setting = setting
+        self.setting, self.values, self.mixes = setting, setting.values, setting.model.mixes
         shown = _alone(setting.display) if displays is None else displays
         self.prediction = Prediction(setting.model, setting.values, shown)
         self.weights = self.prediction.weights()
@@ -44,6 +44,15 @@ class Outlook:
     @cached_property
     def timing(self) -> Timing:
         return Timing(self.prediction, self.setting.values)
+
+    def peak_within(self) -> float:
+        return self.prediction.peak_within(NEAR)
+
+    def nearest(self) -> float | None:
+        return min(self.setting.display.distances()[1:], default=None)
+
+    def mean_time(self, source: str | None = None) -> float:
+        return self.timing.mean(source) if source else self.timing.overall_mean()
 
 
 outlook = lru_cache(maxsize=8)(Outlook)
@@ -75,10 +84,7 @@ class Scene:
     def __init__(self, state: State) -> None:
         self.state, setting = state, state.setting
         self.now = outlook(setting)
-        # The IMM's sliders start at the means of bmm's priors.
-        self.baseline = (
-            "prior" if setting.model.relative and not setting.model.uses_times else "start"
-        )
+        self.baseline = setting.model.start_label
         self.outlooks = {
             "now": self.now,
             self.baseline: outlook(start_setting(setting.model_name, setting.display)),

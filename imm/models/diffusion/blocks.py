@@ -54,7 +54,7 @@ class DiffusionLikelihood(Likelihood):
 
     def starts(self) -> list[dict[str, Floats | float]]:
         starts = self._search.starts(self._model.starts)
-        return in_distance_units(starts, self._displays, self._cells)
+        return in_distance_units(self._model, starts, self._displays, self._cells)
 
     def restarts(self, best: Floats) -> list[Floats]:
         return self._search.restarts(best)
@@ -69,10 +69,10 @@ class DiffusionLikelihood(Likelihood):
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
         totals = np.zeros((len(values) + 1, values.shape[1]))
         for _, span, block in self._blocks:
-            totals[:, span] += Evaluation(block, values[:, span], gradient=True).by_cell()
+            totals[:, span] += Evaluation(block, values[:, span], with_gradient=True).by_cell()
         if self._censored:
-            loglik, _, slopes = self._censored.evaluate(values, gradient=True)
-            counted = np.vstack([slopes, loglik]) * self._late_counts
+            loglik, _, derivatives = self._censored.evaluate(values, with_gradient=True)
+            counted = np.vstack([derivatives, loglik]) * self._late_counts
             np.add.at(totals.T, self._cells.of_trial[self._late], counted.T)
         return totals[-1], totals[:-1]
 
@@ -81,9 +81,9 @@ class DiffusionLikelihood(Likelihood):
         """`part` is where the same quantity stands in the evaluation of censored trials."""
         found = np.empty(self._trials)
         if self._censored:
-            found[self._late] = self._censored.evaluate(values, gradient=False)[part]
+            found[self._late] = self._censored.evaluate(values, with_gradient=False)[part]
         for rows, span, block in self._blocks:
             found[rows] = block.strata.unsort(
-                read(Evaluation(block, values[:, span], gradient=False))
+                read(Evaluation(block, values[:, span], with_gradient=False))
             )
         return found

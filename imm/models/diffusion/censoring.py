@@ -74,7 +74,7 @@ class Censored:
         self._distances = np.where(self._shown, distances, 0)
 
     def _survivals(self, values: Floats, varied: list[str]) -> tuple[Floats, Floats]:
-        """Logs by (memory or guess, trial), and their slopes for each varied parameter."""
+        """Logs by (memory or guess, trial), and their derivatives for each varied parameter."""
         timing = values[[self._model.names.index(name) for name in _TIMING]][:, self._present]
         rows = [_TIMING.index(name) for name in varied]
         steps = _STEP * np.maximum(timing[rows], 1e-3)
@@ -84,15 +84,15 @@ class Censored:
             moved[row, 2 + 2 * place] -= steps[place]
         moved[[_TIMING.index("drift"), _TIMING.index("drift_sd")], :, 1] = 0
         logs = _log_survival(self._deadline, moved)
-        slopes = (logs[1::2] - logs[2::2]) / (2 * steps[:, None])
-        return logs[0][:, self._place], slopes[..., self._place]
+        derivatives = (logs[1::2] - logs[2::2]) / (2 * steps[:, None])
+        return logs[0][:, self._place], derivatives[..., self._place]
 
-    def evaluate(self, values: Floats, gradient: bool) -> tuple[Floats, Floats, Floats]:
+    def evaluate(self, values: Floats, with_gradient: bool) -> tuple[Floats, Floats, Floats]:
         """For each trial: the log-likelihood, the chance of a contaminant, and the gradient."""
         model, others = self._model, self._size - 1
         v = dict(zip(model.names, values[:, self._cells.of_trial], strict=True))
-        varied = [name for name in _TIMING if gradient and self._cells.needs(name)]
-        logs, log_slopes = self._survivals(values, varied)
+        varied = [name for name in _TIMING if with_gradient and self._cells.needs(name)]
+        logs, log_derivatives = self._survivals(values, varied)
         mix = model.mix(v, self._size)
         cues = np.exp(-np.reshape(mix.decay, (-1, 1)) * self._distances) * self._shown
         memory = mix.target + others * mix.non_target + mix.cued * cues.sum(axis=1)
@@ -104,7 +104,7 @@ class Censored:
         loglik = either + np.log1p(-v["p_outlier"])
         genuine = (1 - stray) * np.exp(process - either)
         rows = np.zeros((len(values), len(loglik)))
-        if not gradient:
+        if not with_gradient:
             return loglik, 1 - genuine, rows
         ratios = (1 - stray) * np.exp(np.minimum(logs - either, _LARGEST_EXPONENT))
         by_memory, by_guess = (ratios - genuine) / total
@@ -116,11 +116,11 @@ class Censored:
             cued=by_memory * cues.sum(axis=1),
             decay=-by_memory * mix.cued * (cues * self._distances).sum(axis=1),
         )
-        slopes = model.pull_back(v, self._size, by_term)
-        slopes |= zip(varied, (log_slopes * ratios * weights).sum(axis=1), strict=True)
+        derivatives = model.pull_back(v, self._size, by_term)
+        derivatives |= zip(varied, (log_derivatives * ratios * weights).sum(axis=1), strict=True)
         by_lapses = self._lapses * np.exp(np.minimum(-either, _LARGEST_EXPONENT))
-        slopes["p_contaminant"] = by_lapses - genuine / (1 - stray)
-        slopes["p_outlier"] = -1 / (1 - v["p_outlier"])
+        derivatives["p_contaminant"] = by_lapses - genuine / (1 - stray)
+        derivatives["p_outlier"] = -1 / (1 - v["p_outlier"])
         for row, name in enumerate(model.names):
-            rows[row] = slopes.get(name, 0.0)
+            rows[row] = derivatives.get(name, 0.0)
         return loglik, 1 - genuine, rows

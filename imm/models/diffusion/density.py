@@ -18,7 +18,7 @@ from imm.models.contaminants import Spans
 from imm.models.likelihood import CellIndex, Strata
 from imm.models.mixtures.weights import Term, WeightedModel, Weights
 from imm.models.model import GUESS
-from imm.models.numerics.exit_time import log_g_and_slope
+from imm.models.numerics.exit_time import log_g_and_derivative
 from imm.models.numerics.peaks import LARGEST_EXPONENT, NonTargets, Offsets, heights, turn_by
 from imm.models.observations import Displays
 
@@ -63,8 +63,8 @@ class Evaluation:
     Densities are kept times 2π and, where they would underflow, divided by exp(shift).
     """
 
-    def __init__(self, data: TrialBlock, values: Floats, gradient: bool) -> None:
-        self._data, self._gradient = data, gradient
+    def __init__(self, data: TrialBlock, values: Floats, with_gradient: bool) -> None:
+        self._data, self._with_gradient = data, with_gradient
         model, strata = data.model, data.strata
         self._v = v = dict(zip(model.names, values.take(strata.cell, axis=1), strict=True))
         self._mix = model.mix(v, strata.set_size)
@@ -107,7 +107,7 @@ class Evaluation:
         self._parts: dict[str, Floats] = {}
         for time, weight, lateness in self._decision_times():
             parts = self._at(time, weight)
-            if self._gradient and self._data.cells.needs("ndt_range"):
+            if self._with_gradient and self._data.cells.needs("ndt_range"):
                 parts["ndt_range"] = parts["ndt"] * lateness
             self._parts = (
                 {k: self._parts[k] + p for k, p in parts.items()} if self._parts else parts
@@ -141,14 +141,14 @@ class Evaluation:
             yield time, weight / 2 * span * time / width, earlier / width
 
     def _exponents(self, time: Floats) -> tuple[Floats, Floats, Floats, Term, Floats]:
-        """log g, its slope, the log of a drift's gain at its own angle, D, and the peaks' kappa."""
-        log_g, slope = log_g_and_slope(time * self._scale)
+        """log g, its gradient, the log of a drift's gain at its own angle, D, and the peaks' kappa."""
+        log_g, gradient = log_g_and_derivative(time * self._scale)
         kappa, gain = self._kappa, self._kappa - self._slowing * time
         if self._variance is None:
-            return log_g, slope, gain, 1.0, kappa
+            return log_g, gradient, gain, 1.0, kappa
         shrink = 1 / (1 + self._variance * time)
         gain = np.log(shrink) + shrink * (gain + self._variance / self._scale / 2)
-        return log_g, slope, gain, shrink, kappa * shrink
+        return log_g, gradient, gain, shrink, kappa * shrink
 
     def _choose_shift(self, values: Floats) -> None:
         """Take the exponent of each trial's highest component that has any weight."""
@@ -170,7 +170,7 @@ class Evaluation:
 
     def _at(self, time: Floats, weight: Floats | None) -> dict[str, Floats]:
         """The mass at one decision time, and the parts of its derivatives."""
-        log_g, slope, gain, shrink, kappa = self._exponents(time)
+        log_g, gradient, gain, shrink, kappa = self._exponents(time)
         exponents = np.array([log_g + gain, log_g])
         peak_shift = None
         if self._shift is not None:
@@ -183,19 +183,19 @@ class Evaluation:
         drifting, wandering = exponents
         parts, (memory, by_drop, by_sine) = self._peaks(drifting, kappa, peak_shift)
         parts["mass"] = mass = memory + wandering * self._spread(self._mix.guess)
-        if not self._gradient:
+        if not self._with_gradient:
             return parts
-        # Factors that a whole stratum shares are left to `_slopes`.
-        parts["guess"], by_time = wandering, mass * slope * self._scale
+        # Factors that a whole stratum shares are left to `_derivatives`.
+        parts["guess"], by_time = wandering, mass * gradient * self._scale
         if self._variance is not None:
-            bend = shrink * (memory * (1 + gain - np.log(shrink)) + kappa * by_drop)
+            curvature = shrink * (memory * (1 + gain - np.log(shrink)) + kappa * by_drop)
             memory, by_drop, by_sine = memory * shrink, by_drop * shrink, by_sine * shrink
-            parts["memory"], parts["bend * time"] = memory, bend * time
+            parts["memory"], parts["curvature * time"] = memory, curvature * time
         parts["cosine"], parts["sine"] = memory + by_drop, by_sine
         parts["memory * time"], parts["stretch"] = memory * time, by_time * time
         parts["ndt"] = self._slowing * memory - by_time
         if self._variance is not None:
-            parts["ndt"] += self._variance * bend
+            parts["ndt"] += self._variance * curvature
         return parts
 
     def _peaks(
@@ -220,53 +220,55 @@ class Evaluation:
 
     def by_cell(self) -> Floats:
         """The gradient of each cell, a row per parameter, and below it the log-likelihood."""
-        strata, names, slopes = self._data.strata, self._data.model.names, self._slopes()
+        strata, names, derivatives = self._data.strata, self._data.model.names, self._derivatives()
         rows = np.empty((len(names) + 1, len(strata.cell)))
         for row, name in enumerate(names):
-            rows[row] = slopes.get(name, 0.0)
+            rows[row] = derivatives.get(name, 0.0)
         rows[-1] = strata.total(self.log_density)
         return strata.by_cell(rows)
 
-    def _slopes(self) -> dict[str, Term]:
+    def _derivatives(self) -> dict[str, Term]:
         strata, model = self._data.strata, self._data.model
         over = 1 / self.density
         scale = over * self._kept
-        slopes = {name: strata.total(part * scale) for name, part in self._parts.items()}
+        derivatives = {name: strata.total(part * scale) for name, part in self._parts.items()}
         share = self.genuine * over
         dilution = share / self._total
         diluted = strata.total(dilution)
         by_term = Weights(
-            kappa=0.0, target=slopes["target"] - diluted, guess=slopes["guess"] - diluted
+            kappa=0.0, target=derivatives["target"] - diluted, guess=derivatives["guess"] - diluted
         )
         if self._swaps:
-            by_term.non_target = slopes["non_target"] - diluted * (strata.set_size - 1)
+            by_term.non_target = derivatives["non_target"] - diluted * (strata.set_size - 1)
         if model.uses_distances:
             cue, far_cue = strata.total(self._sums[2, :2] * dilution)
-            by_term.cued = slopes["cued"] - cue
-            by_term.decay = slopes["decay"] + self._mix.cued * far_cue
+            by_term.cued = derivatives["cued"] - cue
+            by_term.decay = derivatives["decay"] + self._mix.cued * far_cue
         if self._shift is not None:
             over *= np.exp(np.minimum(-self._shift, LARGEST_EXPONENT))
-        by_strays = self._stray_slopes(over, slopes["mass"])
+        by_strays = self._stray_derivatives(over, derivatives["mass"])
         by_weights = model.pull_back(self._v, strata.set_size, by_term)
-        return {**slopes, **self._process_slopes(slopes), **by_weights, **by_strays}
+        return {**derivatives, **self._process_derivatives(derivatives), **by_weights, **by_strays}
 
-    def _stray_slopes(self, over: Floats, genuine: Floats) -> dict[str, Floats]:
+    def _stray_derivatives(self, over: Floats, genuine: Floats) -> dict[str, Floats]:
         data, outliers, contaminants = self._data, self._v["p_outlier"], self._v["p_contaminant"]
         early = data.strata.total(over * data.contaminant_height)
-        slopes = {"p_contaminant": (1 - outliers) * early - genuine / (1 - contaminants)}
+        derivatives = {"p_contaminant": (1 - outliers) * early - genuine / (1 - contaminants)}
         if data.cells.needs("p_outlier"):
             uniform = data.strata.total(over * data.outlier_height)
-            slopes["p_outlier"] = uniform - contaminants * early - genuine / (1 - outliers)
-        return slopes
+            derivatives["p_outlier"] = uniform - contaminants * early - genuine / (1 - outliers)
+        return derivatives
 
-    def _process_slopes(self, sums: dict[str, Floats]) -> dict[str, Floats]:
+    def _process_derivatives(self, sums: dict[str, Floats]) -> dict[str, Floats]:
         threshold, drift, sd = (self._v[name] for name in ("threshold", "drift", "drift_sd"))
-        slopes = {
+        derivatives = {
             "threshold": drift * sums["cosine"] - 2 * (sums["stretch"] + sums["mass"]) / threshold,
             "drift": threshold * sums["cosine"] - drift * sums["memory * time"],
             "drift_angle": threshold * drift * sums["sine"],
         }
         if self._variance is not None:
-            slopes["threshold"] += threshold * sd**2 * sums["memory"]
-            slopes["drift_sd"] = sd * (threshold**2 * sums["memory"] - 2 * sums["bend * time"])
-        return slopes
+            derivatives["threshold"] += threshold * sd**2 * sums["memory"]
+            derivatives["drift_sd"] = sd * (
+                threshold**2 * sums["memory"] - 2 * sums["curvature * time"]
+            )
+        return derivatives

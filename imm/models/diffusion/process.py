@@ -4,21 +4,38 @@ The place where it arrives is the response, and the time that it took, plus ndt,
 time. A subclass says how often evidence drifts towards each item, or not at all.
 """
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from imm.arrays import Floats
+from imm.arrays import Flags, Floats
 from imm.circular import wrap
 from imm.errors import InputError
 from imm.models.contaminants import Spans
 from imm.models.diffusion.blocks import DiffusionLikelihood
 from imm.models.likelihood import CellIndex, Likelihood
+from imm.models.live import Live, number
 from imm.models.mixtures.weights import WeightedModel
 from imm.models.model import GUESS, Components, Values
 from imm.models.numerics.decision_time import draw_decision_times
 from imm.models.observations import Displays, Responses
 from imm.models.parameter import BIAS, Parameter
+
+
+def _mean_time(now: Live) -> str:
+    return f"Mean response time is {now.mean_time():.2f} s."
+
+
+def _mean_times(now: Live) -> str:
+    memory, guess = now.mean_time("memory"), now.mean_time("guess")
+    both = f"Mean time: memory {memory:.2f} s, guess {guess:.2f} s."
+    return both if now.mixes else _mean_time(now)
+
+
+def _concentration(now: Live) -> str:
+    return f"kappa = threshold × drift = {number(now.values['threshold'] * now.values['drift'])}."
+
 
 PROCESS = (
     Parameter(
@@ -29,6 +46,8 @@ PROCESS = (
         slider=(0.3, 5.0),
         bounds=(0.01, 50.0),
         prior="normal(0.4, 0.75)",
+        live=_mean_times,
+        example=1.6,
         effect_prior="normal(0, 0.5)",
     ),
     Parameter(
@@ -39,6 +58,7 @@ PROCESS = (
         slider=(0.0, 1.0),
         bounds=(1e-3, 100.0),
         prior="normal(-1.2, 0.75)",
+        live=_mean_time,
         effect_prior="normal(0, 0.5)",
     ),
     Parameter(
@@ -49,6 +69,9 @@ PROCESS = (
         slider=(0.0, 8.0),
         bounds=(1e-3, 200.0),
         prior="normal(1, 0.75)",
+        usually_varies=True,
+        live=_concentration,
+        example=3.0,
         effect_prior="normal(0, 0.5)",
     ),
     replace(
@@ -88,6 +111,7 @@ NOISE = (
         slider=None,
         bounds=(1e-6, 1 - 1e-6),
         prior="normal(-5, 1.5)",
+        replaced_by="p_outlier",
         nuisance=True,
     ),
     Parameter(
@@ -103,8 +127,11 @@ NOISE = (
     ),
 )
 
+_MOST_ABSORBED = 0.15  # more contaminants than this shift the quantile that limits their times
+
 
 class Diffusion(WeightedModel):
+    family = "Diffusion"
     uses_times = True
 
     def complete(self, values: Values) -> dict[str, Floats]:
@@ -114,6 +141,16 @@ class Diffusion(WeightedModel):
         super().check(values)
         if not np.all(np.greater(values.get("threshold", 1), 0)):
             raise InputError("threshold must be above 0.")
+
+    def absorbers(self, free: Collection[str]) -> list[str]:
+        if "p_contaminant" not in free or "p_outlier" in free:
+            return []
+        return [n for n in ("threshold", "ndt", "drift", "p_guess", "p_contaminant") if n in free]
+
+    def swamped(self, typical: Mapping[str, Floats]) -> Flags:
+        # Fast guesses that are not absorbed pull ndt to 0.
+        limit = np.where(typical["ndt"] < 0.05, _MOST_ABSORBED / 3, _MOST_ABSORBED)
+        return typical["p_contaminant"] > limit
 
     def components(self, values: Values, displays: Displays) -> Components:
         v = self.complete(values)

@@ -46,6 +46,31 @@ class MixtureLikelihood(Likelihood):
     """A trial's density is mass / total / 2π, and both are linear in a few sums over its peaks.
 
     So the gradient needs only each stratum's totals of those sums over the mass or the total.
+
+    Notes
+    -----
+    Peak j has the weight w_j, and lies d_j from the response. Its height against guessing is
+
+        h_j = exp(kappa (cos d_j - 1)) / (exp(-kappa) I0(kappa)).
+
+    With the weight g of guessing, mass M = g + sum_j w_j h_j and total T = g + sum_j w_j, a
+    trial's log-density is l = log M - log T - log 2π. Since d log I0 / d kappa = I1 / I0 = A,
+
+        dl/dg     = 1 / M - 1 / T
+        dl/dw_j   = h_j / M - 1 / T
+        dl/dkappa = sum_j w_j h_j ((cos d_j - 1) + (1 - A)) / M
+        dl/dbias  = sum_j w_j h_j kappa sin d_j / M.
+
+    A non-target at distance D_j has w_j = non_target + cued e_j, with e_j = exp(-decay D_j), so
+
+        dl/dnon_target = sum_j h_j / M - (n - 1) / T
+        dl/dcued       = sum_j e_j h_j / M - sum_j e_j / T
+        dl/ddecay      = cued (sum_j D_j e_j / T - sum_j D_j e_j h_j / M).
+
+    In `_gradient`, `means` holds a stratum's totals of h, h (cos d - 1) and h sin d over M, each
+    without h's denominator (`scales`). `dilution` is the total of 1 / T, and `shortfalls` is 1 - A.
+    Weights are multiplied by `unit` against overflow, so their derivatives are too. The model's
+    `pull_back` then applies the chain rule from these terms to its own parameters.
     """
 
     def __init__(
@@ -73,7 +98,7 @@ class MixtureLikelihood(Likelihood):
         if self._bias_is_free:
             found["bias"] = mean_direction(self._error, self._cells)
         starts = [found | dict(start) for start in self._model.starts]
-        return in_distance_units(starts, self._displays, self._cells)
+        return in_distance_units(self._model, starts, self._displays, self._cells)
 
     def restarts(self, best: Floats) -> list[Floats]:
         """Where trials say little, chance clusters of errors make further optima."""
@@ -83,7 +108,7 @@ class MixtureLikelihood(Likelihood):
             return []
         tables = []
         for start in in_distance_units(
-            list(map(dict, self._model.far_starts)), self._displays, self._cells
+            self._model, list(map(dict, self._model.far_starts)), self._displays, self._cells
         ):
             tables.append(best.copy())
             for row, name in enumerate(self._model.names):
@@ -98,11 +123,13 @@ class MixtureLikelihood(Likelihood):
     @np.errstate(all="ignore")
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
         state, strata = self._forward(values), self._strata
-        slope, bias_slope = self._slopes(state)
-        slopes = self._model.pull_back(state.v, strata.set_size, slope) | {"bias": bias_slope}
+        gradient, bias_gradient = self._gradient(state)
+        by_name = self._model.pull_back(state.v, strata.set_size, gradient) | {
+            "bias": bias_gradient
+        }
         rows = np.empty((len(values) + 1, len(strata.cell)))
         for row, name in enumerate(self._model.names):
-            rows[row] = slopes[name]
+            rows[row] = by_name[name]
         rows[-1] = strata.total(state.log_ratio) - strata.trials * np.log(TAU)
         totals = strata.by_cell(rows)
         return totals[-1], totals[:-1]
@@ -148,7 +175,7 @@ class MixtureLikelihood(Likelihood):
         highest: Floats = np.where(parts.weights > 0, exponents, -np.inf).max(axis=1)
         return highest[self._strata.order]
 
-    def _slopes(self, state: "_State") -> tuple[Weights, Term]:
+    def _gradient(self, state: "_State") -> tuple[Weights, Term]:
         strata, model, own = self._strata, self._model, self._own
         over_mass, over_total = 1 / state.mass, None if state.total is None else 1 / state.total
         sums = self._sums[: self._peaks, : 2 + state.biased]
@@ -158,26 +185,26 @@ class MixtureLikelihood(Likelihood):
         by_weight = means[:, 0] * state.scales * state.unit
         by_kappa = state.tops * (means[:, 1] + means[:, 0] * state.shortfalls)
         guessing = over_mass if isinstance(state.floor, float) else over_mass * state.floor
-        slope = Weights(
+        gradient = Weights(
             kappa=by_kappa[0] if model.second_peak else by_kappa.sum(axis=0),
             target=by_weight[0] - dilution,
             guess=strata.total(guessing) * state.unit - dilution,
         )
         if model.second_peak:
-            slope.second, slope.second_kappa = by_weight[1] - dilution, by_kappa[1]
-            slope.kappa += by_kappa[2:].sum(axis=0)
+            gradient.second, gradient.second_kappa = by_weight[1] - dilution, by_kappa[1]
+            gradient.kappa += by_kappa[2:].sum(axis=0)
         if model.uses_colours:
-            slope.non_target = by_weight[own] - dilution * (strata.set_size - 1)
+            gradient.non_target = by_weight[own] - dilution * (strata.set_size - 1)
         if over_total is not None:
             cues = self._sums[-1]
             cues[:2] *= over_total
             cues[2] *= over_mass
             cue, far_cue, far_height = strata.total(cues)
-            slope.cued = by_weight[-1] - cue * state.unit
-            slope.decay = state.weights[-1] * far_cue - state.tops[-1] * far_height
+            gradient.cued = by_weight[-1] - cue * state.unit
+            gradient.decay = state.weights[-1] * far_cue - state.tops[-1] * far_height
         if not state.biased:
-            return slope, 0.0
-        return slope, (state.tops * state.kappas[state.source] * means[:, 2]).sum(axis=0)
+            return gradient, 0.0
+        return gradient, (state.tops * state.kappas[state.source] * means[:, 2]).sum(axis=0)
 
 
 class _State:

@@ -1,17 +1,32 @@
 """The three-parameter mixture: the target, a non-target, or a guess."""
 
-from dataclasses import replace
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
+from imm.models.bmm import InBmm
+from imm.models.distributions import (
+    MU,
+    Seed,
+    documented,
+    error_density,
+    random_errors,
+)
+from imm.models.live import swap_weight
 from imm.models.mixtures.mixture import Mixture
-from imm.models.mixtures.mixture2p import P_MEM
+from imm.models.mixtures.mixture2p import IN_BMM, P_MEM
 from imm.models.mixtures.weights import Arrays, Term, Weights
 from imm.models.parameter import BIAS, KAPPA, share
 
-P_NT = replace(
-    share("p_nt", "The probability of reporting a non-target, shared equally among them.", 0.15),
+__all__ = ["Mixture3p", "dmixture3p", "rmixture3p"]
+
+P_NT = share(
+    "p_nt",
+    "The probability of reporting a non-target, shared equally among them.",
+    0.15,
+    live=swap_weight,
+    example=0.25,
+    plausible=(0.02, 0.95),
     without_non_targets=0.0,
 )
 
@@ -27,6 +42,9 @@ class Mixture3p(Mixture):
     title = "Three-parameter mixture"
     summary = "A response is a noisy report of the target or of a non-target, or a guess."
     source = "Bays, Catalao & Husain (2009)"
+    family = "Mixtures"
+    bmm = InBmm("mixture3p", IN_BMM | {"p_nt": "thetant"}, alone=IN_BMM)
+    preference = 3
     parameters = (KAPPA, P_MEM, P_NT, BIAS)
     uses_colours = uses_set_size = True
     starts = ({"kappa": 3.0}, {"kappa": 30.0, "p_mem": 0.4})
@@ -46,12 +64,42 @@ class Mixture3p(Mixture):
             guess=np.maximum(1 - target - swaps, 0),
         )
 
-    def pull_back(self, v: Arrays, n: Floats, slope: Weights) -> dict[str, Term]:
+    def pull_back(self, v: Arrays, n: Floats, gradient: Weights) -> dict[str, Term]:
         rest = without_swaps(v["p_nt"], n)
-        by_p_mem = (slope.target - slope.guess) / rest
-        by_swaps = slope.non_target / np.maximum(n - 1, 1) - slope.guess
+        by_p_mem = (gradient.target - gradient.guess) / rest
+        by_swaps = gradient.non_target / np.maximum(n - 1, 1) - gradient.guess
         return {
-            "kappa": slope.kappa,
+            "kappa": gradient.kappa,
             "p_mem": by_p_mem,
             "p_nt": np.where(n > 1, by_swaps, by_p_mem * v["p_mem"] / rest),
         }
+
+
+@documented(Mixture3p)
+def dmixture3p(
+    x: ArrayLike,
+    mu: ArrayLike = MU,
+    kappa: ArrayLike = 5,
+    p_mem: ArrayLike = 0.6,
+    p_nt: ArrayLike = 0.2,
+    log: bool = False,
+    *,
+    bias: ArrayLike = 0,
+) -> Floats:
+    """The density of the three-parameter mixture."""
+    return error_density(Mixture3p(), **locals())
+
+
+@documented(Mixture3p)
+def rmixture3p(
+    n: int,
+    mu: ArrayLike = MU,
+    kappa: ArrayLike = 5,
+    p_mem: ArrayLike = 0.6,
+    p_nt: ArrayLike = 0.2,
+    *,
+    bias: ArrayLike = 0,
+    rng: Seed = None,
+) -> Floats:
+    """Random responses from the three-parameter mixture."""
+    return random_errors(Mixture3p(), **locals())

@@ -19,7 +19,7 @@ Term: TypeAlias = Floats | float
 class Weights:
     """Weights need not add up to 1. A non-target's is `non_target + cued * exp(-decay * d)`.
 
-    The same fields carry the log-likelihood's slopes with respect to these terms.
+    The same fields carry the log-likelihood's gradient with respect to these terms.
     """
 
     kappa: Term
@@ -55,6 +55,7 @@ class Weights:
 class WeightedModel(Model):
     """A model that picks an item or a guess by weight. A subclass gives the weights."""
 
+    mixes = True
     starts: tuple[Mapping[str, float], ...] = ({},)
 
     @abstractmethod
@@ -62,7 +63,7 @@ class WeightedModel(Model):
         """The weights at set size n."""
 
     @abstractmethod
-    def pull_back(self, v: Arrays, n: Floats, slope: Weights) -> dict[str, Term]:
+    def pull_back(self, v: Arrays, n: Floats, gradient: Weights) -> dict[str, Term]:
         """The chain rule for `mix`: the gradient for each parameter that it reads."""
 
     def swaps(self, v: Arrays) -> bool:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from imm.arrays import Floats
 from imm.models.numerics.exit_time import log_g, slowest_decay
 
-# u² exp(1 / 2u + j² u / 2) g(u) stays under 1 + 2.4 u + 4.64 u². The first figure is its slope at
+# u² exp(1 / 2u + j² u / 2) g(u) stays under 1 + 2.4 u + 4.64 u². The first figure is its derivative at
 # zero, (j² - 1) / 2, and the second its leading term, j / J1(j), each rounded up.
 ENVELOPE = (2.4, 4.64)
 
@@ -24,13 +24,15 @@ def draw_decision_times(threshold: Floats, drift: Floats, rng: np.random.Generat
     waiting = np.arange(len(rates))
     while len(waiting):
         k = rates[waiting]
-        # The tilt is under level + slope |w|, so propose from a normal mixed with a Rayleigh.
-        level, slope = (1 + (ENVELOPE[0] + ENVELOPE[1] / k) / k) / 2, 1 / np.sqrt(k)
+        # The tilt is under level + derivative |w|, so propose from a normal mixed with a Rayleigh.
+        level, derivative = (1 + (ENVELOPE[0] + ENVELOPE[1] / k) / k) / 2, 1 / np.sqrt(k)
         w = rng.standard_normal(len(k))
-        wide = np.flatnonzero(rng.random(len(k)) * (level + slope * np.sqrt(2 / np.pi)) > level)
+        wide = np.flatnonzero(
+            rng.random(len(k)) * (level + derivative * np.sqrt(2 / np.pi)) > level
+        )
         w[wide] = np.copysign(rng.rayleigh(size=len(wide)), w[wide])
         times[waiting] = u = time_at(w, k)
-        waiting = waiting[rng.random(len(k)) * (level + slope * np.abs(w)) > _tilt(u, k)]
+        waiting = waiting[rng.random(len(k)) * (level + derivative * np.abs(w)) > _tilt(u, k)]
     return times * threshold**2
 
 

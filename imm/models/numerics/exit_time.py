@@ -24,10 +24,10 @@ _STEP = _ONE_TERM_FROM / _PIECES
 
 def log_g(u: Floats) -> Floats:
     """The log-density of exit at the positive times u."""
-    return log_g_and_slope(u)[0]
+    return log_g_and_derivative(u)[0]
 
 
-def log_g_and_slope(u: Floats) -> tuple[Floats, Floats]:
+def log_g_and_derivative(u: Floats) -> tuple[Floats, Floats]:
     """log g and its derivative, at positive times."""
     early = np.minimum(u, _ONE_TERM_FROM)
     place = early * (1 / _STEP)
@@ -40,8 +40,8 @@ def log_g_and_slope(u: Floats) -> tuple[Floats, Floats]:
     c1 += x * c2
     half_rate = 0.5 / early
     value = c0 + x * c1 - half_rate - 2 * np.log(early)
-    slope = (c1 + x * (c2 + c3)) * (1 / _STEP) + (half_rate - 2) / early
-    return value - slowest_decay() * (u - early), slope
+    derivative = (c1 + x * (c2 + c3)) * (1 / _STEP) + (half_rate - 2) / early
+    return value - slowest_decay() * (u - early), derivative
 
 
 @cache
@@ -55,10 +55,10 @@ def _spline() -> Floats:
     """The four coefficients of each cubic piece of h, which matches h and h' at both ends."""
     u = _STEP * np.arange(1, _PIECES + 2, dtype=np.float64)
     early = u < _SERIES_FROM
-    log, slope = np.hstack([_by_contour(u[early]), _by_series(u[~early])])
+    log, derivative = np.hstack([_by_contour(u[early]), _by_series(u[~early])])
     h = np.append(0, log + 0.5 / u + 2 * np.log(u))
     # g(u) = u^-2 exp(-1 / 2u) (1 - u / 2 + ...), so h'(0) = -1 / 2.
-    dh = _STEP * np.append(-0.5, slope - 0.5 / u**2 + 2 / u)
+    dh = _STEP * np.append(-0.5, derivative - 0.5 / u**2 + 2 / u)
     rise, left, right = np.diff(h), dh[:-1], dh[1:]
     return np.array([h[:-1], left, 3 * rise - 2 * left - right, left + right - 2 * rise])
 

@@ -12,6 +12,13 @@ from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
 from imm.circular import TAU, wrap
+from imm.models.bmm import InBmm, same
+from imm.models.distributions import (
+    Seed,
+    documented,
+    error_density,
+    random_errors,
+)
 from imm.models.likelihood import CellIndex, Likelihood, Strata
 from imm.models.model import TARGET, Components, Model, Values
 from imm.models.numerics.bessel import scaled_i0_and_ratio
@@ -19,6 +26,8 @@ from imm.models.numerics.peaks import Offsets, turn_by
 from imm.models.observations import Displays, Responses
 from imm.models.parameter import BIAS, KAPPA, Parameter
 from imm.models.starts import mean_direction
+
+__all__ = ["Sdm", "dsdm", "rsdm"]
 
 _NODES = (np.arange(96) + 0.5) / 96
 _NEGLIGIBLE = 36.0  # e^-36 is lost in rounding
@@ -30,6 +39,8 @@ class Sdm(Model):
     title = "Signal discrimination model"
     summary = "Every colour on the wheel gets a noisy signal, and the strongest is reported."
     source = "Oberauer (2023)"
+    family = "Resources"
+    bmm = InBmm("sdm", same("c", "kappa"), bias="mu", non_targets=False, centres_priors=True)
     von_mises = False
     parameters = (
         Parameter(
@@ -40,6 +51,9 @@ class Sdm(Model):
             slider=(math.exp(-1), math.exp(4)),
             bounds=(1e-6, 1e8),
             prior="student_t(5, 2, 0.75)",
+            usually_varies=True,
+            example=4.0,
+            plausible=(1, 20),
         ),
         replace(
             KAPPA,
@@ -49,6 +63,7 @@ class Sdm(Model):
             # A von Mises shape is the limit of kappa to 0 and c to infinity, a line in logs.
             knee=1e-4,
             sharpens=8.0,  # the height multiplies it
+            circular_sd=None,  # the width depends on c too
         ),
         BIAS,
     )
@@ -110,12 +125,12 @@ class SdmLikelihood(Likelihood):
         strata = self._strata
         c, kappa, bias = values[:, strata.cell]
         height = _height(c, kappa)
-        area, expected_dip, expected_slope = _means(height, kappa)
+        area, expected_dip, expected_gradient = _means(height, kappa)
         drop, sine = self._drops(bias)
         dip = np.expm1(strata.spread(kappa) * drop)
         dips, bump = strata.total(dip), dip + 1
         by_height = dips - strata.trials * expected_dip / area
-        by_width = strata.total(bump * drop) - strata.trials * expected_slope / area
+        by_width = strata.total(bump * drop) - strata.trials * expected_gradient / area
         rows = [
             height * dips - strata.trials * np.log(TAU * area),
             by_height * np.sqrt(kappa / TAU),
@@ -171,3 +186,31 @@ def _draw_concentration(height: Floats, kappa: Floats, rng: np.random.Generator)
         drawn[waiting], chance = area(k, waiting)
         waiting = waiting[rng.random(len(h)) * ceiling[waiting] > chance]
     return drawn
+
+
+@documented(Sdm)
+def dsdm(
+    x: ArrayLike,
+    mu: ArrayLike = 0,
+    c: ArrayLike = 3,
+    kappa: ArrayLike = 3.5,
+    log: bool = False,
+    *,
+    bias: ArrayLike = 0,
+) -> Floats:
+    """The density of the signal discrimination model."""
+    return error_density(Sdm(), **locals())
+
+
+@documented(Sdm)
+def rsdm(
+    n: int,
+    mu: ArrayLike = 0,
+    c: ArrayLike = 3,
+    kappa: ArrayLike = 3.5,
+    *,
+    bias: ArrayLike = 0,
+    rng: Seed = None,
+) -> Floats:
+    """Random responses from the signal discrimination model."""
+    return random_errors(Sdm(), **locals())

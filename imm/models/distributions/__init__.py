@@ -1,1 +1,0 @@
-"""The public densities (d*) and random draws (r*)."""
