@@ -26,21 +26,18 @@ def experiment(model, values, *, people=1, trials=200, set_sizes=(2, 4, 6), seed
     return Trials.of(displays, responses, pd.DataFrame({"ID": person}))
 
 
-# From poor to very good performance.
-RANGES = {
-    "kappa": (1.5, 40),
-    "c": (1, 20),
-    "a": (0.05, 2),
-    "s": (0.3, 8),
-    "K": (0.8, 7),
-    "p_mem": (0.2, 1),
-    "p_nt": (0.02, 0.95),  # of what p_mem leaves
-}
+def truth(model):
+    """One ordinary value for each parameter."""
+    return {p.name: p.start if p.example is None else p.example for p in model.parameters}
 
 
 def random_values(model, people, rng):
-    names = [name for name in MODELS[model].names if name in RANGES]
-    values = {name: np.exp(rng.uniform(*np.log(RANGES[name]), people)) for name in names}
-    if "p_nt" in values:
-        values["p_nt"] *= 1 - values["p_mem"]
+    """From poor to very good performance. A share takes its part of what earlier ones leave."""
+    values, left = {}, 1
+    for p in MODELS[model].parameters:
+        if p.plausible and p.fixed is None:
+            values[p.name] = np.exp(rng.uniform(*np.log(p.plausible), people))
+            if p.link == "share":
+                values[p.name] *= left
+                left = left - values[p.name]
     return values

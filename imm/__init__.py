@@ -23,38 +23,22 @@ _HOMES = {
     "compare": "imm.results.comparison",
     "load": "imm.results.result",
     "Result": "imm.results.result",
-    "dimm": "imm.models.distributions.of_errors",
-    "rimm": "imm.models.distributions.of_errors",
-    "dimm_abc": "imm.models.distributions.of_errors",
-    "rimm_abc": "imm.models.distributions.of_errors",
-    "dimm_bsc": "imm.models.distributions.of_errors",
-    "rimm_bsc": "imm.models.distributions.of_errors",
-    "dmixture2p": "imm.models.distributions.of_errors",
-    "rmixture2p": "imm.models.distributions.of_errors",
-    "dmixture3p": "imm.models.distributions.of_errors",
-    "rmixture3p": "imm.models.distributions.of_errors",
-    "dsdm": "imm.models.distributions.of_errors",
-    "rsdm": "imm.models.distributions.of_errors",
-    "dslots": "imm.models.distributions.of_errors",
-    "rslots": "imm.models.distributions.of_errors",
-    "dslots_averaging": "imm.models.distributions.of_errors",
-    "rslots_averaging": "imm.models.distributions.of_errors",
-    "dcdm": "imm.models.distributions.of_times",
-    "rcdm": "imm.models.distributions.of_times",
-    "dcdm_mixture": "imm.models.distributions.of_times",
-    "rcdm_mixture": "imm.models.distributions.of_times",
-    "dimm_cdm": "imm.models.distributions.of_times",
-    "rimm_cdm": "imm.models.distributions.of_times",
 }
 
-__all__ = sorted(_HOMES)
+
+def _homes() -> dict[str, str]:
+    models = import_module(_HOMES["MODELS"]).MODELS
+    return _HOMES | {kind + name: _HOMES["MODELS"] for name in models for kind in "dr"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name == "__all__":
+        return sorted(_homes())
+    homes = _homes() if name not in _HOMES and name.startswith(("d", "r")) else _HOMES
+    if name not in homes:
         raise AttributeError(f"module 'imm' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(homes[name]), name)
 
 
 def __dir__() -> list[str]:
-    return list(__all__)
+    return sorted(_homes())

@@ -99,11 +99,9 @@ class Design:
         return (*notes, *self._weight_notes())
 
     def _weight_notes(self) -> list[str]:
-        notes = []
-        if "a" in self._absorbed:
-            notes.append(
-                "At set size 1 only c + a matters: there a is held at 0, and c is the sum."
-            )
+        notes = [
+            p.absorbed for p in self.model.parameters if p.absorbed and p.name in self._absorbed
+        ]
         if self._spare:
             notes.append(
                 f"These trials inform only {self.rank} combinations of the "

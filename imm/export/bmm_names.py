@@ -2,37 +2,16 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from imm.models.mixtures.mixture2p import Mixture2p
 from imm.models.mixtures.mixture3p import without_swaps
+from imm.models.parameter import BIAS
+from imm.models.registry import MODELS
 
-
-@dataclass(frozen=True)
-class InBmm:
-    family: str  # the constructor, and the d* and r* functions
-    parameters: Mapping[str, str]  # our names to those of bmm's formulas
-    bias: str = "mu1"
-    version: str = ""
-    non_targets: bool = True
-    distances: bool = False
-
-
-def _same(*names: str) -> dict[str, str]:
-    return {name: name for name in names}
-
-
-_TWO = {"p_mem": "thetat", "kappa": "kappa"}
-BMM = {
-    "imm": InBmm("imm", _same("c", "a", "s", "kappa"), version="full", distances=True),
-    "imm_abc": InBmm("imm", _same("c", "a", "kappa"), version="abc"),
-    "imm_bsc": InBmm("imm", _same("c", "s", "kappa"), version="bsc", distances=True),
-    "mixture2p": InBmm("mixture2p", _TWO, non_targets=False),
-    "mixture3p": InBmm("mixture3p", {**_TWO, "p_nt": "thetant"}),
-    "sdm": InBmm("sdm", _same("c", "kappa"), bias="mu", non_targets=False),
-}
-
+BMM = {name: model.bmm for name, model in MODELS.items() if model.bmm}
+ALONE = Mixture2p.name  # what every model with non-targets is at set size 1
 
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\t": "\\t"}
 
@@ -75,22 +54,20 @@ def distribution_arguments(
 ) -> str:
     """What bmm's d* and r* functions take after x or n. `mu` and `dist` have the target first."""
     there = BMM[model]
-    numbers = {name: values[name] for name in there.parameters}
-    if there.family == "imm":
-        # dimm() is the full model: bsc is a = 0, and abc is its limit for large s.
-        numbers = {"a": 0.0, "s": 1000.0} | numbers | {"b": values.get("b", 1.0)}
-        dist = dist if there.distances else [0, *[1] * (len(mu) - 1)]
-    if "p_nt" in numbers and len(mu) == 1:
+    ours = {name: values[name] for name in (*there.parameters, *there.held)}
+    numbers = dict(there.padding) | ours
+    shares = [p for p in MODELS[model].parameters if p.link == "share" and len(mu) == 1]
+    for swap in (p.name for p in shares if p.is_swap_share):
         # bmm's fits rescale at set size 1, but its d* and r* functions take the shares as given.
-        rest = float(without_swaps(np.asarray(numbers["p_nt"]), np.asarray(1.0)))
-        numbers |= {"p_mem": numbers["p_mem"] / rest, "p_nt": 0.0}
+        rest = float(without_swaps(np.asarray(numbers[swap]), np.asarray(1.0)))
+        numbers |= {p.name: numbers[p.name] / rest for p in shares} | {swap: 0.0}
     # The bias turns every peak, and these functions take each peak's place.
-    bias = values.get("bias", 0.0)
+    bias = values.get(BIAS.name, 0.0)
     vectors = {"mu": [math.remainder(x + bias, math.tau) for x in mu]} if there.non_targets else {}
     if bias and not there.non_targets:
         numbers = {"mu": math.remainder(bias, math.tau)} | numbers
-    if there.family == "imm":
-        vectors["dist"] = list(dist)
+    if there.version:  # one function serves all versions, so it always takes distances
+        vectors["dist"] = list(dist) if there.distances else [0, *[1] * (len(mu) - 1)]
     return ", ".join(
         [f"{name} = {r_vector(f'{v:.4g}' for v in vector)}" for name, vector in vectors.items()]
         + [f"{name} = {value:.4g}" for name, value in numbers.items()]

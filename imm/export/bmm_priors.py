@@ -13,7 +13,8 @@ from imm.design.bayesian.priors import DEFAULT_COR, DEFAULT_SD, parse_prior
 from imm.design.fixes import Fix
 from imm.design.model_matrix import as_in_brms, model_matrix
 from imm.export.bmm_formulas import NotInBmmError, RFormulas
-from imm.export.bmm_names import r_string
+from imm.export.bmm_names import BMM, r_string
+from imm.models.parameter import BIAS
 from imm.results.estimate import Fit
 
 _ZERO = -100  # bmm's own stand-in for the log of zero
@@ -104,7 +105,7 @@ class RPriors:
     def _scaled(self, name: str, text: str) -> str:
         """bmm's bias is tan(bias / 2), which near 0 is half of it."""
         prior = parse_prior(text, "sd")
-        if name != "bias":
+        if name != BIAS.name:
             return prior.text
         family = prior.text.partition("(")[0]
         numbers = [prior.shape] * (family == "student_t")
@@ -187,7 +188,8 @@ class RPriors:
 
     def _call(self, name: str, target: _Target, text: str) -> str:
         # The mixtures' parameters are non-linear ones in brms; the SDM's are distributional.
-        slot = "dpar" if self.formulas.settings.model == "sdm" or name == "bias" else "nlpar"
+        there = BMM[self.formulas.settings.model]
+        slot = "dpar" if there.distributional or name == BIAS.name else "nlpar"
         if slot == "dpar" and target == _Target("b", "Intercept"):
             target = _Target("Intercept")
         named = dict(zip(("class", "coef", "group"), target, strict=True))

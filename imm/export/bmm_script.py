@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from imm.errors import InputError
 from imm.export.bmm_data import RData
 from imm.export.bmm_formulas import NotInBmmError, RFormulas
-from imm.export.bmm_names import BMM, constructor, r_string, r_vector
+from imm.export.bmm_names import ALONE, BMM, constructor, r_string, r_vector
 from imm.export.bmm_priors import RPriors
+from imm.models.parameter import BIAS
 from imm.results.estimate import Fit
 from imm.results.matching import require_same_trials
 from imm.results.result import Result
@@ -97,12 +98,9 @@ class _Fit:
 
     def lines(self, name: str) -> list[str]:
         settings, size = self.formulas.settings, self.formulas.names[self.formulas.size]
-        if (
-            settings.constants.get("b", 1) != 1
-            or "b" in settings.free
-            or self._is_fixed_in_cells("b")
-        ):
-            raise NotInBmmError("it holds b at 1.")
+        for p in map(settings.definition.parameter, BMM[settings.model].held):
+            if settings.constants.get(p.name) != p.fixed or self._is_fixed_in_cells(p.name):
+                raise NotInBmmError(f"it holds {p.name} at {p.fixed:g}.")
         if self.data.source.get("coarse_wheel"):
             raise NotInBmmError("it takes the wheel as continuous, and this one has few options.")
         frame = "part" if settings.by else "data"
@@ -171,20 +169,21 @@ class _Fit:
 
     def _without_non_targets(self, fits: list[Fit]) -> list[str]:
         settings = self.formulas.settings
-        target = "p_mem" if "p_mem" in settings.definition.names else "c"
-        if any(settings.constants.get("a", 0) or any(f.cells.values.get("a", ())) for f in fits):
-            raise NotInBmmError("at set size 1 it has no a beside c.")
-        odds = ", where thetat is log(c)" * (target == "c")
-        model = constructor("mixture2p", "error", "", "", "")
+        parameters = dict(BMM[settings.model].alone)
+        target = settings.definition.parameter(next(iter(parameters)))
+        for name in (p.name for p in settings.definition.parameters if p.absorbed):
+            if any(settings.constants.get(name) or any(f.cells.values.get(name, ())) for f in fits):
+                raise NotInBmmError(f"at set size 1 it has no {name} beside {target.name}.")
+        odds = f", where thetat is log({target.name})" * (target.link == "log")
         return [
-            f"# At set size 1 this model is mixture2p{odds}.",
-            *self._model(model, {target: "thetat", "kappa": "kappa"}, fits),
+            f"# At set size 1 this model is {ALONE}{odds}.",
+            *self._model(constructor(ALONE, "error", "", "", ""), parameters, fits),
         ]
 
     def _model(self, model: str, parameters: dict[str, str], fits: list[Fit]) -> list[str]:
         settings, formulas = self.formulas.settings, replace(self.formulas, fits=fits)
         if not self._turn:
-            parameters["bias"] = BMM[settings.model].bias
+            parameters[BIAS.name] = BMM[settings.model].bias
         priors = RPriors(formulas, parameters)
         for name in parameters:
             if name not in settings.free and self._is_fixed_in_cells(name):
@@ -205,8 +204,8 @@ class _Fit:
     def _turn(self) -> float:
         """A fixed bias that must move the non-targets' peaks too. Turning the errors does that."""
         settings = self.formulas.settings
-        whole = BMM[settings.model].non_targets and not self._is_fixed_in_cells("bias")
-        return settings.constants.get("bias", 0.0) * whole
+        whole = BMM[settings.model].non_targets and not self._is_fixed_in_cells(BIAS.name)
+        return settings.constants.get(BIAS.name, 0.0) * whole
 
     @property
     def _richest(self) -> RFormulas:
@@ -242,7 +241,7 @@ class _Fit:
             name
             for name, formula in formulas.free.items()
             if formula.terms.intercept and any(map(formulas.is_factor, formula.terms.variables))
-            if formulas.has_centred_priors(name) and settings.model != "sdm" and name != "bias"
+            if formulas.has_centred_priors(name) and not there.distributional and name != BIAS.name
         ]
         if uncentred:
             notes.append(
@@ -251,7 +250,7 @@ class _Fit:
             )
         if self._turn:
             notes.append("The fixed bias is taken from the errors, so that it moves every peak.")
-        if "bias" in settings.free:
+        if BIAS.name in settings.free:
             notes.append(
                 f"The bias is 2 * atan({there.bias}), and its priors are halved to match."
                 + " In the original fit it moves every peak; bmm may move only the target's."

@@ -13,9 +13,7 @@ from imm.results.contamination import TOO_FAST, UNABSORBED
 
 _CRITICAL = 1.5  # in log-likelihood: under 5% false alarms, by simulation
 _ENDS = (1.0, 0.98)  # the quantiles of the times at which the outliers may stop
-_MOVABLE: tuple[str, ...] = ("threshold", "ndt", "drift", "p_guess", "p_contaminant")
 _FIRST_SHARE, _STEPS = 0.06, 3
-_MOST_ABSORBED = 0.15  # more contaminants than this shift the quantile that limits their times
 _STEP, _LONGEST_MOVE = 1e-5, 0.7  # on the log scale
 
 
@@ -23,22 +21,18 @@ _STEP, _LONGEST_MOVE = 1e-5, 0.7  # on the log scale
 def contamination(batch: Batch, values: Floats, sizes: Ints) -> list[tuple[str, ...]]:
     """Each group's warnings. `values` are those of its fit, as the likelihood takes them."""
     design = batch.design
-    names, free = design.model.names, design.matrices
-    if "p_contaminant" not in free or "p_outlier" in free:
+    names, movable = design.model.names, design.model.absorbers(design.matrices)
+    if not movable:
         return [()] * len(sizes)
-    movable = [name for name in _MOVABLE if name in free] + ["b"] * ("c" in free or "a" in free)
     rows = [names.index(name) for name in movable]
     test = _Test(batch, values, sizes, rows)
     gains = np.max([test.gain(end, _FIRST_SHARE) for end in _ENDS], axis=0)
     # A posterior mean is not quite the best point.
     gains -= test.gain(1, 0) if design.settings.method == "bayes" else 0
     typical = dict(zip(names, batch.stacked(values).mean(axis=2).T, strict=True))
-    shares = typical["p_contaminant"]
-    # Fast guesses that are not absorbed pull ndt to 0.
-    swamped = (shares > _MOST_ABSORBED) | ((shares > _MOST_ABSORBED / 3) & (typical["ndt"] < 0.05))
     return [
         (TOO_FAST,) if fast else (UNABSORBED,) if gain > _CRITICAL else ()
-        for fast, gain in zip(swamped, gains, strict=True)
+        for fast, gain in zip(design.model.swamped(typical), gains, strict=True)
     ]
 
 

@@ -12,11 +12,12 @@ class InBmm:
     version: str = ""
     non_targets: bool = True
     distances: bool = False
-    # At set size 1 a model with non-targets is the two-parameter mixture, under these names.
+    # The names, target first, in the two-parameter mixture that this model is at set size 1.
     alone: Mapping[str, str] = field(default_factory=dict)
     # What bmm's d* and r* functions take beside `parameters`, where our model has no such value.
     padding: Mapping[str, float] = field(default_factory=dict)
-    centres_priors: bool = False  # whether an intercept's prior is for centred predictors
+    held: tuple[str, ...] = ()  # bmm's fits keep these at their `Parameter.fixed`
+    distributional: bool = False  # whether brms has the parameters as dpar, and not as nlpar
 
 
 def same(*names: str) -> dict[str, str]:

@@ -92,6 +92,11 @@ class Model(ABC):
     def names(self) -> tuple[str, ...]:
         return tuple(parameter.name for parameter in self.parameters)
 
+    @property
+    def strays(self) -> list[str]:
+        """The shares of trials outside the model: the default one, and its replacement."""
+        return [name for p in self.parameters if p.replaced_by for name in (p.name, p.replaced_by)]
+
     def parameter(self, name: str) -> Parameter:
         if name not in self.names:
             known = ", ".join(self.names)

@@ -5,10 +5,8 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias, get_args
 
-from imm.arrays import Floats
 from imm.errors import InputError
 from imm.models.live import Live, near_errors, peak_width
-from imm.models.numerics.bessel import sd_from_kappa
 
 # A model's "share" parameters and the remainder add up to 1. Each is a log-odds against that
 # remainder, so one share alone has the logit link.
@@ -53,8 +51,8 @@ class Parameter:
         upper limit where a wheel is too coarse to show one.
     knee : float, default 0.1
         Below this share of `start`, a search treats a log link as linear.
-    circular_sd : callable, optional
-        For a concentration: the circular SD, in radians, at each value. Tables then show it.
+    concentration : bool, default False
+        Whether it is the concentration of a von Mises peak. Tables then show its circular SD.
     usually_varies : bool, default False
         Whether the usual analysis, on the Fit page and in plans, estimates it in each condition.
     per_distance : bool, default False
@@ -90,7 +88,7 @@ class Parameter:
     nuisance: bool = False
     sharpens: float = 0.0
     knee: float = 0.1
-    circular_sd: Callable[[Floats], Floats] | None = None
+    concentration: bool = False
     usually_varies: bool = False
     per_distance: bool = False
     live: Callable[[Live], str] = near_errors
@@ -157,7 +155,7 @@ KAPPA = Parameter(
     bounds=(1e-3, 1e5),
     prior="normal(2, 1)",
     sharpens=1.0,
-    circular_sd=sd_from_kappa,
+    concentration=True,
     usually_varies=True,
     live=peak_width,
     example=8.0,

@@ -11,7 +11,7 @@ from imm.display import MAX_SET_SIZE, widest_spacing
 from imm.errors import InputError
 from imm.models.model import Model
 from imm.models.registry import model_named, name_of
-from imm.models.usual import ANALYSES, USUALLY_VARY
+from imm.models.usual import ANALYSES
 
 LAYOUTS = ("even", "random", "square")
 CONDITIONS = ("A", "B")
@@ -87,7 +87,8 @@ class Experiment:
         """What is estimated in each condition. Shares of one whole can only move together."""
         if not self.condition_b:
             return ()
-        others = {"usual": USUALLY_VARY, "separate": self.reported, "shared": ()}[self.analysis]
+        usual = tuple(p.name for p in self.true_model.parameters if p.usually_varies)
+        others = {"usual": usual, "separate": self.reported, "shared": ()}[self.analysis]
         varying = {*self.condition_b, *others}
         shares = {n for n in self.reported if self.true_model.parameter(n).link == "share"}
         varying |= shares if shares & varying else set()
@@ -123,7 +124,7 @@ class Experiment:
     def _check_truth(self) -> None:
         self.true_model.check(self.truth)
         self.true_model.check(self.typical)
-        for name in filter(self.typical.get, ("p_contaminant", "p_outlier")):
+        for name in filter(self.typical.get, self.true_model.strays):
             raise InputError(f"A plan simulates no outliers. Leave {name} out of the truth.")
         for name in set(self.held) & set(self.true_model.relative):
             if not self.held[name]:

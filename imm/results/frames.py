@@ -29,13 +29,14 @@ def estimates(fits: Sequence[Fit], model: Model, period: int) -> pd.DataFrame:
 
 
 def in_degrees(lines: Sequence[Estimate], model: Model, period: int) -> dict[str, Any]:
-    """Columns in the task's degrees: kappa's circular SD, and an angle such as the bias."""
+    """Columns in the task's degrees: a concentration's circular SD, and an angle such as the bias."""
     values = np.array([[each.estimate, each.lower, each.upper] for each in lines]).T
     has_value = np.array([each.status in WITH_VALUE for each in lines])
-    is_kappa = np.array([each.parameter == "kappa" for each in lines])
-    is_angle = np.array([model.parameter(each.parameter).is_angle for each in lines])
+    parameters = [model.parameter(each.parameter) for each in lines]
+    is_precision = np.array([p.concentration or p.sharpens > 0 for p in parameters])
+    is_angle = np.array([p.is_angle for p in parameters])
     is_angle &= np.array([each.status != "fixed" or each.estimate != 0 for each in lines])
-    has_sd = is_kappa & has_value & model.von_mises
+    has_sd = has_value & np.array([p.concentration for p in parameters])
     sds = sd_from_kappa(np.where(has_sd, values[[0, 2, 1]], 1).clip(max=1e300))
     columns: dict[str, Any] = {}
     for name, shown, radians in (
@@ -46,7 +47,7 @@ def in_degrees(lines: Sequence[Estimate], model: Model, period: int) -> dict[str
             degrees = np.where(shown, radians * period / TAU, np.nan)
             columns |= zip((name, f"{name}_lower", f"{name}_upper"), degrees, strict=True)
     if period == 180:
-        columns["note"] = np.where(is_kappa | is_angle, "on the doubled circle", "")
+        columns["note"] = np.where(is_precision | is_angle, "on the doubled circle", "")
     return columns
 
 

@@ -8,10 +8,18 @@ from imm.models.model import Model
 from imm.models.parameter import Parameter
 from imm.models.registry import own_name
 
-_FLAGS = ("uses_colours", "uses_distances", "uses_set_size", "uses_times", "von_mises")
+_FLAGS = ("uses_colours", "uses_distances", "uses_set_size", "uses_times")
 _OF_MODEL = ("title", "summary", "source", "rest", "relative", *_FLAGS)
 _TEXTS = ("name", "help", "link", "prior", "effect_prior")
-_NUMBERS = ("start", "fixed", "without_non_targets", "nuisance", "sharpens", "knee")
+_NUMBERS = (
+    "start",
+    "fixed",
+    "without_non_targets",
+    "nuisance",
+    "sharpens",
+    "knee",
+    "concentration",
+)
 
 
 class Described(Model):

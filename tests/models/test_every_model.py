@@ -7,25 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import imm
-from benchmarks.synthetic import experiment, random_displays
+from benchmarks.synthetic import experiment, random_displays, truth
 from imm.models.likelihood import CellIndex
 from imm.models.observations import Displays, Responses
 
-TRUTH = {
-    "c": 4.0,
-    "a": 0.6,
-    "s": 1.5,
-    "kappa": 8.0,
-    "K": 2.6,
-    "p_mem": 0.6,
-    "p_nt": 0.25,
-    "p_guess": 0.25,
-    "threshold": 1.6,
-    "ndt": 0.3,
-    "drift": 3.0,
-    "drift_angle": 0.15,
-    "bias": 0.15,
-}
 DISPLAYS = Displays(
     np.array([1, 2, 4]),
     np.array([[np.nan] * 3, [2.0, np.nan, np.nan], [1.0, -2.2, 3.0]]),
@@ -37,16 +22,12 @@ TIME_EDGES = np.geomspace(0.005, 30, 241)
 pytestmark = pytest.mark.parametrize("model", imm.MODELS.values(), ids=imm.MODELS)
 
 
-def truth(model):
-    return {name: TRUTH.get(name, model.parameter(name).start) for name in model.names}
-
-
 def masses(model, display):
     """The probability of each (time, angle) bin, by the midpoint rule in angle and log time."""
     middles = np.sqrt(TIME_EDGES[1:] * TIME_EDGES[:-1]) if model.uses_times else np.ones(1)
     widths = middles * np.diff(np.log(TIME_EDGES)) if model.uses_times else middles
     time, angle = (grid.ravel() for grid in np.meshgrid(middles, ANGLES, indexing="ij"))
-    responses = Responses(angle, time + TRUTH["ndt"] if model.uses_times else None)
+    responses = Responses(angle, time + truth(model)["ndt"] if model.uses_times else None)
     logs = model.log_density(truth(model), DISPLAYS.take(np.full(len(angle), display)), responses)
     return np.exp(logs).reshape(len(middles), -1) * widths[:, None] * 2 * np.pi / len(ANGLES)
 
@@ -65,7 +46,7 @@ def test_the_simulator_matches_the_density(model, display):
     expected = count * expected.reshape(-1, min(len(expected), 12), 24, 8).sum(axis=(1, 3)).ravel()
     times, edges = np.ones(count), [0, 2]
     if model.uses_times:
-        times, edges = sample.rt - TRUTH["ndt"], TIME_EDGES[::12]
+        times, edges = sample.rt - truth(model)["ndt"], TIME_EDGES[::12]
     seen = np.histogram2d(times, sample.error, [edges, np.linspace(-np.pi, np.pi, 25)])[0].ravel()
     big = expected > 10
     misfit = ((seen - expected)[big] ** 2 / expected[big]).sum()
@@ -104,8 +85,10 @@ def test_the_parameters_are_recovered(model):
 @given(st.data())
 def test_components_are_probabilities_at_any_slider_setting(model, data):
     values = {p.name: data.draw(st.floats(*p.slider)) for p in model.parameters if p.slider}
-    if "p_nt" in values:
-        values["p_nt"] *= 1 - values.get("p_mem", values.get("p_guess"))
+    left = 1
+    for name in (name for name in values if model.parameter(name).link == "share"):
+        values[name] *= left
+        left -= values[name]
     parts = model.components(values, DISPLAYS)
     assert (parts.weights >= 0).all()
     assert parts.weights.sum(axis=1) == pytest.approx(1)

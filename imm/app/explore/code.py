@@ -8,6 +8,7 @@ from functools import cache
 import imm
 from imm.app.explore.state import Setting
 from imm.export import bmm_names
+from imm.models.parameter import BIAS
 
 
 def r_code(setting: Setting, trials: int) -> str | None:
@@ -20,7 +21,7 @@ def r_code(setting: Setting, trials: int) -> str | None:
     )
     fitted, remark = setting.model_name, ""
     if there.non_targets and display.set_size == 1:
-        fitted, remark = "mixture2p", ". At set size 1 this model is mixture2p"
+        fitted, remark = bmm_names.ALONE, f". At set size 1 this model is {bmm_names.ALONE}"
     colours, distances = (
         bmm_names.r_vector(f'"{kind}_nt{item}"' for item in range(1, display.set_size))
         for kind in ("col", "dist")
@@ -28,7 +29,7 @@ def r_code(setting: Setting, trials: int) -> str | None:
     model = bmm_names.constructor(fitted, "dev_rad", colours, distances, "set_size")
     free = [
         *bmm_names.BMM[fitted].parameters.values(),
-        *[there.bias] * bool(setting.values.get("bias")),
+        *[there.bias] * bool(setting.values.get(BIAS.name)),
     ]
     formulas = ", ".join(f"{name} ~ 1" for name in free)
     arguments = given.replace("), ", "),\n  ")
@@ -52,7 +53,7 @@ fit <- bmm(formula, data = my_data, model = model)"""
 def python_code(setting: Setting, trials: int) -> str:
     name = setting.model_name
     this_trial = _python_trial(setting, trials) if hasattr(imm, f"d{name}") else ""
-    bias = ', "bias ~ 1"' * bool(setting.values.get("bias"))
+    bias = ', "bias ~ 1"' * bool(setting.values.get(BIAS.name))
     return f"""import numpy as np
 import imm
 {this_trial}
@@ -63,7 +64,9 @@ result = imm.fit(trials, "{name}"{bias})"""
 
 def _python_trial(setting: Setting, trials: int) -> str:
     name, model, display = setting.model_name, setting.model, setting.display
-    swaps = model.uses_colours or setting.values.get("p_nt")
+    swaps = model.uses_colours or any(
+        setting.values[p.name] for p in model.parameters if p.is_swap_share
+    )
     offered = {
         "mu": _listed(display.colours) if swaps else None,
         "dist": _listed(display.distances()) if model.uses_distances else None,

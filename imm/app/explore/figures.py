@@ -8,8 +8,8 @@ import numpy as np
 
 from imm.app.explore.scene import Scene, across_set_size
 from imm.arrays import Floats
-from imm.plots.live.across import Across, AcrossPanel
-from imm.plots.live.errors import ErrorPanel, Errors
+from imm.plots.live.across import Across, AcrossPanel, WithinPanel
+from imm.plots.live.errors import CurvePanel, ErrorPanel, Errors
 from imm.plots.live.panel import Panel, nice_limit
 from imm.plots.live.times import JointPanel, Paths, PathsPanel, Times, TimesPanel
 from imm.plots.theme import Theme, figure_bytes
@@ -44,12 +44,17 @@ def figures_of(scene: Scene) -> dict[str, Drawn]:
     settings = [(o.setting.model_name, o.setting.numbers) for o in scene.outlooks.values()]
     size = state.setting.display.set_size
     fitted = ("model for data",) if _has_own_curve(scene) else ()
+    mixes = scene.now.mixes
+    sources = ("memory", "guess") if mixes else ("memory",)
     figures = {
         "errors": Drawn(
-            ErrorPanel, (*compared, *scene.trials, *fitted), everything, lambda: _errors(scene)
+            ErrorPanel if mixes else CurvePanel,
+            (*compared, *scene.trials, *fitted),
+            everything,
+            lambda: _errors(scene),
         ),
         "across": Drawn(
-            AcrossPanel,
+            AcrossPanel if mixes else WithinPanel,
             compared,
             (settings, size),
             lambda: Across(
@@ -59,9 +64,11 @@ def figures_of(scene: Scene) -> dict[str, Drawn]:
     }
     if state.setting.model.uses_times:
         times = lru_cache(lambda: _times(scene))
-        figures["paths"] = Drawn(PathsPanel, (), (state.setting, state.seed), lambda: _paths(scene))
-        figures["times"] = Drawn(TimesPanel, (), everything, times)
-        figures["joint"] = Drawn(JointPanel, (), everything, times)
+        figures["paths"] = Drawn(
+            PathsPanel, sources, (state.setting, state.seed), lambda: _paths(scene)
+        )
+        figures["times"] = Drawn(TimesPanel, sources, everything, times)
+        figures["joint"] = Drawn(JointPanel, sources, everything, times)
     return figures
 
 
@@ -82,7 +89,7 @@ def _errors(scene: Scene) -> Errors:
         curves,
         {name: trials.responses.error for name, trials in scene.trials.items()},
         {
-            name: (o.weights.tolist(), o.setting.display.colours)
+            name: ((o.weights * o.mixes).tolist(), o.setting.display.colours)
             for name, o in scene.outlooks.items()
         },
     )

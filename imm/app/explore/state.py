@@ -20,7 +20,7 @@ SHOWN_DIGITS = 4
 
 _NEGLIGIBLE = 0.002
 _OTHER_UNIT = (
-    "This s is per unit of your file's distances, which are not radians as the display's are. "
+    "This {} is per unit of your file's distances, which are not radians as the display's are. "
     "Only the line “model for data” uses your distances."
 )
 
@@ -216,8 +216,8 @@ def from_fit(gift: ModelSetting) -> State:
     if left_out := [name for name in NOT_DRAWN if values.pop(name, 0) > _NEGLIGIBLE]:
         notices.append(f"The explorer draws this fit without its {' and '.join(left_out)}.")
     distances = gift.observed.displays.distances if gift.observed else None
-    if setting.model.uses_distances and distances is not None and (distances > 3.15).any():
-        notices.append(_OTHER_UNIT)
+    if distances is not None and (distances > 3.15).any():
+        notices += [_OTHER_UNIT.format(p.name) for p in setting.model.parameters if p.per_distance]
     return State(setting.with_values(values), notice=" ".join(notices), observed=gift.observed)
 
 

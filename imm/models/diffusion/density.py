@@ -141,7 +141,7 @@ class Evaluation:
             yield time, weight / 2 * span * time / width, earlier / width
 
     def _exponents(self, time: Floats) -> tuple[Floats, Floats, Floats, Term, Floats]:
-        """log g, its gradient, the log of a drift's gain at its own angle, D, and the peaks' kappa."""
+        """log g, its derivative, the log of a drift's gain at its angle, D, and kappa."""
         log_g, gradient = log_g_and_derivative(time * self._scale)
         kappa, gain = self._kappa, self._kappa - self._slowing * time
         if self._variance is None:

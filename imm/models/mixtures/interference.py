@@ -90,9 +90,15 @@ B = _positive(
 
 def _in_bmm(version: str, *names: str) -> InBmm:
     # bmm's dimm() is the full model: bsc is a = 0, and abc is its limit for large s.
-    padding, alone = {"a": 0.0, "s": 1000.0, "b": 1.0}, {"c": "thetat", "kappa": "kappa"}
+    padding, alone = {"a": 0.0, "s": 1000.0}, {"c": "thetat", "kappa": "kappa"}
     return InBmm(
-        "imm", same(*names), version=version, distances="s" in names, alone=alone, padding=padding
+        "imm",
+        same(*names),
+        version=version,
+        distances="s" in names,
+        alone=alone,
+        padding=padding,
+        held=("b",),
     )
 
 

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from imm.arrays import Floats
 from imm.models.numerics.exit_time import log_g, slowest_decay
 
-# u² exp(1 / 2u + j² u / 2) g(u) stays under 1 + 2.4 u + 4.64 u². The first figure is its derivative at
-# zero, (j² - 1) / 2, and the second its leading term, j / J1(j), each rounded up.
+# u² exp(1 / 2u + j² u / 2) g(u) stays under 1 + 2.4 u + 4.64 u². The first figure is its
+# derivative at zero, (j² - 1) / 2, and the second its leading term, j / J1(j), rounded up.
 ENVELOPE = (2.4, 4.64)
 
 

@@ -40,7 +40,7 @@ class Sdm(Model):
     summary = "Every colour on the wheel gets a noisy signal, and the strongest is reported."
     source = "Oberauer (2023)"
     family = "Resources"
-    bmm = InBmm("sdm", same("c", "kappa"), bias="mu", non_targets=False, centres_priors=True)
+    bmm = InBmm("sdm", same("c", "kappa"), bias="mu", non_targets=False, distributional=True)
     von_mises = False
     parameters = (
         Parameter(
@@ -63,7 +63,7 @@ class Sdm(Model):
             # A von Mises shape is the limit of kappa to 0 and c to infinity, a line in logs.
             knee=1e-4,
             sharpens=8.0,  # the height multiplies it
-            circular_sd=None,  # the width depends on c too
+            concentration=False,  # the width depends on c too
         ),
         BIAS,
     )

@@ -33,6 +33,8 @@ class Across:
 
 
 class AcrossPanel(Panel[Across]):
+    first = 0  # of the measures that are drawn
+
     @staticmethod
     def height_for(width: float, series: tuple[str, ...]) -> int:
         return 190 if width > 600 else 206
@@ -55,7 +57,7 @@ class AcrossPanel(Panel[Across]):
             ("within ±20°", Pen(self.theme.series[2], 2), "s"),
             *((name, self._pens[name], "") for name in self.series[1:]),
         ]
-        self.add_legend(20, entries, 4 if wide else 2)
+        self.add_legend(20, entries[self.first :], 4 if wide else 2)
 
     def steady_inputs(self, data: Across) -> tuple[Any, ...]:
         return tuple([values.tolist() for values in data.lines[name]] for name in self.series[1:])
@@ -64,13 +66,13 @@ class AcrossPanel(Panel[Across]):
         return [
             mark
             for name, measures in zip(self.series[1:], inputs, strict=True)
-            for values, shape in zip(measures, _SMALL, strict=True)
+            for values, shape in zip(measures[self.first :], _SMALL[self.first :], strict=True)
             for mark in self._dotted_line(values, shape, self._pens[name])
         ]
 
     def marks(self, data: Across) -> list[Mark]:
         marks, here = [], data.set_size - 1
-        for measure, values in enumerate(data.lines["now"]):
+        for measure, values in enumerate(data.lines["now"][self.first :], self.first):
             pen = self._pens["now"]._replace(stroke=self.theme.series[2 * measure])
             marks += self._dotted_line(values, _PLAIN[measure], pen)
             x, y = self._x[here, None], self._area.y(values[here, None], *_Y_LIMITS)
@@ -82,3 +84,9 @@ class AcrossPanel(Panel[Across]):
     def _dotted_line(self, values: Floats, shape: Path, pen: Pen) -> list[Mark]:
         y = self._area.y(values, *_Y_LIMITS)
         return [line(self._x, y, pen), stamps(shape, self._x, y, Pen(fill=pen.stroke))]
+
+
+class WithinPanel(AcrossPanel):
+    """For a model with one source of responses, whose target weight says nothing."""
+
+    first = 1

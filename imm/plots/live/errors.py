@@ -17,7 +17,6 @@ from imm.plots.live.panel import DIVISIONS, Area, Panel, nice_limit, pens
 _BINS = 36
 _ROW = 21  # the height of a stacked bar, with its gap
 _LEGEND_ROW = 16
-_STACKED = ("now", "prior", "start", "pinned")
 
 
 @dataclass(frozen=True)
@@ -37,14 +36,16 @@ def _legend_height(width: float, series: tuple[str, ...]) -> int:
 
 
 class ErrorPanel(Panel[Errors]):
-    @staticmethod
-    def height_for(width: float, series: tuple[str, ...]) -> int:
-        stacked = sum(name in _STACKED for name in series)
+    weighted: tuple[str, ...] = ("now", "prior", "start", "pinned")  # the series with a bar
+
+    @classmethod
+    def height_for(cls, width: float, series: tuple[str, ...]) -> int:
+        stacked = sum(name in cls.weighted for name in series)
         return (250 if width > 440 else 180) + _ROW * stacked + _legend_height(width, series)
 
     def build(self) -> None:
         self._pens = pens(self.theme)
-        self._stacked = [name for name in _STACKED if name in self.series]
+        self._stacked = [name for name in self.weighted if name in self.series]
         top = self.height - 30 - _legend_height(self.width, self.series)
         self._area = Area(54, 44 + _ROW * len(self._stacked), self.width - 18, top)
         self._edges = np.linspace(self._area.left, self._area.right, _BINS + 1)
@@ -78,7 +79,7 @@ class ErrorPanel(Panel[Errors]):
             elif name in data.curves:
                 errors, density = data.curves[name]
                 marks.append(line(area.x(errors, -np.pi, np.pi), area.y(density, 0, limit), pen))
-        return marks + self._stacked_bar(0, *data.weights["now"])
+        return marks + self._stacked_bar(0, *data.weights["now"]) if self._stacked else marks
 
     def steady_inputs(self, data: Errors) -> tuple[Any, ...]:
         return data.colours, [data.weights[name] for name in self._stacked[1:]]
@@ -116,6 +117,12 @@ class ErrorPanel(Panel[Errors]):
             left = right
         marks.append(labels((text for text in texts if text[0] != "G"), INK_ON_HUES))
         return [*marks, labels((text for text in texts if text[0] == "G"), self.theme.ink)]
+
+
+class CurvePanel(ErrorPanel):
+    """For a model with one source of responses, which has no weights to show."""
+
+    weighted = ()
 
 
 def _histogram(errors: Floats) -> Floats:

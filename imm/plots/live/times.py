@@ -73,7 +73,7 @@ class PathsPanel(_SourcesPanel, Panel[Paths]):
         axes.add_collection(arcs)
         self._pens = Pen(self.theme.accent, 1, alpha=0.8), Pen(self.theme.muted, 0.7, alpha=0.6)
         thick = [pen._replace(width=2) for pen in self._pens]
-        self.add_legend(4, [("memory", thick[0], ""), ("guess", thick[1], "")], 2)
+        self.add_legend(4, [(name, thick[row], "") for row, name in enumerate(self.series)], 2)
 
     def marks(self, data: Paths) -> list[Mark]:
         guesses_first = sorted(data.walks, key=lambda walk: not walk[1])
@@ -105,7 +105,7 @@ class TimesPanel(_SourcesPanel, Panel[Times]):
             "guess": Pen(self.theme.muted, 1.4, (4, 2.5)),
             "all": Pen(self.theme.ink, 2),
         }
-        self.add_legend(0, [(name, pen, "") for name, pen in self._pens.items()], 3)
+        self.add_legend(0, [(name, self._pens[name], "") for name in (*self.series, "all")], 3)
 
     def marks(self, data: Times) -> list[Mark]:
         area, shared = self._area, pens(self.theme)
@@ -145,7 +145,7 @@ class JointPanel(_SourcesPanel, Panel[Times]):
             "memory": Pen(fill=self.theme.accent, alpha=0.27),
             "guess": Pen(fill=self.theme.muted, alpha=0.2),
         }
-        darker = [(name, pen._replace(alpha=0.6), "") for name, pen in self._pens.items()]
+        darker = [(name, self._pens[name]._replace(alpha=0.6), "") for name in self.series]
         self.add_legend(4, darker, 2)
 
     def marks(self, data: Times) -> list[Mark]:
