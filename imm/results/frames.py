@@ -29,7 +29,7 @@ def estimates(fits: Sequence[Fit], model: Model, period: int) -> pd.DataFrame:
 
 
 def in_degrees(lines: Sequence[Estimate], model: Model, period: int) -> dict[str, Any]:
-    """Columns in the task's degrees: a concentration's circular SD, and an angle such as the bias."""
+    """In the task's degrees: a concentration's circular SD, and an angle such as the bias."""
     values = np.array([[each.estimate, each.lower, each.upper] for each in lines]).T
     has_value = np.array([each.status in WITH_VALUE for each in lines])
     parameters = [model.parameter(each.parameter) for each in lines]

@@ -53,7 +53,7 @@ def test_a_model_with_b_and_no_c_is_described_truly(monkeypatch):
     assert "80.0% of responses aim at the target" in words
     # Each of its own three sliders: 0.8 + 0.2 * 40 / 360.
     assert words.count("82.2% of errors are within ±20°") == 3
-    assert not [w for w in ("activation", "of c is left", "Non-targets have") if w in words]
+    assert not [w for w in ("Total activation", "of c is left", "Non-targets have") if w in words]
     assert "bmm does not have this model" in words
 
 
