@@ -60,8 +60,9 @@ class Settings(Analysis):
         """The value of each parameter that is not estimated, outside any fixed cells."""
         defaults = {p.name: p.fixed for p in self.definition.parameters if p.fixed is not None}
         fixed = {fix.parameter: fix.value for fix in self.fixes if not fix.cell}
-        if self.outlier_density is not None or "p_outlier" in (*fixed, *self._written):
-            defaults["p_contaminant"] = 0.0  # the user's own rule takes the default's place
+        for p in (p for p in self.definition.parameters if p.replaced_by):
+            if self.outlier_density is not None or p.replaced_by in (*fixed, *self._written):
+                defaults[p.name] = 0.0  # the user's own rule takes the default's place
         for name in self._written:
             if name in fixed:
                 raise InputError(f"{name} is fixed and has a formula. Leave out one of them.")

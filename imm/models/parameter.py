@@ -70,7 +70,8 @@ class Parameter:
 
     Examples
     --------
-    >>> Parameter("kappa", link="log", start=10).bounds
+    >>> import imm
+    >>> imm.Parameter("kappa", link="log", start=10).bounds
     (0.001, 100000.0)
     """
 

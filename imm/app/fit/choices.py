@@ -12,12 +12,10 @@ from imm.errors import InputError
 from imm.models.model import Model
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
-from imm.models.usual import USUALLY_VARY
 
 # A control: its kind, then the model, parameter or column that it is about.
 Control: TypeAlias = tuple[str, ...]
 
-_FIRST_CHOICES = ("imm", "mixture3p", "cdm_mixture", "mixture2p")
 _FEW_LEVELS = 6
 _START: dict[Control, str] = {
     ("method",): "ml",
@@ -161,7 +159,9 @@ def _density(text: str) -> float:
 
 def preselect(data: Dataset) -> Choices:
     """The usual analysis of such data: per participant, with the richest model that they allow."""
-    first = next(name for name in _FIRST_CHOICES if name not in data.unsupported)
+    first = max(
+        (n for n in MODELS if n not in data.unsupported), key=lambda n: MODELS[n].preference
+    )
     ticks: list[Control] = [("model", first)]
     if data.participant in data.factors:
         ticks += [("by", data.participant or ""), ("effects",)]
@@ -169,7 +169,7 @@ def preselect(data: Dataset) -> Choices:
         ticks.append(("condition", column))
         for model in MODELS.values():
             if column != data.set_size or not _predicts_set_size(model):
-                varying = (name for name in model.names if name in USUALLY_VARY)
+                varying = (p.name for p in model.parameters if p.usually_varies)
                 ticks += [("varies", model.name, name, column) for name in varying]
     return Choices(_START | dict.fromkeys(ticks, "on"))
 

@@ -10,7 +10,7 @@ from imm.app.fit.records import Example, Files
 from imm.circular import wrap
 from imm.design.analysis import Analysis
 from imm.export.spreadsheets import safe_csv
-from imm.models.distributions.of_errors import rimm
+from imm.models.mixtures.interference import rimm
 from imm.tutorial import CREDIT, FILE, SETTINGS, WORDS
 
 TRUE_VALUES = {"c": 6.0, "a": 0.3, "s": 1.5, "kappa": 10.0}
