@@ -188,8 +188,8 @@ class RPriors:
 
     def _call(self, name: str, target: _Target, text: str) -> str:
         # The mixtures' parameters are non-linear ones in brms; the SDM's are distributional.
-        there = BMM[self.formulas.settings.model]
-        slot = "dpar" if there.distributional or name == BIAS.name else "nlpar"
+        distributional = BMM[self.formulas.settings.model].distributional
+        slot = "dpar" if distributional or name == BIAS.name else "nlpar"
         if slot == "dpar" and target == _Target("b", "Intercept"):
             target = _Target("Intercept")
         named = dict(zip(("class", "coef", "group"), target, strict=True))

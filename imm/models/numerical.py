@@ -151,18 +151,18 @@ class NumericalLikelihood(Likelihood):
 
     @np.errstate(all="ignore")
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
-        given, gradient = self._given_slopes(values), np.zeros_like(values)
+        given, gradient = self._given_gradient(values), np.zeros_like(values)
         for row, p in enumerate(self._parameters):
             if self._cells.needs(p.name):
-                slopes = given[p.name] if p.name in given else self._differences(values, row)
-                gradient[row] = self._by_cell(slopes)
+                derivatives = given[p.name] if p.name in given else self._differences(values, row)
+                gradient[row] = self._by_cell(derivatives)
         return self._by_cell(self.pointwise(values)), gradient
 
     def _by_cell(self, per_trial: Floats) -> Floats:
         counted = np.where(self._counts > 0, per_trial * self._counts, 0)
         return np.asarray(np.bincount(self._cells.of_trial, counted, self._cells.count), np.float64)
 
-    def _given_slopes(self, values: Floats) -> dict[str, Floats]:
+    def _given_gradient(self, values: Floats) -> dict[str, Floats]:
         density, values = self._density, values[:, self._cells.of_trial]
         given = density.call("gradient", values, self._displays, Responses(self._error))
         return {name: density.per_trial(each, "gradient", values) for name, each in given.items()}
@@ -213,11 +213,11 @@ class NumericalLikelihood(Likelihood):
     @np.errstate(all="ignore")
     def _check_gradient(self, values: Floats) -> None:
         model = self._density.model
-        for name, given in self._given_slopes(values).items():
+        for name, given in self._given_gradient(values).items():
             expected = self._differences(values, model.parameters.index(model.parameter(name)))
             # A few trials may lie on a corner of the density.
             if np.isclose(given, expected, rtol=1e-3, atol=1e-5).mean() < 0.95:
                 raise InputError(
-                    f"The gradient of {model.name} in {name} is not the slope of its log_density. "
+                    f"The gradient of {model.name} in {name} is not that of its log_density. "
                     f"Give the derivative in {name} itself, not on the link scale, or leave it out."
                 )

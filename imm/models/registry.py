@@ -21,7 +21,7 @@ from imm.models.diffusion.imm_cdm import *  # noqa: F403
 MODELS: dict[str, Model] = {
     kind.name: kind()
     for kind in list(globals().values())
-    if isinstance(kind, type) and Model in kind.__mro__[1:]
+    if isinstance(kind, type) and issubclass(kind, Model) and kind is not Model
 }
 
 

@@ -4,12 +4,7 @@ from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
 from imm.models.diffusion.process import NOISE, PROCESS, Diffusion
-from imm.models.distributions import (
-    Seed,
-    documented,
-    joint_density,
-    random_trials,
-)
+from imm.models.distributions import Seed, documented, joint_density, random_trials
 from imm.models.mixtures.weights import Arrays, Term, Weights
 
 __all__ = ["Cdm", "dcdm", "rcdm"]

@@ -7,12 +7,7 @@ from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
 from imm.models.diffusion.process import NOISE, PROCESS, Diffusion
-from imm.models.distributions import (
-    Seed,
-    documented,
-    joint_density,
-    random_trials,
-)
+from imm.models.distributions import Seed, documented, joint_density, random_trials
 from imm.models.live import guess_weight
 from imm.models.mixtures.mixture3p import P_NT, without_swaps
 from imm.models.mixtures.weights import Arrays, Term, Weights

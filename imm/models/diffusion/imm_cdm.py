@@ -6,14 +6,7 @@ from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
 from imm.models.diffusion.process import NOISE, PROCESS, Diffusion
-from imm.models.distributions import (
-    DIST,
-    MU,
-    Seed,
-    documented,
-    joint_density,
-    random_trials,
-)
+from imm.models.distributions import DIST, MU, Seed, documented, joint_density, random_trials
 from imm.models.mixtures.interference import A, B, C, Imm, S
 from imm.models.mixtures.weights import Arrays, Term, Weights
 

@@ -10,14 +10,7 @@ from numpy.typing import ArrayLike
 from imm.arrays import Floats
 from imm.errors import InputError
 from imm.models.bmm import InBmm, same
-from imm.models.distributions import (
-    DIST,
-    MU,
-    Seed,
-    documented,
-    error_density,
-    random_errors,
-)
+from imm.models.distributions import DIST, MU, Seed, documented, error_density, random_errors
 from imm.models.live import Live, number, percent, swap_weight, target_weight, weight
 from imm.models.mixtures.mixture import Mixture
 from imm.models.mixtures.weights import Arrays, Term, Weights

@@ -4,12 +4,7 @@ from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
 from imm.models.bmm import InBmm
-from imm.models.distributions import (
-    Seed,
-    documented,
-    error_density,
-    random_errors,
-)
+from imm.models.distributions import Seed, documented, error_density, random_errors
 from imm.models.live import target_weight
 from imm.models.mixtures.mixture import Mixture
 from imm.models.mixtures.weights import Arrays, Term, Weights

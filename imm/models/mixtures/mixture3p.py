@@ -5,13 +5,7 @@ from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
 from imm.models.bmm import InBmm
-from imm.models.distributions import (
-    MU,
-    Seed,
-    documented,
-    error_density,
-    random_errors,
-)
+from imm.models.distributions import MU, Seed, documented, error_density, random_errors
 from imm.models.live import swap_weight
 from imm.models.mixtures.mixture import Mixture
 from imm.models.mixtures.mixture2p import IN_BMM, P_MEM

@@ -13,12 +13,7 @@ from numpy.typing import ArrayLike
 from imm.arrays import Floats
 from imm.circular import TAU, wrap
 from imm.models.bmm import InBmm, same
-from imm.models.distributions import (
-    Seed,
-    documented,
-    error_density,
-    random_errors,
-)
+from imm.models.distributions import Seed, documented, error_density, random_errors
 from imm.models.likelihood import CellIndex, Likelihood, Strata
 from imm.models.model import TARGET, Components, Model, Values
 from imm.models.numerics.bessel import scaled_i0_and_ratio

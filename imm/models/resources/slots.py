@@ -6,12 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from imm.arrays import Floats, Ints
-from imm.models.distributions import (
-    Seed,
-    documented,
-    error_density,
-    random_errors,
-)
+from imm.models.distributions import Seed, documented, error_density, random_errors
 from imm.models.live import guess_weight
 from imm.models.mixtures.mixture import Mixture
 from imm.models.mixtures.weights import Arrays, Term, Weights
