@@ -209,3 +209,11 @@ if __name__ == "__main__":  # as in a notebook, no worker can import the class
 def test_a_class_from_a_notebook_runs_on_both_kinds_of_pool():
     done = subprocess.run([sys.executable, "-c", POOLS], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_only_a_declared_concentration_gets_a_circular_sd(trials):
+    assert "circular_sd" not in imm.fit(trials, Twin).estimates
+    declared = (replace(Twin.parameters[0], concentration=True), Twin.parameters[1])
+    saved = imm.fit(trials, changed(parameters=declared)).to_json()
+    own, twin = imm.Result.from_json(saved).estimates, imm.fit(trials, "mixture2p").estimates
+    assert own["circular_sd"][0] == pytest.approx(twin["circular_sd"][0], rel=1e-3)
