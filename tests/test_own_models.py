@@ -125,7 +125,7 @@ def spoiled(spoil):
         (spoiled(lambda logs, v, d: logs.sum()), "one number for each trial"),
         (spoiled(lambda logs, v, d: logs[:, None]), "one number for each trial"),
         (spoiled(lambda logs, v, d: d.colours), "uses_colours = True"),
-        ({"gradient": lambda _, v, d, r: {"kappa": r.error}}, "not the slope"),
+        ({"gradient": lambda _, v, d, r: {"kappa": r.error}}, "not that of its log_density"),
         ({"uses_colours": True}, "non-targets' colours"),
         ({"name": "sdm"}, "built-in"),
         ({"name": "my model"}, "only letters"),
