@@ -37,7 +37,7 @@ def contamination(batch: Batch, values: Floats, sizes: Ints) -> list[tuple[str, 
 
 
 class _Test:
-    """Moves scale some rows of the values. They are found from each trial's slopes at the fit."""
+    """Moves scale some rows of the values. They are found from each trial's gradients at the fit."""
 
     def __init__(self, batch: Batch, values: Floats, sizes: Ints, rows: list[int]) -> None:
         self._batch, self._values, self._sizes, self._rows = batch, values, sizes, rows
@@ -46,7 +46,7 @@ class _Test:
         self._fitted = pointwise(values)
         nudges = 1 + _STEP * np.eye(len(values))[rows, :, None]
         rises = [pointwise(values * nudge) - self._fitted for nudge in nudges]
-        self._slopes = np.nan_to_num(rises) / _STEP
+        self._gradients = np.nan_to_num(rises) / _STEP
 
     def gain(self, level: float, share: float) -> Floats:
         """What each group gains from outliers that are uniform up to a quantile of its times."""
@@ -73,14 +73,14 @@ class _Test:
         return best
 
     def _step(self, genuine: Floats, counted: Flags, odds: Floats, moves: Floats) -> Floats:
-        """Newton's step, with the slopes' outer product as the Hessian (Berndt et al., 1974)."""
+        """Newton's step, with the gradients' outer product as the Hessian (Berndt et al., 1974)."""
         by_odds = 1 / (1 + odds.repeat(self._sizes)) - genuine
-        scores = np.vstack([self._slopes * genuine, by_odds]) * counted
+        scores = np.vstack([self._gradients * genuine, by_odds]) * counted
         information = np.array([each @ each.T for each in np.split(scores, self._first[1:], 1)])
-        slopes = np.add.reduceat(scores, self._first, axis=1).T[..., None]
-        # The trials' slopes are those at the fit, and have fallen by this much since.
-        slopes[:, :-1] -= information[:, :-1, :-1] @ moves[..., None]
+        gradients = np.add.reduceat(scores, self._first, axis=1).T[..., None]
+        # The trials' gradients are those at the fit, and have fallen by this much since.
+        gradients[:, :-1] -= information[:, :-1, :-1] @ moves[..., None]
         # The ridge keeps a share near 0, about which the trials say nothing, from leaping.
-        step = np.linalg.solve(information + np.eye(len(scores)), slopes)[..., 0]
+        step = np.linalg.solve(information + np.eye(len(scores)), gradients)[..., 0]
         longest = np.abs(step).max(axis=1, keepdims=True)
         return np.asarray(step / np.maximum(longest / _LONGEST_MOVE, 1))
