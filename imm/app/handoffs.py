@@ -1,4 +1,4 @@
-"""What one page can hand to another. It travels in memory, and never through the link."""
+"""Data that one page passes to another, in memory and never through the link."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

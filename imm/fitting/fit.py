@@ -1,4 +1,4 @@
-"""The one way to fit, for the page, the command line and Python."""
+"""`imm.fit`, and the stepwise form of it that the page and the command line run."""
 
 import operator
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Keeping part of the document equal to a view, touching only what changed."""
+"""Updates the DOM to match a view, changing only what differs."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""Files and pictures going out to the user."""
+"""Downloads of files and pictures."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What the three pages have in common: one state, redrawn at most once a frame."""
+"""The base class of the pages: one state, redrawn at most once a frame."""
 
 import asyncio
 import traceback

@@ -1,4 +1,4 @@
-"""Putting the panels' pixels on the page."""
+"""Copies rendered panels to the page's canvases."""
 
 from dataclasses import dataclass
 from typing import Any

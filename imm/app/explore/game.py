@@ -1,4 +1,4 @@
-"""Try a trial: the visitor does the task itself."""
+"""The state and scoring of "Try a trial", in which the visitor does the task."""
 
 import math
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""The stage of "Try a trial"."""
+"""The view of "Try a trial"."""
 
 import math
 

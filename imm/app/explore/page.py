@@ -1,4 +1,4 @@
-"""The explorer in the browser: events in, frames out."""
+"""The Explore page's event handlers and drawing loop."""
 
 import asyncio
 import math

@@ -1,4 +1,4 @@
-"""The numbers behind one state. They are cached, so a frame computes only what has changed."""
+"""The predictions for one explorer state, cached so that a frame computes only what changed."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

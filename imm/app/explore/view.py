@@ -1,4 +1,4 @@
-"""The Explore page, from a scene."""
+"""The view of the Explore page."""
 
 from functools import lru_cache
 

@@ -1,4 +1,4 @@
-"""Fetching the answers and pictures that the view still lacks."""
+"""Fetches from the worker the tables and pictures that the view still lacks."""
 
 import asyncio
 import time

@@ -1,4 +1,4 @@
-"""The Model step's ticks and fields, and the analyses that they stand for."""
+"""The values of the Model step's controls, and the analyses that they specify."""
 
 import json
 import math

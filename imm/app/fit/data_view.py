@@ -1,4 +1,4 @@
-"""Step 1: the files, the reader's questions and its report."""
+"""The view of the Data step: the files, and the reader's questions and report."""
 
 from imm.app.fit import pieces, requests
 from imm.app.fit.mapping import mapping_form

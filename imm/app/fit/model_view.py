@@ -1,4 +1,4 @@
-"""Step 2: which models, for whom, and by which method."""
+"""The view of the Model step: models, grouping, formulas and method."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The Fit page in the browser: events in, calls to the worker out."""
+"""The Fit page's event handlers and its calls to the worker."""
 
 import asyncio
 import time

@@ -1,4 +1,4 @@
-"""Calls to the worker, which is first given again whatever a new one would lack."""
+"""Calls to the worker. A restarted worker is first sent the trials and fits that it lacks."""
 
 import asyncio
 import itertools

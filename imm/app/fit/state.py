@@ -1,4 +1,4 @@
-"""The Fit page's state, and every way in which it changes."""
+"""The Fit page's state and its transitions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""The Fit page as a whole."""
+"""The view of the Fit page, made of its three steps."""
 
 from imm.app.fit.data_view import data_step
 from imm.app.fit.model_view import model_step

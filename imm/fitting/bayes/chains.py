@@ -1,4 +1,4 @@
-"""The chains that suit a model."""
+"""Chooses the sampler for a model: plain HMC, or one that handles kinks."""
 
 import numpy as np
 

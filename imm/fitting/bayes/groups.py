@@ -1,4 +1,4 @@
-"""What Bayesian settings mean for some trials, known before any sampling."""
+"""Each group's trials, regression and priors, set up before any sampling."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""From optima and intervals to the fits that a user reads."""
+"""Turns optima and intervals into reported estimates, each with its status."""
 
 import math
 from dataclasses import replace

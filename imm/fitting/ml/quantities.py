@@ -1,4 +1,4 @@
-"""What a fit reports, as functions of a point in the search."""
+"""The reported parameters and effects, and their gradients, at a point of the search."""
 
 from functools import cached_property
 

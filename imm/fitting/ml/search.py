@@ -1,4 +1,4 @@
-"""From several starts to each group's best optimum."""
+"""A search from several starts for each group's maximum likelihood."""
 
 from dataclasses import dataclass
 
