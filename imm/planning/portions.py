@@ -55,14 +55,14 @@ class Portion:
         stream = 1 + design.candidates.index(self.generator) if self.generator else 0
         rng = design.rng(2, stream, self.trials, self.first)
         trials = simulate(design, model, self.people, self.trials, rng)
-        return self._contest(trials) if self.generator else self._recovery(trials)
+        return self._model_recovery(trials) if self.generator else self._parameter_recovery(trials)
 
     def _labels(self, repeats: int = 1) -> dict[str, Any]:
         people = (self.first + np.arange(self.size)).repeat(repeats)
         experiment, participant = np.divmod(people, self.design.participants)
         return {"trials": self.trials, "experiment": experiment + 1, "participant": participant + 1}
 
-    def _recovery(self, trials: Trials) -> Steps[Refits]:
+    def _parameter_recovery(self, trials: Trials) -> Steps[Refits]:
         design = self.design
         fits = (yield from fit_steps(trials, _settings(design, design.model, True))).fits
         truth = {
@@ -89,7 +89,7 @@ class Portion:
             pd.DataFrame(self._labels(len(truth)) | columns), self.size, int(failed.sum())
         )
 
-    def _contest(self, trials: Trials) -> Steps[Refits]:
+    def _model_recovery(self, trials: Trials) -> Steps[Refits]:
         """If any model's fit fails, nobody wins."""
         names, fits = self.design.candidates, []
         for name in names:
