@@ -16,6 +16,7 @@ import pandas as pd
 from scipy import special, stats
 
 import imm
+from benchmarks.synthetic import random_displays
 from imm.data.trials import Trials
 from imm.models.observations import Displays
 from imm.models.registry import MODELS
@@ -26,13 +27,7 @@ LEVEL = 0.01  # for all of a model's tests together
 def flat(rng):
     """The IMM under its default priors, with 150 trials."""
     truth = {"c": rng.normal(), "a": rng.normal(), "s": rng.normal(), "kappa": rng.normal(2)}
-    set_size = np.tile([2, 4, 6], 50)
-    absent = np.where(np.arange(1, 6) < set_size[:, None], 0, np.nan)
-    displays = Displays(
-        set_size,
-        rng.uniform(-np.pi, np.pi, absent.shape) + absent,
-        rng.uniform(0.3, np.pi, absent.shape) + absent,
-    )
+    displays = random_displays(np.tile([2, 4, 6], 50), rng)
     values = {name: np.exp(value) for name, value in truth.items()}
     trials = Trials.of(displays, MODELS["imm"].simulate(values, displays, rng))
     return trials, {"model": "imm"}, {f"b_{name}_Intercept": x for name, x in truth.items()}

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 import imm
-from benchmarks.synthetic import random_displays
+from benchmarks.hazards.rows import row
+from benchmarks.synthetic import file_columns, random_displays, usual_values
 
 MAX_DRAWS = 150  # a chain: enough for an interval's ends, in a share of many runs
 
@@ -18,20 +19,18 @@ def study(model, values, table, rng):
     displays = random_displays(table["set_size"].to_numpy(), rng)
     values = {name: np.broadcast_to(value, len(table)) for name, value in values.items()}
     responses = imm.MODELS[model].simulate(values, displays, rng)
-    columns = {"dev_rad": responses.error} | ({} if responses.rt is None else {"rt": responses.rt})
-    for prefix, each in (("col_nt", displays.colours), ("dist_nt", displays.distances)):
-        columns |= {f"{prefix}{i + 1}": column for i, column in enumerate(each.T)}
+    columns = file_columns(displays, responses)
     return imm.read(table.assign(**columns), unit="radians", period=360)
 
 
 def _layout(people, trials):
-    row = np.arange(people * trials)
-    return pd.DataFrame({"ID": row // trials, "set_size": 2 + row // 2 % 2 * 2})
+    trial = np.arange(people * trials)
+    return pd.DataFrame({"ID": trial // trials, "set_size": 2 + trial // 2 % 2 * 2})
 
 
 def _varying(model, parameter, shift):
     """The model's usual values, with one log-link parameter moved."""
-    values = {p.name: p.start for p in imm.MODELS[model].parameters if p.fixed is None}
+    values = usual_values(model)
     return values | {parameter: values[parameter] * np.exp(shift)}
 
 
@@ -42,16 +41,9 @@ def _rows(hazard, model, method, formulas, name, truth, studies):
         each = {**fit.estimates, **fit.effects}[name]
         found.append((each.estimate, each.lower, each.upper))
     estimate, lower, upper = np.transpose(found)
-    row = {
-        "hazard": hazard,
-        "model": model,
-        "method": method,
-        "parameter": name,
-        "bias": float(np.mean(estimate - truth)),
-        "coverage": float(np.mean((lower <= truth) & (truth <= upper))),
-        "false_alarms": float(np.mean((lower > 0) | (upper < 0))) if truth == 0 else np.nan,
-    }
-    return [row]
+    coverage = np.mean((lower <= truth) & (truth <= upper))
+    alarms = np.mean((lower > 0) | (upper < 0)) if truth == 0 else np.nan
+    return [row(hazard, model, method, name, np.mean(estimate - truth), coverage, alarms)]
 
 
 def two_groups(runs, seed, method="ml", model="mixture2p", parameter="kappa", sizes=(10, 10)):

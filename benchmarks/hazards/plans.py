@@ -6,6 +6,7 @@ A run is one simulated experiment. `bias` is the median error over the median tr
 from collections.abc import Mapping
 from typing import Any
 
+from benchmarks.hazards.rows import row
 from imm.planning.plan import design_of
 from imm.planning.running import plan_steps
 from imm.progress import finish
@@ -24,7 +25,7 @@ def at_a_bound(runs: int, seed: int) -> list[Row]:
         ("imm_abc", {"c": 5, "a": 0.05, "kappa": 9}, "a"),
         ("mixture3p", {"kappa": 9, "p_mem": 0.8, "p_nt": 0.02}, "p_nt"),
     ]
-    return [row for case in cases for row in _no_difference("plan, at a bound", *case, runs, seed)]
+    return [one for case in cases for one in _no_difference("plan, at a bound", *case, runs, seed)]
 
 
 def without_a_limit(runs: int, seed: int) -> list[Row]:
@@ -40,15 +41,8 @@ def _no_difference(
     plan = finish(plan_steps(design_of(model, truth, condition_b={name: truth[name]}, **size)))
     recovery = plan.recovery()
     tested = recovery[recovery["parameter"].astype(str).str.startswith(f"{name}[")]
+    bias, coverage = (tested["median_bias"] / tested["true"]).mean(), tested["coverage"].mean()
     return [
-        {
-            "hazard": f"{hazard}, {row['test']} test",
-            "model": model,
-            "method": "ml",
-            "parameter": name,
-            "bias": float((tested["median_bias"] / tested["true"]).mean()),
-            "coverage": float(tested["coverage"].mean()),
-            "false_alarms": row["power"],
-        }
-        for row in plan.power().to_dict("records")
+        row(f"{hazard}, {each['test']} test", model, "ml", name, bias, coverage, each["power"])
+        for each in plan.power().to_dict("records")
     ]

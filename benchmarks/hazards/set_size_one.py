@@ -6,6 +6,7 @@ Bias is the mean error as a share of the truth; for an effect that is 0, on the 
 import numpy as np
 
 import imm
+from benchmarks.hazards.rows import row
 from benchmarks.synthetic import experiment
 
 SET_SIZES = (1, 2, 4, 6)
@@ -51,15 +52,7 @@ def _rows(formula, model, truth, expected, runs, seed, method):
     for name, value in expected.items():
         found = [{**fit.estimates, **fit.effects}[name] for fit in result.fits]
         coverage = float(np.mean([each.lower <= value <= each.upper for each in found]))
-        rows.append(
-            {
-                "hazard": f"set size 1, {formula}",
-                "model": model,
-                "method": method,
-                "parameter": name,
-                "bias": float(np.mean([each.estimate - value for each in found]) / (value or 1)),
-                "coverage": coverage,
-                "false_alarms": np.nan if value else 1 - coverage,
-            }
-        )
+        bias = np.mean([each.estimate - value for each in found]) / (value or 1)
+        alarms = np.nan if value else 1 - coverage
+        rows.append(row(f"set size 1, {formula}", model, method, name, bias, coverage, alarms))
     return rows

@@ -7,6 +7,7 @@ the summary's median: as a share of the truth, or in radians for an angle.
 import numpy as np
 
 import imm
+from benchmarks.hazards.rows import row
 from benchmarks.synthetic import experiment
 from imm.circular import wrap
 from imm.results.summary import centre
@@ -67,17 +68,8 @@ def _rows(hazard, name, truth, trials, runs, seed, method, people):
             median, lower, upper = np.array([[e.estimate, e.lower, e.upper] for e in found]).T
             is_angle = model.parameter(key).is_angle
             error = wrap(median - value) if is_angle else median - value
-            rows.append(
-                {
-                    "hazard": f"{hazard}, median of {size} people",
-                    "model": name,
-                    "method": method,
-                    "parameter": key,
-                    "bias": float(np.median(error) / (1 if is_angle else value)),
-                    "coverage": float(
-                        np.mean((median - upper <= error) & (error <= median - lower))
-                    ),
-                    "false_alarms": np.nan,
-                }
-            )
+            bias = np.median(error) / (1 if is_angle else value)
+            coverage = np.mean((median - upper <= error) & (error <= median - lower))
+            label = f"{hazard}, median of {size} people"
+            rows.append(row(label, name, method, key, bias, coverage))
     return rows

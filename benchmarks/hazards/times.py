@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 import imm
+from benchmarks.hazards.rows import row
 from imm.models.observations import Displays
 from imm.results.contamination import WARNINGS
 
@@ -77,19 +78,10 @@ def _rows(
     for name, value in truth.items():
         found = [fit.estimates[name] for fit in fits]
         covered = np.array([each.lower <= value <= each.upper for each in found])
-        rows.append(
-            {
-                "hazard": hazard,
-                "model": model,
-                "method": method,
-                "parameter": name,
-                "bias": (np.mean([each.estimate for each in found]) - value) / (value or 1),
-                "coverage": covered.mean(),
-                "false_alarms": np.nan if spoil else warned.mean(),
-                "warned": warned.mean(),
-                "silent_misses": (~covered & ~warned).mean(),
-            }
-        )
+        bias = (np.mean([each.estimate for each in found]) - value) / (value or 1)
+        alarms = np.nan if spoil else warned.mean()
+        more = {"warned": warned.mean(), "silent_misses": (~covered & ~warned).mean()}
+        rows.append(row(hazard, model, method, name, bias, covered.mean(), alarms, **more))
     return rows
 
 

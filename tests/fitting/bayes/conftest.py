@@ -3,20 +3,14 @@ import pandas as pd
 import pytest
 
 import imm
+from benchmarks.synthetic import random_displays
 from imm.data.trials import Trials
-from imm.models.observations import Displays
 from imm.models.registry import MODELS
 
 
 def _simulate(model, values, people=1, each=120, seed=0):
     rng, count = np.random.default_rng(seed), people * each
-    set_size = np.resize([1, 2, 4, 6], count)
-    absent = np.where(np.arange(1, 6) < set_size[:, None], 0, np.nan)
-    displays = Displays(
-        set_size,
-        rng.uniform(-np.pi, np.pi, absent.shape) + absent,
-        rng.uniform(0.3, np.pi, absent.shape) + absent,
-    )
+    displays = random_displays(np.resize([1, 2, 4, 6], count), rng)
     table = pd.DataFrame(
         {"ID": np.arange(people).repeat(each) + 1, "cond": np.resize([*"aaaabbbb"], count)}
     )
