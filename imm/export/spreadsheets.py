@@ -29,13 +29,5 @@ def safe_csv(table: pd.DataFrame) -> bytes:
 
 def result_tables(result: Result) -> dict[str, pd.DataFrame]:
     """Every table that a result has, by name."""
-    tables = {"estimates": result.estimates, "statistics": result.statistics}
-    if any(fit.effects for fit in result.fits):
-        tables["effects"] = result.effects
-    if len(result.fits) > 1 and result.participant:
-        tables["summary"] = result.summary
-    if result.settings.method == "bayes":
-        for name in ("coefficients", "persons", "contrasts", "draws"):
-            if len(table := getattr(result, name)):
-                tables[name] = table
-    return tables
+    tables = {name: pd.DataFrame(t.data, dtype=object) for name, t in result.tables.items()}
+    return tables | ({"draws": result.draws} if result.sampled else {})

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from imm.results.tables.entries import estimate_entry
+from imm.results.tables.table import Column, Table
 from imm.results.criteria import criteria
 from imm.results.result import Result
 
@@ -19,3 +21,16 @@ def per_person(result: Result) -> pd.DataFrame:
         }
         for fit, scores in zip(result.fits, criteria(result.fits, result.participant), strict=True)
     )
+
+
+def tutorial_table(result: Result) -> Table:
+    frame = per_person(result)
+    records = (
+        row
+        | {column: str(level) for column, level in fit.group.items()}
+        | {name: estimate_entry(e)._replace(detail="") for name, e in fit.estimates.items()}
+        for fit, row in zip(result.fits, frame.to_dict("records"), strict=True)
+    )
+    columns = (Column(name, name, ",.2f" * (name != "outliers")) for name in frame.columns)
+    note = "NLL is the negative log-likelihood. Intervals are among the tables below."
+    return Table.of("tutorial", "The tutorial's table", columns, records, note, frame)

@@ -1,5 +1,6 @@
 """What a plan found: every simulated fit, and the tables that summarise them."""
 
+import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,19 +8,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imm.planning import wording
+from imm.planning.wording import FAILED
+from imm.results.tables.render import as_html, as_text
+from imm.results.tables.table import Table
 from imm.errors import InputError
 from imm.planning.estimable import inestimable
 from imm.planning.experiment import CONDITIONS, Experiment
 from imm.planning.paired import FEWEST_FOR_RANKS, differences, significant
 
-FAILED = "failed"
+
+
+def _by_trials(table: pd.DataFrame) -> list[tuple[Any, pd.DataFrame]]:
+    return list(table.groupby("trials"))
 
 
 def in_condition(name: str, condition: str) -> str:
     return f"{name}[condition={condition}]"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Plan:
     """`estimates` has a row per parameter of each fit, `choices` one per contest of the models.
 
@@ -31,6 +39,32 @@ class Plan:
     choices: pd.DataFrame
     fits: int
     failures: int
+
+    def __repr__(self) -> str:
+        return as_text([textwrap.fill(self.heading, 96), *self.tables.values()])
+
+    def _repr_html_(self) -> str:
+        return as_html([self.heading, *self.tables.values()])
+
+    @property
+    def heading(self) -> str:
+        """What was simulated and how it was fitted, with the warnings."""
+        design = self.design
+        count = f"{self.fits:,}" if self.complete else f"Incomplete: {self.fits:,} of {design.fits:,}"
+        failures = f"{self.failures:,} failed" if self.failures else "none failed"
+        head = f"{count} fits; {failures}. True model: {design.model}. Seed: {design.seed}."
+        return " ".join([head, self.analysis, *self.warnings])
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """By the name of the figure that each goes with, followed by its trials and criterion."""
+        found = [wording.recovery(rows, trials) for trials, rows in _by_trials(self.recovery())]
+        if self.design.condition_b:
+            found.append(wording.power(self.power(), self.design))
+        for criterion in ("aic", "bic") if len(self.choices) else ():
+            for trials, rows in _by_trials(self.confusion(criterion)):
+                found.append(wording.confusion(rows, self.design, trials, criterion))
+        return {table.name: table for table in found}
 
     @property
     def complete(self) -> bool:

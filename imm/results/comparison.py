@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from imm.results.tables.ranking import Comparison
 from imm.errors import InputError
 from imm.results.matching import aligned_rows, require_same_trials
 from imm.results.posterior_frames import compare_loo
@@ -16,7 +17,7 @@ _TIE = 0.01  # searches that end on one plateau differ by less
 
 def compare(
     results: Sequence[Result] | Mapping[str, Result], criterion: str = "aic"
-) -> pd.DataFrame:
+) -> Comparison:
     """A row per result, best first. Criteria are summed over groups.
 
     `delta` is the distance from the best, `weight` the Akaike or Schwarz weight, and `best_for`
@@ -25,9 +26,9 @@ def compare(
     """
     named = dict(results) if isinstance(results, Mapping) else labelled(results)
     _check(list(named.values()), criterion)
-    if next(iter(named.values())).settings.method == "bayes":
+    if next(iter(named.values())).sampled:
         rows = dict(zip(named, aligned_rows(list(named.values())), strict=True))
-        return compare_loo({name: result.fits for name, result in named.items()}, rows)
+        return Comparison(compare_loo({name: each.fits for name, each in named.items()}, rows))
     table = pd.DataFrame(
         {"model": name} | {key: table[key].sum(skipna=False) for key in ("k", "loglik", *CRITERIA)}
         for name, table in zip(named, (each.statistics for each in named.values()), strict=True)
@@ -37,7 +38,9 @@ def compare(
     table["weight"] = support / support.sum()
     table["best_for"] = _wins(list(named.values()), criterion)
     table["not_converged"] = [sum(not fit.converged for fit in r.fits) for r in named.values()]
-    return table.sort_values(criterion, kind="stable", ignore_index=True)
+    ranked = Comparison(table.sort_values(criterion, kind="stable", ignore_index=True))
+    ranked.attrs["criterion"] = criterion
+    return ranked
 
 
 def labelled(results: Sequence[Result]) -> dict[str, Result]:

@@ -66,6 +66,16 @@ class Fit:
     posterior: Posterior | None = None
 
     @property
+    def has_values(self) -> bool:
+        """A search that failed leaves none. A posterior has them even short of its targets."""
+        return self.converged or self.posterior is not None
+
+    @property
+    def person_column(self) -> str | None:
+        """The column of participants whose values differ within this fit."""
+        return self.posterior.person_column if self.posterior else None
+
+    @property
     def aic(self) -> float:
         return math.nan if self.posterior else 2 * self.k - 2 * self.loglik
 

@@ -88,7 +88,7 @@ def _difference_without_marks(result: Result, trials: Trials) -> str:
     values = np.array(list(result.values(trials).values()))
     for index, fit in enumerate(result.fits):
         rows = np.flatnonzero(fit_of == index)
-        if not (fit.converged or fit.posterior):
+        if not fit.has_values:
             continue
         if np.isnan(values[:, rows]).any():
             return "conditions"

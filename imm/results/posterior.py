@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from imm.design.conditions import Cell
 from imm.arrays import Floats, Stored
 
 TARGET_ESS = 400
@@ -47,6 +48,8 @@ class PersonEstimate:
     estimate: float
     lower: float
     upper: float
+    parameter: str
+    cell: Cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +146,7 @@ class Posterior:
                 *draws.shape[:2], len(estimates)
             ),
             person_column=saved["person_column"] and str(saved["person_column"]),
-            persons=tuple(map(_person, saved["persons"])),
+            persons=tuple(_person(each, fit["estimates"]) for each in saved["persons"]),
             divergences=int(saved["divergences"]),
             warmup=int(saved["warmup"]),
             incomplete=bool(saved["incomplete"]),
@@ -162,9 +165,14 @@ def _coefficient(saved: Mapping[str, Any]) -> Coefficient:
     return Coefficient(**numbers, prior=prior, block_size=size, centred=centred)
 
 
-def _person(saved: Mapping[str, Any]) -> PersonEstimate:
-    numbers = (_number(saved[key]) for key in ("estimate", "lower", "upper"))
-    return PersonEstimate(str(saved["person"]), str(saved["name"]), *numbers)
+def _person(saved: Mapping[str, Any], typical: Mapping[str, Any]) -> PersonEstimate:
+    """0.1.0 saved only the name, which the typical participant's estimate mostly shares."""
+    name = str(saved["name"])
+    known = {"parameter": name.partition("[")[0], "cell": {}, **typical.get(name, {}), **saved}
+    estimate, lower, upper = (_number(saved[key]) for key in ("estimate", "lower", "upper"))
+    cell = {c: x if isinstance(x, int | float) else str(x) for c, x in known["cell"].items()}
+    person, parameter = str(saved["person"]), str(known["parameter"])
+    return PersonEstimate(person, name, estimate, lower, upper, parameter, cell)
 
 
 def _loo(saved: Mapping[str, Any], trials: int) -> Loo:

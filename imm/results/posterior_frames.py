@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imm.results.traits import Traits, with_traits
 from imm.arrays import Floats, Ints
 from imm.circular import unwrapped
 from imm.errors import InputError
@@ -30,16 +31,18 @@ def coefficients(fits: Sequence[Fit]) -> pd.DataFrame:
     )
 
 
-def persons(fits: Sequence[Fit]) -> pd.DataFrame:
-    rows = []
-    for fit in fits:
-        posterior = posterior_in(fit)
-        for each in posterior.persons:
-            numbers = dict(vars(each))
-            rows.append(
-                ({**fit.group, str(posterior.person_column): numbers.pop("person")}, numbers)
+def persons(fits: Sequence[Fit], traits: Traits) -> pd.DataFrame:
+    columns = ("name", "parameter", "estimate", "lower", "upper")
+    return frame(
+        [
+            (
+                with_traits({**fit.group, str(fit.person_column): each.person, **each.cell}, traits),
+                {column: getattr(each, column) for column in columns},
             )
-    return frame(rows)
+            for fit in fits
+            for each in posterior_in(fit).persons
+        ]
+    )
 
 
 def contrasts(fits: Sequence[Fit]) -> pd.DataFrame:

@@ -31,7 +31,7 @@ def simulate(result: Result, trials: Trials, count: int = 1, seed: int = 1) -> l
     if any(np.isnan(value).any() for value in values.values()):
         raise InputError("Some of these trials have no converged fit. Leave them out.")
     draws: Iterable[Values] = repeat(values, count)
-    if result.settings.method == "bayes":
+    if result.sampled:
         from imm.results.posterior_values import posterior_values
 
         draws = posterior_values(result, trials, count)
@@ -70,14 +70,13 @@ def covered(result: Result, trials: Trials, group: int | None = None) -> Trials 
     usable = [
         index
         for index, fit in enumerate(result.fits)
-        if group in (None, index) and (fit.converged or fit.posterior)
+        if group in (None, index) and fit.has_values
     ]
     return trials.subset(np.isin(result.fit_of(trials), usable)) if usable else None
 
 
 def checks_of(result: Result, trials: Trials, simulated: list[Responses]) -> Checks:
     """Summaries by set size and by the other conditions that the fit tells apart."""
-    posterior = result.fits[0].posterior
-    person = trials.participant or (posterior.person_column if posterior else None)
+    person = trials.participant or result.varies_by
     wanted = [name for name in (*result.settings.columns, *result.settings.by) if name != person]
     return Checks(trials, condition_columns(trials, wanted), simulated, person)

@@ -10,6 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imm.results.fitted import Fitted
+from imm.results.traits import traits_in
+from imm.results.tables.catalogue import BUILDERS
+from imm.results.tables.render import as_html, as_text
+from imm.results.tables.table import Table
 from imm.arrays import Floats, Ints
 from imm.data.trials import Trials
 from imm.design.conditions import combinations, label
@@ -25,7 +30,7 @@ from imm.results.finishing import WIDE, finished
 from imm.results.marks import Marks
 from imm.results.pooling import pooling
 from imm.results.saved_model import require_same
-from imm.results.summary import in_brief, summary
+from imm.results.summary import summary
 from imm.writing import write_whole
 
 # Saved fits have no other sign that whole groups are missing, so this text cannot change.
@@ -50,14 +55,7 @@ _EXPLANATIONS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    settings: Settings
-    fits: tuple[Fit, ...]
-    fingerprint: str  # of the trials
-    source: Mapping[str, Any]  # how they were read
-    participant: str | None = None  # the column of `by` that summaries run over
-    marks: Marks = field(default_factory=Marks)
-
+class Result(Fitted):
     @classmethod
     def of(cls, trials: Trials, settings: Settings, fits: Sequence[Fit]) -> "Result":
         person = trials.participant if trials.participant in settings.by else None
@@ -68,25 +66,32 @@ class Result:
             trials.source,
             person,
             Marks.of(trials, settings),
+            traits_in(trials, fits[0].person_column or person),
         )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Result) and self.to_json() == other.to_json()
 
     def __repr__(self) -> str:
-        if self.participant and len(self.fits) > 1:
-            table = in_brief(self.summary, [c for c in self.settings.by if c != self.participant])
-        else:
-            table = self.estimates
-        size = f"{sum(fit.n for fit in self.fits):,} trials, log-likelihood {self.loglik:.2f}"
-        shown = table.to_string(index=False, na_rep="", float_format="{:.4g}".format, max_rows=60)
-        title = ", ".join(filter(None, [self.model.title, self.pooling]))
-        lines = [*self.settings.formulas, *self.warnings, shown, self.units]
-        return "\n".join([f"{title}: {size}", *filter(None, lines)])
+        return as_text([*self.heading, *self.tables.values()])
+
+    def _repr_html_(self) -> str:
+        return as_html([*self.heading, *self.tables.values()])
 
     @property
-    def model(self) -> Model:
-        return self.settings.definition
+    def heading(self) -> list[str]:
+        """The lines above the tables: what was fitted and how, the formulas and the warnings."""
+        method = "Bayesian" if self.sampled else "maximum likelihood"
+        title = filter(None, [f"{self.model.title} ({self.settings.model})", method, self.pooling])
+        size = f"{sum(fit.n for fit in self.fits):,} trials, log-likelihood {self.loglik:.2f}"
+        warnings = (f"! {warning}" for warning in self.warnings)
+        return [f"{', '.join(title)}: {size}", *self.settings.formulas, *warnings]
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """Every table that this result has, by name, as it is shown. The headline is first."""
+        built = (build(self) for build in BUILDERS)
+        return {table.name: table for table in built if table and table.rows}
 
     @property
     def pooling(self) -> str:
@@ -100,60 +105,6 @@ class Result:
         return cut_short or any(text.startswith(STOPPED) for text in self.fits[0].warnings)
 
     @property
-    def period(self) -> int:
-        """The task's degrees in one turn of the model's circle: 180 for orientations."""
-        return 180 if self.source.get("options", {}).get("period") == 180 else 360
-
-    @property
-    def units(self) -> str:
-        """What a table of these estimates must say of their units, if anything."""
-        return frames.DOUBLED if self.period == 180 else ""
-
-    @property
-    def loglik(self) -> float:
-        return sum(fit.loglik for fit in self.fits)
-
-    @property
-    def estimates(self) -> pd.DataFrame:
-        """A row per group and estimate, on the natural scale."""
-        return frames.estimates(self.fits, self.model, self.period)
-
-    @property
-    def effects(self) -> pd.DataFrame:
-        """A row per group and slope or contrast, with its `scale` and its `baseline`."""
-        return frames.effects(self.fits, self.model)
-
-    @property
-    def statistics(self) -> pd.DataFrame:
-        """A row per group: n, k, log-likelihood, AIC, AICc and BIC."""
-        return frames.statistics(self.fits, self.participant)
-
-    @property
-    def summary(self) -> pd.DataFrame:
-        """A row per estimate: the median over participants, with its interval, and their mean."""
-        return summary(self.fits, self.model, self.participant, self.period)
-
-    @property
-    def coefficients(self) -> pd.DataFrame:
-        """Bayesian fits: a row per link-scale coefficient, with its diagnostics."""
-        return bayes_tables.coefficients(self.fits)
-
-    @property
-    def persons(self) -> pd.DataFrame:
-        """Bayesian fits: each participant's estimates."""
-        return bayes_tables.persons(self.fits)
-
-    @property
-    def contrasts(self) -> pd.DataFrame:
-        """Bayesian fits: differences between conditions."""
-        return bayes_tables.contrasts(self.fits)
-
-    @property
-    def draws(self) -> pd.DataFrame:
-        """Bayesian fits: a row per draw."""
-        return bayes_tables.draws(self.fits)
-
-    @property
     def warnings(self) -> list[str]:
         """What a reader must know before using the numbers, pooled over the groups."""
         own = Counter(warning for fit in self.fits for warning in fit.warnings)
@@ -161,7 +112,7 @@ class Result:
             text if count == len(self.fits) else f"In {count} of {len(self.fits)} fits: {text}"
             for text, count in own.items()
         ]
-        if failed := [fit for fit in self.fits if not fit.converged and not fit.posterior]:
+        if failed := [fit for fit in self.fits if not fit.has_values]:
             found.insert(0, f"The search did not converge in {self._which(failed)}.")
         found.sort(key=lambda text: not text.endswith(contamination.WARNINGS))
         for status, sentence in _EXPLANATIONS.items():
@@ -198,7 +149,7 @@ class Result:
         known = {}
         for fit in self.fits:
             rows = zip(*(fit.cells.values[name] for name in self.model.names), strict=True)
-            for i, row in enumerate(rows if fit.converged or fit.posterior else ()):
+            for i, row in enumerate(rows if fit.has_values else ()):
                 cell = {**fit.group, **{c: levels[i] for c, levels in fit.cells.levels.items()}}
                 known[frozenset(cell.items())] = row
         missing = [np.nan] * len(self.model.names)
@@ -215,7 +166,7 @@ class Result:
     def to_json(self) -> str:
         """The saved-fit format."""
         return saved.write(
-            self.settings, self.fits, self.fingerprint, self.source, self.participant, self.marks
+            self.settings, self.fits, self.fingerprint, self.source, self.participant, self.marks, self.traits
         )
 
     @classmethod

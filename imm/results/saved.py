@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from imm import __version__
+from imm.results.traits import Traits
 from imm.data.names import PARTICIPANT, matching
 from imm.data.options import checked
 from imm.data.selection import ranges_in
@@ -40,6 +41,7 @@ def write(
     source: Mapping[str, Any],
     participant: str | None,
     marks: Marks,
+    traits: Traits,
 ) -> str:
     document = {
         "format": FORMAT,
@@ -50,6 +52,7 @@ def write(
         "fingerprint": fingerprint,
         "source": source,
         "marks": asdict(marks),
+        "traits": traits,
     }
     if isinstance(settings.model, OwnName):
         document["model"] = description(settings.definition)
@@ -58,7 +61,7 @@ def write(
 
 def read(
     text: str | bytes,
-) -> tuple[Settings, tuple[Fit, ...], str, dict[str, Any], str | None, Marks]:
+) -> tuple[Settings, tuple[Fit, ...], str, dict[str, Any], str | None, Marks, Traits]:
     try:
         document = json.loads(text)
         if _typed(document["format"], int) > FORMAT:
@@ -77,7 +80,11 @@ def read(
         _require(document["participant"] in (None, *settings.by))
         fingerprint, source = _typed(document["fingerprint"], str), _read_source(document["source"])
         marks = _read_marks(document.get("marks"), sum(fit.n for fit in fits))
-        return settings, fits, fingerprint, source, _participant(document, fits), marks
+        traits = {
+            column: {person: _cell(cell) for person, cell in people.items()}
+            for column, people in document.get("traits", {}).items()
+        }
+        return settings, fits, fingerprint, source, _participant(document, fits), marks, traits
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):

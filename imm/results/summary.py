@@ -18,10 +18,6 @@ from imm.results.frames import frame, in_degrees
 from imm.results.medians import median_over
 
 COUNTED: tuple[Status, ...] = ("at_bound", "unlimited", "imprecise", "prior_tail")
-ABOUT = (
-    "Medians over participants, with 95% intervals. Flagged estimates count in the median. "
-    "One of them can set the mean, and one with no upper limit leaves none."
-)
 
 
 def summary(
@@ -66,29 +62,6 @@ def centre(pool: Sequence[Estimate], model: Model) -> Estimate:
     elif is_wide(lower, upper, parameter):
         status = "imprecise"
     return Estimate(first.parameter, first.cell, median, lower, upper, status)
-
-
-def flags(row: Mapping[Any, Any]) -> str:
-    """A row's counts of flagged estimates, in words."""
-    return ", ".join(f"{row[status]} {WORDS[status]}" for status in COUNTED if row[status])
-
-
-def in_brief(table: pd.DataFrame, conditions: Sequence[str]) -> pd.DataFrame:
-    """A summary that fits a screen, with its flags in words."""
-    rows = table.to_dict("records")
-    medians = [Estimate("", {}, r["median"], r["lower"], r["upper"], r["status"]) for r in rows]
-    degrees = [name for name in ("circular_sd", "degrees") if f"{name}_lower" in table]
-    parts = [
-        table.iloc[:, : list(table).index("name")].filter(
-            [*conditions, *(f"{c}_" for c in conditions)]
-        ),
-        table["name"],
-        pd.Series(list(map(str, medians)), name="median [95% interval]"),
-        table[[*degrees, "people", "mean", "sd"]],
-    ]
-    if any(flagged := list(map(flags, rows))):
-        parts.append(pd.Series(flagged, name="flagged"))
-    return pd.concat(parts, axis=1)
 
 
 def _ranked(pool: Sequence[Estimate]) -> list[Estimate]:

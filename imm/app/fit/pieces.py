@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from imm.results.tables.table import Entry, Table
 from imm.app import widgets
-from imm.app.fit.records import Cell, Failure, Request, Table
+from imm.app.fit.records import Failure, Request
 from imm.app.fit.requests import canvas_id
 from imm.app.fit.state import FitState
 from imm.app.html import Child, Node, h
@@ -126,7 +127,7 @@ def _heading(text: str) -> Child:
     return [name, h("small", bracket + cell)] if name and cell.endswith("]") else text
 
 
-def _cell(cell: Cell) -> Child:
+def _cell(cell: Entry) -> Child:
     text = h("span.flag", cell.text) if cell.flagged else cell.text
     return [text, " ", h("small", cell.detail)] if cell.detail else text
 

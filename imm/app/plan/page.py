@@ -14,7 +14,7 @@ from imm.app.browser.worker import Watch, WorkerError
 from imm.app.handoffs import ModelSetting
 from imm.app.html import Node
 from imm.app.plan import state as change
-from imm.app.plan.state import PlanState, Report
+from imm.app.plan.state import PlanState, PlanOutcome
 from imm.app.plan.view import figure_key, view
 from imm.errors import InputError
 
@@ -76,7 +76,7 @@ class PlanPage(Page[PlanState]):
         design, started, error = change.read_form(self.state)[0], time.monotonic(), ""
         shown_after = 0.0
 
-        def show(report: Report | None) -> None:
+        def show(report: PlanOutcome | None) -> None:
             nonlocal shown_after
             first, shown_after = not shown_after, time.monotonic() - started
             self.set(change.receive(self.state, design, report, shown_after))
@@ -119,7 +119,7 @@ class PlanPage(Page[PlanState]):
         finally:
             self._drawing = False
 
-    async def _draw(self, report: Report, canvas: Any) -> bool:
+    async def _draw(self, report: PlanOutcome, canvas: Any) -> bool:
         key = figure_key(self.state, canvas.id.removeprefix("plan-"))
         look = self.shell.theme, canvas.clientWidth, window.devicePixelRatio
         wanted = repr((hash(report.packed), key, look))

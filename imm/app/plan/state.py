@@ -5,12 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
+from imm.results.tables.table import Table
 from imm.app.handoffs import ModelSetting
 from imm.models.model import Model
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
-
-Table: TypeAlias = tuple[str, tuple[str, ...], tuple[tuple[str, ...], ...], str]
 
 _START = {
     "model": "imm",
@@ -32,7 +31,7 @@ _LONG_SECONDS = 20
 
 
 @dataclass(frozen=True)
-class Report:
+class PlanOutcome:
     """A plan as the worker words it. Only the worker can open `packed`, to draw from it."""
 
     packed: bytes
@@ -48,7 +47,7 @@ class Report:
 class PlanState:
     form: Mapping[str, str] = field(default_factory=lambda: _START | _START_TRUTH)
     progress: tuple[float, str] | None = None
-    report: Report | None = None
+    report: PlanOutcome | None = None
     reported: Mapping[str, Any] | None = None  # the design of the report
     error: str = ""
     unsaved: bool = False
@@ -164,7 +163,7 @@ def advance(state: PlanState, fraction: float, message: str) -> PlanState:
 
 
 def receive(
-    state: PlanState, design: Mapping[str, Any], report: Report | None, seconds: float
+    state: PlanState, design: Mapping[str, Any], report: PlanOutcome | None, seconds: float
 ) -> PlanState:
     """Earlier results stay until there are new ones to show."""
     if report is None:

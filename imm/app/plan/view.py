@@ -1,8 +1,9 @@
 """The Plan page: a form for the design, and the results beside it."""
 
+from imm.results.tables.table import Table
 from imm.app import widgets
 from imm.app.html import Child, Node, h
-from imm.app.plan.state import PlanState, Report, Table, read_form
+from imm.app.plan.state import PlanState, PlanOutcome, read_form
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
 from imm.models.usual import ANALYSES
@@ -185,7 +186,7 @@ def figure_key(state: PlanState, name: str) -> str:
     return " ".join([name, *map(str, choices.get(name, []))])
 
 
-def _report(state: PlanState, report: Report) -> Child:
+def _report(state: PlanState, report: PlanOutcome) -> Child:
     def card(name: str, *more: Child) -> Node | None:
         key = figure_key(state, name)
         if key not in report.alternatives:
@@ -234,4 +235,7 @@ def _report(state: PlanState, report: Report) -> Child:
 
 
 def _table(table: Table | None) -> Child:
-    return (widgets.table(*table[:3]), h("p.hint", table[3])) if table else None
+    if table is None:
+        return None
+    rows = ([entry.text for entry in row] for row in table.rows)
+    return widgets.table(table.caption, table.header, rows), h("p.hint", table.note)

@@ -119,10 +119,11 @@ def _persons(regression: Regression, draws: Stored) -> Ticks[tuple[PersonEstimat
     for first in range(0, len(lines), _LINES_AT_ONCE):
         some = lines[first : first + _LINES_AT_ONCE]
         quantiles = np.quantile(_natural(regression, draws, some), _QUANTILES, axis=0)
-        for line, numbers in zip(some, quantiles.T.tolist(), strict=True):
+        for line, (median, lower, upper) in zip(some, quantiles.T.tolist(), strict=True):
             rest = {key: level for key, level in line.cell.items() if key != column}
             person = str(line.cell[str(column)])
-            found.append(PersonEstimate(person, name_in(line.parameter, rest), *numbers))
+            name = name_in(line.parameter, rest)
+            found.append(PersonEstimate(person, name, median, lower, upper, line.parameter, rest))
         yield
     order = {str(person): place for place, person in enumerate(regression.people)}
     return tuple(sorted(found, key=lambda each: order[each.person]))

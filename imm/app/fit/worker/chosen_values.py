@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imm.app.fit.worker.cells import words
+from imm.results.tables.entries import words
 from imm.app.handoffs import ModelSetting, Observed
 from imm.data.trials import Trials
 from imm.design.conditions import Cell, combinations
@@ -27,8 +27,7 @@ class Places:
 
     def __init__(self, result: Result) -> None:
         self._result = result
-        posterior = result.fits[0].posterior
-        pooled = posterior.person_column if posterior else None
+        pooled = result.varies_by
         self._person = pooled or result.participant
         self._places: dict[tuple[str, str], _Place] = {}
         for fit in result.fits:
@@ -50,7 +49,7 @@ class Places:
         place = self._places.get((who, where))
         if place is None:
             raise InputError(f"{who} has no trials with {where}. Choose another condition.")
-        if not (place.fit.converged or place.fit.posterior):
+        if not place.fit.has_values:
             raise InputError("That fit did not converge, so it has no values. Choose another.")
         values = {name: each[place.index] for name, each in place.fit.cells.values.items()}
         estimates = _estimates_in(place)

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from imm.app.fit.records import Cell, Dataset, Factor, Reading, Table
+from imm.results.tables.table import Entry, Table, named
+from imm.app.fit.records import Dataset, Factor, Reading
 from imm.data import reader
 from imm.data.deadline import deadline_question
 from imm.data.hashes import TrialHashes
@@ -24,11 +25,11 @@ _LONGEST_CELL = 40
 
 
 def reading_of(inspected: reader.Inspection) -> Reading:
-    rows = tuple(tuple(Cell(text[:_LONGEST_CELL]) for text in row) for row in inspected.first_rows)
+    rows = tuple(tuple(Entry(text[:_LONGEST_CELL]) for text in row) for row in inspected.first_rows)
     error = inspected.error
     question = error if isinstance(error, Question) else None
     return Reading(
-        first_rows=Table("rows", "The first rows", tuple(inspected.columns), rows),
+        first_rows=Table("rows", "The first rows", named(inspected.columns), rows),
         options=inspected.report.options,
         dataset=None if inspected.trials is None else _dataset(inspected.trials),
         question=question,
@@ -81,11 +82,11 @@ def _cell_counts(cells: list[dict[str, Any]]) -> Table:
         who = cell["cell"][people[0]] if people else "Trials"
         counts.setdefault(who, {})[cell["cell"][set_size]] = cell["n"]
     rows = tuple(
-        (Cell(str(who)), *(Cell(f"{row.get(size, 0):,}") for size in sizes))
+        (Entry(str(who)), *(Entry(f"{row.get(size, 0):,}") for size in sizes))
         for who, row in counts.items()
     )
     header = (*(people or ["Count"]), *(f"Set size {size}" for size in sizes))
-    return Table("cells", "Trials per cell", header, rows)
+    return Table("cells", "Trials per cell", named(header), rows)
 
 
 def _factors(trials: Trials) -> Iterable[Factor]:

@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Mapping
 from typing import Any
 
-from imm.app.plan.state import Report
+from imm.app.plan.state import PlanOutcome
 from imm.export.spreadsheets import safe_csv
 from imm.planning import wording
 from imm.planning.experiment import Experiment
@@ -19,15 +19,14 @@ def warm_up() -> None:
     """Importing this module is the work."""
 
 
-def run(design: Mapping[str, Any]) -> Steps[Report]:
+def run(design: Mapping[str, Any]) -> Steps[PlanOutcome]:
     return presented(plan_steps(Experiment(**design)), word)
 
 
-def word(plan: Plan) -> Report:
+def word(plan: Plan) -> PlanOutcome:
     counts = tuple(sorted(plan.estimates["trials"].unique().tolist()))
-    # The page cannot import the class of these tables, so they travel as plain tuples.
-    tables = {key: table[:4] for key, table in wording.tables(plan).items()}
-    alternatives = {key: f"{t[0]}. The table below has the numbers." for key, t in tables.items()}
+    tables = plan.tables
+    alternatives = {key: f"{t.caption}. The table below has the numbers." for key, t in tables.items()}
     for trials in counts:
         if pairs := planning.strongest_pairs(plan, trials):
             listed = (f"{wording.short(a)} and {wording.short(b)} {r:.2f}" for a, b, r in pairs)
@@ -38,8 +37,8 @@ def word(plan: Plan) -> Report:
         )
     troubled = bool(plan.failures or plan.warnings) or not plan.complete
     code = wording.python_code(plan.design)
-    return Report(
-        pickle.dumps(plan), wording.summary(plan), troubled, code, counts, tables, alternatives
+    return PlanOutcome(
+        pickle.dumps(plan), plan.heading, troubled, code, counts, tables, alternatives
     )
 
 
