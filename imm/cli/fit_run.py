@@ -7,9 +7,8 @@ from typing import Any
 
 import typer
 
-from imm.cli import fit_tables
 from imm.cli.fit_files import Outputs
-from imm.cli.terminal import until_interrupted
+from imm.cli.terminal import show, until_interrupted
 from imm.data.options import ReadOptions
 from imm.data.reader import read
 from imm.data.trials import Trials
@@ -30,7 +29,7 @@ def run(files: list[Path], given: Mapping[str, Any]) -> None:
     outputs.check(list(map(Path, files)), [settings.model for settings in all_settings])
     options: Any = {name: given[name] for name in ReadOptions.__annotations__ if given[name] != ()}
     trials = read(files, **options)
-    fit_tables.print_report(trials, to_stderr=given["json"])
+    show([str(trials.report)], to_stderr=given["json"])
     for settings in all_settings:
         settings.check(trials)
         if settings.method == "bayes":
@@ -48,9 +47,10 @@ def run(files: list[Path], given: Mapping[str, Any]) -> None:
             saved = [result.to_json() for result in results]
             typer.echo(saved[0] if len(all_settings) == 1 else f"[{', '.join(saved)}]")
         for result in results:
-            fit_tables.print_result(result, warnings_only=given["json"])
+            tables = () if given["json"] else result.tables.values()
+            show([*result.heading, *tables], to_stderr=given["json"])
         if ranking is not None:
-            fit_tables.print_comparison(ranking, to_stderr=given["json"])
+            show([ranking.to_table()], to_stderr=given["json"])
     if not complete:
         raise typer.Exit(INTERRUPTED)
 

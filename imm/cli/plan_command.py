@@ -1,6 +1,5 @@
 """`imm plan`: simulate an experiment, refit it, and report what it could tell."""
 
-import textwrap
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -101,7 +100,7 @@ def plan(
             RunFolder(out, "plan").write(_files(found))
             typer.echo(f"Wrote the tables and figures to {out}.", err=True)
     finally:
-        _print(found)
+        show([found.heading, *found.tables.values()])
     if not found.complete:
         raise typer.Exit(130)
 
@@ -128,20 +127,6 @@ def _run(design: "Experiment") -> "Plan":
     if found is None:
         raise typer.Exit(130)
     return found
-
-
-def _print(plan: "Plan") -> None:
-    import pandas as pd
-
-    from imm.planning import wording
-
-    typer.echo(textwrap.fill(wording.summary(plan), 96))
-    tables = [t for key, t in wording.tables(plan).items() if not key.endswith("bic")]
-    for table, after in zip(tables, [*tables[1:], None], strict=True):
-        text = pd.DataFrame(table.rows, columns=table.header).to_string(index=False)
-        typer.echo(f"\n{table.caption}\n{text}")
-        if after is None or after.note != table.note:
-            typer.echo(f"\n{textwrap.fill(table.note, 96)}")
 
 
 def _files(plan: "Plan") -> dict[str, bytes]:

@@ -2,16 +2,16 @@
 
 import signal
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TypeVar
 
-from rich import box, get_console
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-from rich.table import Table
 from rich.text import Text
 
 from imm.progress import Steps, with_time_left
+from imm.results.tables.render import as_text
+from imm.results.tables.table import Table
 
 T = TypeVar("T")
 
@@ -24,23 +24,13 @@ def console(stderr: bool = False) -> Console:
     return plain
 
 
-def printable(text: str, style: str = "") -> Text:
-    """Without control characters, or any that the terminal's encoding lacks."""
-    encoding = get_console().encoding
-    kept = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
-    return Text(kept.encode(encoding, errors="replace").decode(encoding), style)
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str | Text]], labels: int) -> Table:
-    """The first `labels` columns are words, and the others numbers."""
-    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for place, name in enumerate(header):
-        made.add_column(
-            printable(name), justify="left" if place < labels else "right", overflow="fold"
-        )
-    for row in rows:
-        made.add_row(*(cell if isinstance(cell, Text) else printable(cell) for cell in row))
-    return made
+def show(parts: Iterable[str | Table], to_stderr: bool = False) -> None:
+    """Sentences and tables, without control characters. Warnings are yellow."""
+    screen = console(to_stderr)
+    text = as_text(parts, most_rows=200, width=screen.width)
+    shown = Text("".join(c if c.isprintable() or c == "\n" else " " for c in text))
+    shown.highlight_regex("(?m)^! .*", "yellow")
+    screen.print(shown, end="\n\n")
 
 
 def until_interrupted(steps: Steps[T]) -> tuple[T | None, bool]:

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from imm.results.tables.entries import estimate_entry
-from imm.results.tables.table import Column, Table
 from imm.results.criteria import criteria
 from imm.results.result import Result
+from imm.results.tables.entries import estimate_entry
+from imm.results.tables.table import Column, Table
 
 
 def per_person(result: Result) -> pd.DataFrame:

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.planning import wording
-from imm.planning.wording import FAILED
-from imm.results.tables.render import as_html, as_text
-from imm.results.tables.table import Table
 from imm.errors import InputError
+from imm.planning import wording
 from imm.planning.estimable import inestimable
 from imm.planning.experiment import CONDITIONS, Experiment
 from imm.planning.paired import FEWEST_FOR_RANKS, differences, significant
+from imm.results.tables.render import as_html, as_text
+from imm.results.tables.table import Table
 
+FAILED = "failed"
 
 
 def _by_trials(table: pd.DataFrame) -> list[tuple[Any, pd.DataFrame]]:
@@ -50,7 +50,9 @@ class Plan:
     def heading(self) -> str:
         """What was simulated and how it was fitted, with the warnings."""
         design = self.design
-        count = f"{self.fits:,}" if self.complete else f"Incomplete: {self.fits:,} of {design.fits:,}"
+        count = (
+            f"{self.fits:,}" if self.complete else f"Incomplete: {self.fits:,} of {design.fits:,}"
+        )
         failures = f"{self.failures:,} failed" if self.failures else "none failed"
         head = f"{count} fits; {failures}. True model: {design.model}. Seed: {design.seed}."
         return " ".join([head, self.analysis, *self.warnings])
@@ -61,9 +63,10 @@ class Plan:
         found = [wording.recovery(rows, trials) for trials, rows in _by_trials(self.recovery())]
         if self.design.condition_b:
             found.append(wording.power(self.power(), self.design))
+        winners = (*self.design.candidates, FAILED)
         for criterion in ("aic", "bic") if len(self.choices) else ():
             for trials, rows in _by_trials(self.confusion(criterion)):
-                found.append(wording.confusion(rows, self.design, trials, criterion))
+                found.append(wording.confusion(rows, self.design, winners, trials, criterion))
         return {table.name: table for table in found}
 
     @property

@@ -7,8 +7,6 @@ import pandas as pd
 from imm.planning.experiment import Experiment
 from imm.results.tables.table import Column, Table
 
-FAILED = "failed"
-
 
 def short(label: str) -> str:
     """kappa[condition=A] as kappa (A)."""
@@ -65,12 +63,14 @@ def power(frame: pd.DataFrame, design: Experiment) -> Table:
     return Table.of("power", caption, columns, records, note, frame)
 
 
-def confusion(frame: pd.DataFrame, design: Experiment, trials: int, criterion: str) -> Table:
-    winners = (Column(name, name, ".0%") for name in (*design.candidates, FAILED))
+def confusion(
+    frame: pd.DataFrame, design: Experiment, winners: tuple[str, ...], trials: int, criterion: str
+) -> Table:
+    shares = (Column(name, name, ".0%") for name in winners)
     return Table.of(
         f"confusion {trials} {criterion}",
         f"Winner by {criterion.upper()} with {trials:,} trials",
-        (Column("generator", "True model"), *winners, *_titled("participants")),
+        (Column("generator", "True model"), *shares, *_titled("participants")),
         frame.to_dict("records"),
         f"Each rival's true values are those with which it best imitates {design.model}.",
         frame,

@@ -5,19 +5,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from imm.results.tables.ranking import Comparison
 from imm.errors import InputError
 from imm.results.matching import aligned_rows, require_same_trials
 from imm.results.posterior_frames import compare_loo
 from imm.results.result import Result
+from imm.results.tables.ranking import Comparison
 
 CRITERIA = ("aic", "aicc", "bic")
 _TIE = 0.01  # searches that end on one plateau differ by less
 
 
-def compare(
-    results: Sequence[Result] | Mapping[str, Result], criterion: str = "aic"
-) -> Comparison:
+def compare(results: Sequence[Result] | Mapping[str, Result], criterion: str = "aic") -> Comparison:
     """A row per result, best first. Criteria are summed over groups.
 
     `delta` is the distance from the best, `weight` the Akaike or Schwarz weight, and `best_for`

@@ -1,36 +1,20 @@
 """What the builders of tables know of a result, whichever method gave it."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from os import PathLike
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from imm.results.traits import Traits
-from imm.arrays import Floats, Ints
-from imm.data.trials import Trials
-from imm.design.conditions import combinations, label
 from imm.design.settings import Settings
-from imm.errors import InputError
 from imm.models.model import Model
-from imm.models.registry import AnyModel, model_named, name_of
-from imm.results import contamination, frames, saved
-from imm.results import posterior_frames
-from imm.design.conditions import Cell
-from imm.results.posterior_frames import posterior_in
-from imm.results.baselines import named_apart
+from imm.results import frames, posterior_frames
 from imm.results.estimate import Fit
-from imm.results.finishing import WIDE, finished
 from imm.results.marks import Marks
-from imm.results.pooling import pooling
-from imm.results.saved_model import require_same
-from imm.results.summary import in_brief, summary
-from imm.writing import write_whole
-
+from imm.results.posterior_frames import posterior_in
+from imm.results.summary import summary
+from imm.results.traits import Traits
 
 MEDIANS = "Posterior medians on the natural scale, with 95% credible intervals."
 
@@ -93,7 +77,7 @@ class Fitted:
     @property
     def estimates(self) -> pd.DataFrame:
         """A row per group and estimate, on the natural scale."""
-        return frames.estimates(self.fits, self.model, self.period, self.traits)
+        return frames.estimates(self.fits, self.model, self.period)
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -125,10 +109,9 @@ class Fitted:
     @property
     def contrasts(self) -> pd.DataFrame:
         """Bayesian fits: differences between conditions."""
-        return posterior_frames.contrasts(self.fits)
+        return posterior_frames.contrasts(self.fits, self.model)
 
     @property
     def draws(self) -> pd.DataFrame:
         """Bayesian fits: a row per draw."""
         return posterior_frames.draws(self.fits)
-

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from imm.design.conditions import Cell
 from imm.arrays import Floats, Stored
+from imm.design.conditions import Cell
 
 TARGET_ESS = 400
 TARGET_RHAT = 1.01

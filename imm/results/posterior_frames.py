@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.results.traits import Traits, with_traits
 from imm.arrays import Floats, Ints
 from imm.circular import unwrapped
 from imm.errors import InputError
-from imm.models.registry import MODELS
+from imm.models.model import Model
 from imm.results.estimate import Estimate, Fit
 from imm.results.frames import frame
 from imm.results.posterior import Loo, Posterior
+from imm.results.traits import Traits, with_traits
 
-_ANGLES = {p.name for model in MODELS.values() for p in model.parameters if p.is_angle}
 _ALL_PAIRS_UP_TO = 12  # levels; past that, only neighbours are compared
 
 
@@ -36,7 +35,9 @@ def persons(fits: Sequence[Fit], traits: Traits) -> pd.DataFrame:
     return frame(
         [
             (
-                with_traits({**fit.group, str(fit.person_column): each.person, **each.cell}, traits),
+                with_traits(
+                    {**fit.group, str(fit.person_column): each.person, **each.cell}, traits
+                ),
                 {column: getattr(each, column) for column in columns},
             )
             for fit in fits
@@ -45,7 +46,7 @@ def persons(fits: Sequence[Fit], traits: Traits) -> pd.DataFrame:
     )
 
 
-def contrasts(fits: Sequence[Fit]) -> pd.DataFrame:
+def contrasts(fits: Sequence[Fit], model: Model) -> pd.DataFrame:
     rows = []
     for fit in fits:
         draws = posterior_in(fit).columns()
@@ -53,7 +54,7 @@ def contrasts(fits: Sequence[Fit]) -> pd.DataFrame:
             [each for each in fit.estimates.values() if each.name in draws]
         ):
             difference = draws[second.name] - draws[first.name]
-            if first.parameter in _ANGLES:
+            if model.parameter(first.parameter).is_angle:
                 difference = unwrapped(difference.astype(np.float64)).astype(np.float32)
             median, lower, upper = np.quantile(difference, [0.5, 0.025, 0.975]).tolist()
             row = {

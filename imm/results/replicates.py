@@ -68,9 +68,7 @@ def covered(result: Result, trials: Trials, group: int | None = None) -> Trials 
         )
     trials = trials.seen_by(result.model.uses_times)
     usable = [
-        index
-        for index, fit in enumerate(result.fits)
-        if group in (None, index) and fit.has_values
+        index for index, fit in enumerate(result.fits) if group in (None, index) and fit.has_values
     ]
     return trials.subset(np.isin(result.fit_of(trials), usable)) if usable else None
 

@@ -1,36 +1,31 @@
 """The fits of one model, with the settings that gave them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from imm.results.fitted import Fitted
-from imm.results.traits import traits_in
-from imm.results.tables.catalogue import BUILDERS
-from imm.results.tables.render import as_html, as_text
-from imm.results.tables.table import Table
 from imm.arrays import Floats, Ints
 from imm.data.trials import Trials
 from imm.design.conditions import combinations, label
 from imm.design.settings import Settings
 from imm.errors import InputError
-from imm.models.model import Model
 from imm.models.registry import AnyModel, model_named, name_of
-from imm.results import contamination, frames, saved
-from imm.results import posterior_frames as bayes_tables
+from imm.results import contamination, saved
 from imm.results.baselines import named_apart
 from imm.results.estimate import Fit
 from imm.results.finishing import WIDE, finished
+from imm.results.fitted import Fitted
 from imm.results.marks import Marks
 from imm.results.pooling import pooling
 from imm.results.saved_model import require_same
-from imm.results.summary import summary
+from imm.results.tables.catalogue import BUILDERS
+from imm.results.tables.render import as_html, as_text
+from imm.results.tables.table import Table
+from imm.results.traits import traits_in
 from imm.writing import write_whole
 
 # Saved fits have no other sign that whole groups are missing, so this text cannot change.
@@ -166,7 +161,13 @@ class Result(Fitted):
     def to_json(self) -> str:
         """The saved-fit format."""
         return saved.write(
-            self.settings, self.fits, self.fingerprint, self.source, self.participant, self.marks, self.traits
+            self.settings,
+            self.fits,
+            self.fingerprint,
+            self.source,
+            self.participant,
+            self.marks,
+            self.traits,
         )
 
     @classmethod

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from imm import __version__
-from imm.results.traits import Traits
 from imm.data.names import PARTICIPANT, matching
 from imm.data.options import checked
 from imm.data.selection import ranges_in
@@ -26,6 +25,7 @@ from imm.results.estimate import WORDS, Estimate, Fit
 from imm.results.marks import Marks
 from imm.results.posterior import Posterior
 from imm.results.saved_model import described, description
+from imm.results.traits import Traits
 
 FORMAT = 1
 _START = re.compile(rb'\s*\{\s*"format":\s*\d+,\s*"version":')

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from imm.circular import unwrapped, wrap
 from imm.design.conditions import Cell
 from imm.design.values import Status
 from imm.models.model import Model
-from imm.results.estimate import WITH_VALUE, WORDS, Estimate, Fit
+from imm.results.estimate import WITH_VALUE, Estimate, Fit
 from imm.results.finishing import WIDE, is_wide
 from imm.results.frames import frame, in_degrees
 from imm.results.medians import median_over

@@ -12,13 +12,14 @@ from imm.app.fit import pieces, requests
 from imm.app.fit import state as change
 from imm.app.fit.choices import Choices, control_name
 from imm.app.fit.mapping import typed_options
-from imm.app.fit.records import Cell, Failure, Table
+from imm.app.fit.records import Failure
 from imm.app.fit.state import FitState, Run
 from imm.app.html import text_of
 from imm.design.analysis import Analysis
 from imm.design.settings import Settings
 from imm.errors import InputError
 from imm.progress import with_time_left
+from imm.results.tables.table import Entry, Table, named
 from tests.app.fit_driver import (
     as_file,
     fitted,
@@ -259,8 +260,8 @@ def test_a_failed_request_is_asked_again_only_on_a_retry(two_fits):
 
 
 def test_a_large_table_is_shown_a_page_at_a_time():
-    rows = tuple((Cell(f"<{row}>"), *[Cell("1")] * 29) for row in range(5000))
-    table = Table("big", "Big", tuple(map(str, range(30))), rows)
+    rows = tuple((Entry(f"<{row}>"), *[Entry("1")] * 29) for row in range(5000))
+    table = Table("big", "Big", named(map(str, range(30))), rows)
     pages = [
         text_of(pieces.table(change.edit(FitState(), "pick:rows-big", str(page)), table))
         for page in (0, 1, 9999)

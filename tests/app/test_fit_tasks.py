@@ -17,11 +17,12 @@ from imm.app.fit import state as change
 from imm.app.fit.state import FitState
 from imm.app.fit.view import view
 from imm.app.fit.worker import examples, tasks
-from imm.app.fit.worker.cells import estimate_cell, number
 from imm.app.html import to_html
 from imm.errors import InputError
 from imm.progress import finish
 from imm.results.estimate import Estimate
+from imm.results.tables.entries import estimate_entry
+from imm.results.tables.table import number
 from imm.site.examples import fennell_2023
 from tests.app.fit_driver import (
     INPUTS,
@@ -109,7 +110,7 @@ def test_a_number_reads_back_to_its_digits(value):
 
 @pytest.mark.parametrize("status", ["at_bound", "unlimited", "not_estimable", "not_converged"])
 def test_a_flagged_estimate_is_never_a_bare_number(status):
-    cell = estimate_cell(Estimate("s", {}, 42.0, 3, math.inf, status))
+    cell = estimate_entry(Estimate("s", {}, 42.0, 3, math.inf, status))
     assert cell.flagged
     assert cell.text[0].isalpha()
     assert status != "unlimited" or "42" not in cell.text + cell.detail

@@ -125,9 +125,9 @@ def test_results_build_up_and_a_stopped_plan_keeps_them(alone):
     assert len(partials) > 3
     for _, plan in partials:
         assert not plan.complete
-        assert wording.summary(plan).startswith("Incomplete")
+        assert plan.heading.startswith("Incomplete")
         assert len(plan.estimates.merge(alone.estimates)) == len(plan.estimates)
-        assert "recovered 1500" in wording.tables(plan)
+        assert "recovered 1500" in plan.tables
         assert (plan.power().experiments <= 4).all()
 
 
@@ -140,7 +140,7 @@ def test_failed_fits_are_counted_and_never_dropped(monkeypatch):
     monkeypatch.setattr(portions, "fit_steps", failing)
     plan = finish(running.plan_steps(replace(EVERYTHING, trials=300, condition_b={"kappa": 40})))
     assert (plan.fits, plan.failures) == (100, 5)
-    assert "5 failed" in wording.summary(plan)
+    assert "5 failed" in plan.heading
     table = plan.recovery()
     assert set(zip(table.fits, table.failed, strict=True)) == {(20, 1)}
     assert table.coverage.max() <= 19 / 20

@@ -9,9 +9,8 @@ from scipy import special, stats
 import imm
 from benchmarks.hazards.summaries import estimates_at_a_bound
 from benchmarks.synthetic import experiment
-from imm.app.fit.worker.tables import shown_tables
 from imm.circular import wrap
-from imm.cli.fit_tables import print_result
+from imm.cli.terminal import show
 from imm.data.trials import Trials
 from imm.design.bayesian.priors import parse_prior
 from imm.export.spreadsheets import result_tables, safe_csv
@@ -44,7 +43,7 @@ def test_a_condition_is_never_the_participant(capsys):
     assert "right" in repr(result)
     assert list(result.summary["cue"]) == ["left", "right"] * 2
     assert "summary" not in result_tables(result)
-    print_result(result, warnings_only=False)
+    show(result.tables.values())
     assert "Summary over" not in capsys.readouterr().out
     first_release = json.loads(result.to_json()) | {"participant": "cue"}
     for fit in first_release["fits"]:
@@ -89,7 +88,7 @@ def test_an_interval_over_orders_of_magnitude_is_flagged():
     result = Result.from_json(replace(result, fits=tuple(fits)).to_json())
     assert list(result.estimates.query("parameter == 'kappa'").status) == ["imprecise", "ok", "ok"]
     assert "kappa spans a factor of 100" in repr(result)
-    assert "1 very imprecise" in [cell.text for cell in shown_tables(result, False)[0].rows[0]]
+    assert "1 very imprecise" in [cell.text for cell in next(iter(result.tables.values())).rows[0]]
 
 
 def test_a_tail_is_the_priors_only_where_the_likelihood_is_flat():
@@ -167,8 +166,8 @@ def test_orientations_are_reported_in_their_own_degrees(capsys):
     sd = np.degrees(np.sqrt(-2 * np.log(length))) / 2
     assert [kappa.circular_sd, result.summary["circular_sd"][0]] == pytest.approx([sd, sd])
     assert bias.degrees_upper == pytest.approx(np.degrees(bias.upper) / 2)
-    print_result(result, warnings_only=False)
-    page = shown_tables(result, False)[0]
+    show(result.tables.values())
+    page = next(iter(result.tables.values()))
     csv = safe_csv(result_tables(result)["estimates"]).decode()
     for text in (repr(result), capsys.readouterr().out, f"{page.rows} {page.note}", csv):
         assert f"{sd:.1f}" in text or str(sd)[:4] in text

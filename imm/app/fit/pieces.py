@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from imm.results.tables.table import Entry, Table
 from imm.app import widgets
 from imm.app.fit.records import Failure, Request
 from imm.app.fit.requests import canvas_id
 from imm.app.fit.state import FitState
 from imm.app.html import Child, Node, h
 from imm.app.widgets import button, message
+from imm.results.tables.table import Entry, Table
 
 # A table is shown in pages of about this many cells, so that none can freeze the page.
 _CELLS_PER_PAGE = 600

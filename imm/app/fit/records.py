@@ -7,27 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 from imm.data.options import Question
 from imm.design.analysis import Analysis
 from imm.results.identity import Identity
+from imm.results.tables.table import Table
 
 Files: TypeAlias = tuple[tuple[str, bytes], ...]
-
-
-class Cell(NamedTuple):
-    """A flagged cell holds words where the number would be."""
-
-    text: str
-    detail: str = ""
-    flagged: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """A table as shown. `name` also tells the worker which one to export."""
-
-    name: str
-    caption: str
-    header: tuple[str, ...]
-    rows: tuple[tuple[Cell, ...], ...]
-    note: str = ""
 
 
 @dataclass(frozen=True)

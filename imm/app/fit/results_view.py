@@ -2,11 +2,12 @@
 
 from imm.app.fit import pieces, requests
 from imm.app.fit.pieces import answered, fold, table
-from imm.app.fit.records import Outcome, Table
+from imm.app.fit.records import Outcome
 from imm.app.fit.state import FitState, same_analysis
 from imm.app.html import Child, Node, h
 from imm.app.widgets import button, code_block, message, switch
 from imm.models.registry import OwnName, model_named
+from imm.results.tables.table import Table
 
 
 def results_step(state: FitState) -> Node:

@@ -14,7 +14,7 @@ from imm.app.browser.worker import Watch, WorkerError
 from imm.app.handoffs import ModelSetting
 from imm.app.html import Node
 from imm.app.plan import state as change
-from imm.app.plan.state import PlanState, PlanOutcome
+from imm.app.plan.state import PlanOutcome, PlanState
 from imm.app.plan.view import figure_key, view
 from imm.errors import InputError
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
-from imm.results.tables.table import Table
 from imm.app.handoffs import ModelSetting
 from imm.models.model import Model
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
+from imm.results.tables.table import Table
 
 _START = {
     "model": "imm",

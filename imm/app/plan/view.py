@@ -1,12 +1,12 @@
 """The Plan page: a form for the design, and the results beside it."""
 
-from imm.results.tables.table import Table
 from imm.app import widgets
 from imm.app.html import Child, Node, h
-from imm.app.plan.state import PlanState, PlanOutcome, read_form
+from imm.app.plan.state import PlanOutcome, PlanState, read_form
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
 from imm.models.usual import ANALYSES
+from imm.results.tables.table import Table
 
 _LAYOUTS = {
     "random": "Circle, random among 13 places",

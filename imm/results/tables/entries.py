@@ -7,7 +7,7 @@ from imm.design.conditions import Cell
 from imm.results.estimate import WITH_VALUE, WORDS, Estimate
 from imm.results.tables.table import Column, Entry, Record, interval, number
 
-GROUP, INTERVAL = Column("group", "Group"), Column("interval", "95% interval")
+GROUP, INTERVAL = Column("group", "Group", is_label=True), Column("interval", "95% interval")
 FLAGGED = Column("flagged", "Flagged")
 
 
@@ -38,7 +38,7 @@ def levels(cell: Cell) -> dict[str, str]:
 
 
 def level_columns(names: Iterable[str]) -> list[Column]:
-    return [Column(f"[{name}]", name) for name in names]
+    return [Column(f"[{name}]", name, is_label=True) for name in names]
 
 
 def keys_of(records: Iterable[Record]) -> list[str]:

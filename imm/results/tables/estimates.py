@@ -18,7 +18,7 @@ from imm.results.tables.entries import (
 )
 from imm.results.tables.table import Column, Entry, Record, Table, flag, interval, named, number
 
-_WHICH = Column("parameter", "Parameter"), Column("condition", "Condition")
+_WHICH = Column("parameter", "Parameter"), Column("condition", "Condition", is_label=True)
 _DEGREES = Column("circular_sd", "Circular SD", unit="°"), Column("degrees", "Bias", unit="°")
 SCORES = {"loglik": "Log-likelihood", "aic": "AIC", "aicc": "AICc", "bic": "BIC"}
 

@@ -28,11 +28,11 @@ def contrasts(result: Fitted) -> Table:
         {"name": row["name"].replace("] - ", "] − "), "group": words(fit.group)}
         | {"chance": _chance(row["p_positive"]), **apart(_median(fit, row))}
         for fit in result.sampled
-        for row in posterior_frames.contrasts([fit]).to_dict("records")
+        for row in posterior_frames.contrasts([fit], result.model).to_dict("records")
     )
     difference = Column("estimate", "Difference"), INTERVAL, Column("chance", "P(above 0)")
     columns = Column("name", "Contrast"), GROUP, *difference
-    frame = posterior_frames.contrasts(result.sampled)
+    frame = posterior_frames.contrasts(result.sampled, result.model)
     return Table.of("contrasts", "Contrasts between conditions", columns, records, MEDIANS, frame)
 
 

@@ -8,14 +8,17 @@ from imm.results.tables.table import Entry, Table
 
 
 def as_text(parts: Iterable[str | Table], most_rows: int = 60, width: int = 120) -> str:
-    blocks = []
+    blocks, notes = [], set[str]()
     for part in parts:
         if isinstance(part, str):
             blocks.append(part)
             continue
         cells = [part.header, *([_words(each) for each in row] for row in part.rows[:most_rows])]
-        note = textwrap.wrap(_note(part, most_rows), min(width, 120))
-        blocks.append("\n".join(["", part.caption, *_aligned(cells, width), *note]))
+        labels = [i for i, column in enumerate(part.columns) if column.is_label or i == 0]
+        said = part.note in notes and len(part.rows) <= most_rows
+        note = [] if said else textwrap.wrap(_note(part, most_rows), min(width, 120))
+        notes.add(part.note)
+        blocks.append("\n".join(["", part.caption, *_aligned(cells, labels, width), *note]))
     # With a hyphen for minus, a number can be pasted into a program.
     return "\n".join(blocks).replace("−", "-").strip("\n")
 
@@ -36,13 +39,14 @@ def as_html(parts: Iterable[str | Table], most_rows: int = 60) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
 
-def _aligned(cells: Sequence[Sequence[str]], width: int) -> Iterator[str]:
-    """Columns that do not fit go on below, beside the first two again."""
+def _aligned(cells: Sequence[Sequence[str]], labels: list[int], width: int) -> Iterator[str]:
+    """Columns that do not fit go on below, beside the labels again."""
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    blocks = [list(range(len(widths)))[:3]]
-    for place in range(3, len(widths)):
-        if sum(widths[i] + 2 for i in blocks[-1]) + widths[place] > width:
-            blocks.append([0, 1])
+    blocks = [[0]]
+    for place in range(1, len(widths)):
+        is_full = sum(widths[i] + 2 for i in blocks[-1]) + widths[place] > width
+        if is_full and place > labels[-1] + 1:
+            blocks.append([*labels])
         blocks[-1].append(place)
     for block in blocks:
         yield from [""] * (block is not blocks[0])

@@ -23,6 +23,7 @@ class Column(NamedTuple):
     heading: str
     format: str = ""
     unit: str = ""
+    is_label: bool = False  # it says which row this is
 
     def entry(self, value: Entry | str | float | None) -> Entry:
         if isinstance(value, Entry):

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imm.results.tables.entries import words
 from imm.app.handoffs import ModelSetting, Observed
 from imm.data.trials import Trials
 from imm.design.conditions import Cell, combinations
 from imm.errors import InputError
 from imm.results.estimate import WORDS, Estimate, Fit
 from imm.results.result import Result
+from imm.results.tables.entries import words
 
 _POPULATION = "The typical participant"
 

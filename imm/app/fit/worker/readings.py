@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from imm.results.tables.table import Entry, Table, named
 from imm.app.fit.records import Dataset, Factor, Reading
 from imm.data import reader
 from imm.data.deadline import deadline_question
@@ -18,6 +17,7 @@ from imm.design.settings import why_not
 from imm.models.registry import MODELS
 from imm.plots.catalogue import Figures
 from imm.results.marks import on_offer
+from imm.results.tables.table import Entry, Table, named
 
 _MOST_LEVELS = 24
 _FEWEST_TRIALS_A_GROUP = 10

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, Literal, TypeAlias
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 from imm.app.fit.records import (
@@ -18,14 +17,11 @@ from imm.app.fit.records import (
     Outcome,
     PriorField,
     Reading,
-    Table,
     files_name,
 )
 from imm.app.fit.worker import examples
-from imm.app.fit.worker.cells import words
 from imm.app.fit.worker.chosen_values import Places
 from imm.app.fit.worker.readings import reading_of
-from imm.app.fit.worker.tables import comparison_table, shown_tables
 from imm.app.handoffs import ModelSetting
 from imm.data import reader
 from imm.data.trials import Trials
@@ -36,7 +32,7 @@ from imm.export.bmm_script import bmm_code
 from imm.export.python_script import python_code
 from imm.export.spreadsheets import result_tables, safe_csv
 from imm.fitting.fit import fit_steps
-from imm.fitting.tutorial import per_person
+from imm.fitting.tutorial import per_person, tutorial_table
 from imm.plots.catalogue import Figures
 from imm.plots.diffusion import mixture_picture
 from imm.plots.theme import THEMES, Theme, figure_bytes
@@ -44,6 +40,9 @@ from imm.progress import Progress, Steps, presented
 from imm.results.comparison import compare
 from imm.results.matching import difference, identity_of
 from imm.results.result import Result
+from imm.results.tables.entries import words
+from imm.results.tables.ranking import Comparison
+from imm.results.tables.table import Table
 from imm.tutorial import PICTURE_TEXT
 
 Keys: TypeAlias = tuple[str, ...]
@@ -119,6 +118,7 @@ def fit(data: str, _fits: Keys, analysis: Analysis, key: str) -> Steps[Outcome]:
 
 def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
     analysis, places = Analysis.of(result.settings), Places(result)
+    first = [tutorial_table(result)] if analysis == examples.TUTORIAL else []
     outcome = Outcome(
         key=key,
         analysis=analysis,
@@ -130,7 +130,7 @@ def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
         options=result.source["options"],
         incomplete=result.incomplete,
         warnings=tuple(result.warnings),
-        tables=shown_tables(result, as_tutorial=analysis == examples.TUTORIAL),
+        tables=(*first, *result.tables.values()),
         groups=tuple(words(each.group) for each in result.fits),
         people=places.people,
         conditions=places.conditions,
@@ -140,12 +140,12 @@ def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
     return outcome
 
 
-def _ranked(fits: Keys, labels: Iterable[str]) -> pd.DataFrame:
+def _ranked(fits: Keys, labels: Iterable[str]) -> Comparison:
     return compare({label: _results[key] for key, label in zip(fits, labels, strict=True)})
 
 
 def comparison(_data: str, fits: Keys, *labels: str) -> Table:
-    return comparison_table(_ranked(fits, labels))
+    return _ranked(fits, labels).to_table()
 
 
 def comparison_csv(_data: str, fits: Keys, *labels: str) -> bytes:

@@ -26,7 +26,9 @@ def run(design: Mapping[str, Any]) -> Steps[PlanOutcome]:
 def word(plan: Plan) -> PlanOutcome:
     counts = tuple(sorted(plan.estimates["trials"].unique().tolist()))
     tables = plan.tables
-    alternatives = {key: f"{t.caption}. The table below has the numbers." for key, t in tables.items()}
+    alternatives = {
+        key: f"{t.caption}. The table below has the numbers." for key, t in tables.items()
+    }
     for trials in counts:
         if pairs := planning.strongest_pairs(plan, trials):
             listed = (f"{wording.short(a)} and {wording.short(b)} {r:.2f}" for a, b, r in pairs)
