@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
+from imm.cli.terminal import show
 from imm.errors import InputError
 from imm.writing import RunFolder, place_for_stopped_run
 
