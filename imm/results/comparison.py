@@ -16,11 +16,30 @@ _TIE = 0.01  # searches that end on one plateau differ by less
 
 
 def compare(results: Sequence[Result] | Mapping[str, Result], criterion: str = "aic") -> Comparison:
-    """A row per result, best first. Criteria are summed over groups.
+    """Rank fits of the same trials.
 
-    `delta` is the distance from the best, `weight` the Akaike or Schwarz weight, and `best_for`
-    the number of groups in which the model wins, with a tie shared out.
-    Bayesian fits are ranked by PSIS-LOO instead.
+    Parameters
+    ----------
+    results : sequence of Result, or mapping of str to Result
+        Fits by one method, all with response times or all without. A mapping names the rows.
+    criterion : {"aic", "aicc", "bic"}, default "aic"
+        It is summed over groups. Bayesian fits are ranked by PSIS-LOO instead.
+
+    Returns
+    -------
+    DataFrame
+        A row per result, best first. For maximum likelihood, `delta` is the distance from the
+        best, `weight` the Akaike or Schwarz weight, and `best_for` the number of groups in which
+        the model wins, with a tie shared out.
+
+    Examples
+    --------
+    >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors}))
+    >>> free = imm.fit(trials, "mixture2p")
+    >>> no_guesses = imm.fit(trials, "mixture2p", fix="p_mem=1")
+    >>> imm.compare({"no guesses": no_guesses, "free": free})["model"].tolist()
+    ['free', 'no guesses']
     """
     named = dict(results) if isinstance(results, Mapping) else labelled(results)
     _check(list(named.values()), criterion)
