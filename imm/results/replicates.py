@@ -26,7 +26,32 @@ def data_set_count(trials: Trials) -> int:
 
 
 def simulate(result: Result, trials: Trials, count: int = 1, seed: int = 1) -> list[Responses]:
-    """`count` responses to every trial: at the estimates, or at a posterior draw each."""
+    """Simulate the experiment again from a fit, on the same displays.
+
+    Parameters
+    ----------
+    result : Result
+        Its estimates are the truth. A Bayesian fit gives each data set its own posterior draw.
+    trials : Trials
+        The displays and conditions. A converged fit must cover each trial.
+    count : int, default 1
+        The number of data sets.
+    seed : int, default 1
+        The same seed gives the same responses.
+
+    Returns
+    -------
+    list of Responses
+        Each has an `error` per trial, in radians, and for a diffusion model an `rt` in seconds.
+
+    Examples
+    --------
+    >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors}))
+    >>> simulated = imm.simulate(imm.fit(trials, "mixture2p"), trials, count=3)
+    >>> len(simulated), simulated[0].error.shape
+    (3, (200,))
+    """
     values = result.values(trials)
     if any(np.isnan(value).any() for value in values.values()):
         raise InputError("Some of these trials have no converged fit. Leave them out.")
