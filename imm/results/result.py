@@ -51,8 +51,59 @@ _EXPLANATIONS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Fitted):
+    """The fits of one model, as `imm.fit` and `imm.load` return them.
+
+    Print it for an overview, and read its `warnings` before you use its tables.
+
+    Attributes
+    ----------
+    settings : Settings
+        What was asked for: the model, formulas, groups, fixed values and method.
+    fits : tuple of Fit
+        One per group of `by`, each with its `group`, `n`, `loglik` and `estimates`.
+    fingerprint : str
+        That of the trials.
+    source : mapping
+        How the trials were read.
+    participant : str or None
+        The column of `by` that summaries run over.
+    marks : Marks
+        Digests by which other trials are told from those that were fitted.
+
+    Examples
+    --------
+    >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+    >>> result = imm.fit(trials, "mixture2p", by="ID")
+    >>> [fit.group for fit in result.fits]
+    [{'ID': 1}, {'ID': 2}, {'ID': 3}]
+    """
+
     @classmethod
     def of(cls, trials: Trials, settings: Settings, fits: Sequence[Fit]) -> "Result":
+        """Gather the fits of all groups. `imm.fit` ends with this.
+
+        Parameters
+        ----------
+        trials : Trials
+            All the trials that were fitted.
+        settings : Settings
+            Those that gave the fits.
+        fits : sequence of Fit
+            One per group.
+
+        Returns
+        -------
+        Result
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> result = imm.fit(trials, "mixture2p")
+        >>> imm.Result.of(trials, result.settings, result.fits).loglik == result.loglik
+        True
+        """
         person = trials.participant if trials.participant in settings.by else None
         return cls(
             settings,
@@ -90,18 +141,53 @@ class Result(Fitted):
 
     @property
     def pooling(self) -> str:
-        """How a fit of several participants treats them. Empty if each fit is one person's."""
+        """How a fit of several participants treats them. Empty if each fit is one person's.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+        >>> imm.fit(trials, "mixture2p", by="ID").pooling
+        ''
+        """
         return pooling(self.settings, self.fits)
 
     @property
     def incomplete(self) -> bool:
-        """Whether the run was stopped, within one group's fit or before another's."""
+        """Whether the run was stopped, within one group's fit or before another's.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.fit(trials, "mixture2p").incomplete
+        False
+        """
         cut_short = any(fit.posterior and fit.posterior.incomplete for fit in self.fits)
         return cut_short or any(text.startswith(STOPPED) for text in self.fits[0].warnings)
 
     @property
     def warnings(self) -> list[str]:
-        """What a reader must know before using the numbers, pooled over the groups."""
+        """What a reader must know before using the numbers, pooled over the groups.
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=1, rng=1)  # nobody guesses
+        >>> imm.fit(imm.read(pd.DataFrame({"error": errors}), period=360), "mixture2p").warnings
+        ['p_mem ended at a bound in this fit. The interval is one-sided there.']
+        """
         own = Counter(warning for fit in self.fits for warning in fit.warnings)
         found = [
             text if count == len(self.fits) else f"In {count} of {len(self.fits)} fits: {text}"
@@ -132,13 +218,49 @@ class Result(Fitted):
         return f"{len(fits)} of {len(self.fits)} fits ({some})"
 
     def fit_of(self, trials: Trials) -> Ints:
-        """Each trial's index into `fits`, or -1."""
+        """Which fit covers each trial.
+
+        Parameters
+        ----------
+        trials : Trials
+            With the columns of `by`.
+
+        Returns
+        -------
+        array of int
+            Each trial's index into `fits`, or -1.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+        >>> imm.fit(trials, "mixture2p", by="ID").fit_of(trials)[:4].tolist()
+        [0, 1, 2, 0]
+        """
         index, groups = combinations(trials.table, self.settings.by)
         known = {frozenset(fit.group.items()): i for i, fit in enumerate(self.fits)}
         return np.array([known.get(frozenset(group.items()), -1) for group in groups])[index]
 
     def values(self, trials: Trials) -> dict[str, Floats]:
-        """Every parameter's value in each trial; NaN where no converged fit covers the trial."""
+        """Every parameter's value in each trial.
+
+        Parameters
+        ----------
+        trials : Trials
+            With the columns that the fit used.
+
+        Returns
+        -------
+        dict of str to array
+            On the natural scale. NaN where no converged fit covers the trial.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "cue": ["early", "late"] * 100}))
+        >>> imm.fit(trials, "mixture2p", "kappa ~ 0 + cue").values(trials)["kappa"].shape
+        (200,)
+        """
         columns = list(dict.fromkeys([*self.settings.by, *self.fits[0].cells.levels]))
         index, cells = combinations(trials.table, columns)
         known = {}
@@ -153,13 +275,47 @@ class Result(Fitted):
         return self.as_fitted(values, trials.displays.set_size)
 
     def as_fitted(self, values: dict[str, Floats], set_size: Ints) -> dict[str, Floats]:
-        """Values at these set sizes with which the model predicts what this fit did."""
+        """Values at these set sizes with which the model predicts what this fit did.
+
+        Parameters
+        ----------
+        values : dict of str to array
+            Each parameter's value in each trial.
+        set_size : array of int
+            Each trial's set size.
+
+        Returns
+        -------
+        dict of str to array
+            The same values, unless a fit saved by 0.1.0 treated set size 1 differently.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.fit(trials, "mixture2p").as_fitted({"kappa": np.array([8.0])}, np.array([1]))
+        {'kappa': array([8.])}
+        """
         if self.fits[0].rescaled or "p_nt" not in values:
             return values
         return values | {"p_nt": values["p_nt"] * (set_size > 1)}
 
     def to_json(self) -> str:
-        """The saved-fit format."""
+        """The saved-fit format.
+
+        Returns
+        -------
+        str
+            A JSON object with `format`, `settings` and `fits`. It holds no trials.
+
+        Examples
+        --------
+        >>> import json
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> json.loads(imm.fit(trials, "mixture2p").to_json())["fits"][0]["n"]
+        200
+        """
         return saved.write(
             self.settings,
             self.fits,
@@ -172,10 +328,41 @@ class Result(Fitted):
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Result":
+        """Reopen a saved fit from its text. This never imports or runs code.
+
+        Parameters
+        ----------
+        text : str or bytes
+            As `to_json` gives it.
+
+        Returns
+        -------
+        Result
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> result = imm.fit(trials, "mixture2p")
+        >>> imm.Result.from_json(result.to_json()) == result
+        True
+        """
         return cls(*saved.read(text))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the saved fit, whole or not at all. It replaces no file but another saved fit."""
+        """Write the saved fit, whole or not at all. It replaces no file but another saved fit.
+
+        Parameters
+        ----------
+        path : str or path
+            The JSON file to write, which `imm.load` reopens.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.fit(trials, "mixture2p").save("fit.json")
+        """
         saved.refuse_to_replace_other_file(Path(path))
         write_whole(Path(path), self.to_json().encode())
 
@@ -196,7 +383,12 @@ def load(path: str | PathLike[str], model: AnyModel | None = None) -> Result:
 
     Examples
     --------
-    >>> result = imm.load("fit.json")  # doctest: +SKIP
+    >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors}))
+    >>> result = imm.fit(trials, "mixture2p")
+    >>> result.save("fit.json")
+    >>> imm.load("fit.json") == result
+    True
     """
     try:
         result = Result.from_json(Path(path).read_bytes())
