@@ -18,7 +18,24 @@ def _as_text(cell: object) -> object:
 
 
 def safe_csv(table: pd.DataFrame) -> bytes:
-    """Text that could be a formula gets an apostrophe in front. The index is left out."""
+    """A table as a CSV file that a spreadsheet opens without running anything.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Such as `result.estimates`. The index is left out.
+
+    Returns
+    -------
+    bytes
+        UTF-8 with a byte-order mark. Text that could be a formula has an apostrophe in front.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"ID": ["=1+1"], "bias": [-0.5]})
+    >>> imm.safe_csv(table).decode("utf-8-sig").splitlines()
+    ['ID,bias', "'=1+1,-0.5"]
+    """
     safe = table.rename(columns=_as_text)
     for place, kind in enumerate(table.dtypes):
         if not pd.api.types.is_numeric_dtype(kind):
