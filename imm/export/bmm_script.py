@@ -37,8 +37,10 @@ def bmm_code(results: Result | Sequence[Result]) -> str:
 
     Examples
     --------
-    >>> print(imm.bmm_code(imm.fit(trials, "slots")))  # doctest: +SKIP
-    # bmm has no model like slots.
+    >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors}))
+    >>> "library(bmm)" in imm.bmm_code(imm.fit(trials, "mixture2p"))
+    True
     """
     results = [results] if isinstance(results, Result) else results
     require_same_trials(results)
