@@ -9,7 +9,26 @@ from imm.results.tables.table import Column, Table
 
 
 def per_person(result: Result) -> pd.DataFrame:
-    """A row per group: its estimates, negative log-likelihood, AIC and BIC."""
+    """A fit as a wide table, as in the diffusion tutorial.
+
+    Parameters
+    ----------
+    result : Result
+        A maximum-likelihood fit, usually by participant.
+
+    Returns
+    -------
+    DataFrame
+        A row per group: its estimates, negative log-likelihood, AIC, BIC and outliers.
+
+    Examples
+    --------
+    >>> from imm.fitting.tutorial import per_person
+    >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+    >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+    >>> list(per_person(imm.fit(trials, "mixture2p", by="ID")))
+    ['ID', 'kappa', 'p_mem', 'NLL', 'AIC', 'BIC', 'outliers']
+    """
     return pd.DataFrame(
         {
             **fit.group,
