@@ -29,9 +29,24 @@ def in_condition(name: str, condition: str) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """`estimates` has a row per parameter of each fit, `choices` one per contest of the models.
+    """What `imm.plan` found: every simulated fit, and the tables that summarise them.
 
-    `fits` counts those that are done, and `failures` those of them that did not converge.
+    Attributes
+    ----------
+    design : Experiment
+        What was simulated.
+    estimates : DataFrame
+        A row per parameter of each fit: the truth, the estimate, its interval and its status.
+    choices : DataFrame
+        A row per contest between the model and its rivals.
+    fits, failures : int
+        The number of fits that are done, and of those that did not converge.
+
+    Examples
+    --------
+    >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+    >>> plan.fits, len(plan.estimates)
+    (6, 12)
     """
 
     design: Experiment
@@ -71,11 +86,35 @@ class Plan:
 
     @property
     def complete(self) -> bool:
+        """Whether every fit is done.
+
+        Returns
+        -------
+        bool
+            False for the plan so far, as `watch` sees it.
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+        >>> plan.complete
+        True
+        """
         return self.fits == self.design.fits
 
     @property
     def analysis(self) -> str:
-        """How each simulated participant was fitted, in words."""
+        """How each simulated participant was fitted, in words.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+        >>> plan.analysis
+        'Each participant is fitted by maximum likelihood. Set sizes share their values.'
+        """
         design = self.design
         text = "Each participant is fitted by maximum likelihood"
         if design.by_condition:
@@ -86,12 +125,34 @@ class Plan:
 
     @cached_property
     def inestimable(self) -> tuple[str, ...]:
-        """The parameters that no number of these trials could estimate at the true values."""
+        """The parameters that no number of these trials could estimate at the true values.
+
+        Returns
+        -------
+        tuple of str
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture3p", set_sizes=1, trials=50, participants=2, experiments=1)
+        >>> "p_nt" in plan.inestimable
+        True
+        """
         return inestimable(self.design)
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """What this design cannot do, however many trials it has."""
+        """What this design cannot do, however many trials it has.
+
+        Returns
+        -------
+        tuple of str
+
+        Examples
+        --------
+        >>> design = {"trials": 50, "participants": 3, "experiments": 1}
+        >>> imm.plan("mixture2p", condition_b={"kappa": 12}, **design).warnings
+        ('With 3 participants a Wilcoxon test cannot reach 5%, ...',)
+        """
         found = []
         if self.inestimable:
             found.append(
@@ -107,14 +168,45 @@ class Plan:
         return tuple(found)
 
     def at(self, trials: int | None = None) -> pd.DataFrame:
-        """The estimates at one number of trials; by default, the largest that has any."""
+        """The estimates at one number of trials.
+
+        Parameters
+        ----------
+        trials : int, optional
+            One of the plan's numbers of trials. By default, the largest that has results.
+
+        Returns
+        -------
+        DataFrame
+            Those rows of `estimates`.
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+        >>> len(plan.at(100))
+        12
+        """
         done = sorted(self.estimates["trials"].unique().tolist())
         if trials is not None and trials not in done:
             raise InputError(f"This plan has results for {done} trials, not {trials}.")
         return self.estimates[self.estimates["trials"] == (trials or done[-1])]
 
     def recovery(self) -> pd.DataFrame:
-        """Errors on the natural scale. Estimates at a bound count; a failed fit never covers."""
+        """Errors on the natural scale. Estimates at a bound count; a failed fit never covers.
+
+        Returns
+        -------
+        DataFrame
+            A row per parameter and number of trials, with `bias`, `rmse`, the median and 90th
+            percentile of the absolute error (`median_error`, `error_90`), the intervals'
+            `coverage`, and the rank `correlation` with the truth.
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+        >>> plan.recovery().set_index("parameter")[["bias", "rmse", "coverage"]].shape
+        (2, 3)
+        """
         rows = self.estimates
         error = rows["estimate"] - rows["true"]
         covered = rows["true"].between(rows["lower"], rows["upper"]) & ~rows["failed"]
@@ -141,8 +233,25 @@ class Plan:
         return table.assign(estimable=[name not in self.inestimable for name in names])
 
     def errors(self, trials: int | None = None) -> pd.DataFrame:
-        """A row per fit and a column per parameter: estimate over truth if it has a log link,
-        and else estimate minus truth."""
+        """How far each estimate lies from its truth.
+
+        Parameters
+        ----------
+        trials : int, optional
+            One of the plan's numbers of trials. By default, the largest that has results.
+
+        Returns
+        -------
+        DataFrame
+            A row per fit and a column per parameter: estimate over truth where `is_ratio`, and
+            else estimate minus truth.
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+        >>> plan.errors().shape
+        (6, 2)
+        """
         rows = self.at(trials)
         ratios = rows["parameter"].map(self.is_ratio).astype(bool)
         error = (rows["estimate"] / rows["true"]).where(ratios, rows["estimate"] - rows["true"])
@@ -150,12 +259,47 @@ class Plan:
         return pd.DataFrame(wide["error"].unstack())
 
     def is_ratio(self, label: str) -> bool:
+        """Whether `errors` gives a parameter's errors as ratios.
+
+        Parameters
+        ----------
+        label : str
+            A parameter, with or without its condition.
+
+        Returns
+        -------
+        bool
+            True if it has a log link and its truth is not 0.
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+        >>> plan.is_ratio("kappa"), plan.is_ratio("p_mem")
+        (True, False)
+        """
         name = label.partition("[")[0]
         values = self.design.typical[name], self.design.condition_b.get(name, 1)
         return self.design.true_model.parameter(name).link == "log" and all(values)
 
     def tradeoffs(self, trials: int | None = None) -> pd.DataFrame:
-        """Rank correlations between the parameters' errors."""
+        """Rank correlations between the parameters' errors.
+
+        Parameters
+        ----------
+        trials : int, optional
+            One of the plan's numbers of trials. By default, the largest that has results.
+
+        Returns
+        -------
+        DataFrame
+            A row and a column per parameter.
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+        >>> list(plan.tradeoffs())
+        ['kappa', 'p_mem']
+        """
         return self.errors(trials).corr("spearman")
 
     def power(self) -> pd.DataFrame:
@@ -164,6 +308,19 @@ class Plan:
         Estimates at a bound or without a limit take part, and `flagged` is their share. An
         experiment with a failed fit counts as a miss. Where a test cannot be made, its power is
         NaN and `note` says why.
+
+        Returns
+        -------
+        DataFrame
+            A row per number of trials and test, with the `power`, its Monte Carlo `se` and its
+            95% interval from `lower` to `upper`.
+
+        Examples
+        --------
+        >>> design = {"trials": 100, "participants": 6, "experiments": 1}
+        >>> plan = imm.plan("mixture2p", condition_b={"kappa": 12}, **design)
+        >>> plan.power()["test"].tolist()
+        ['t', 'Wilcoxon']
         """
         if not self.design.condition_b:
             raise InputError("Power needs a difference. Give a value for condition B.")
@@ -201,7 +358,24 @@ class Plan:
         return "cannot reach 5%" * too_few
 
     def confusion(self, criterion: str = "aic") -> pd.DataFrame:
-        """The share of participants from each true model that each model wins, by AIC or BIC."""
+        """The share of participants from each true model that each model wins, by AIC or BIC.
+
+        Parameters
+        ----------
+        criterion : {"aic", "bic"}, default "aic"
+            What picks the winner.
+
+        Returns
+        -------
+        DataFrame
+            A row per number of trials and true model (`generator`), and a column per winner.
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture2p", rivals="sdm", trials=100, participants=2, experiments=1)
+        >>> list(plan.confusion("bic"))
+        ['trials', 'generator', 'mixture2p', 'sdm', 'failed', 'participants']
+        """
         if not self.design.rivals:
             raise InputError("Model recovery needs rivals. Name at least one other model.")
         if criterion not in ("aic", "bic"):
