@@ -1,4 +1,10 @@
-"""Explore and fit models of continuous-report working memory."""
+"""Explore and fit models of continuous-report working memory.
+
+`read` checks trials, `fit` fits one of `MODELS` or your own `Model` to them, `compare` ranks the
+fits, and `Figures` draws them. `plan` simulates an experiment before you run it. Each built-in
+model has a density and random draws, such as `dimm` and `rimm`. Angles are in radians, and times
+in seconds. The examples in `help()` assume `import imm, numpy as np, pandas as pd`.
+"""
 
 from importlib import import_module
 from typing import Any
@@ -6,15 +12,19 @@ from typing import Any
 __version__ = "0.1.0"
 
 # Names load on first use, so `import imm` does not wait for scipy, pandas or matplotlib.
+# __init__.pyi gives their types.
 _HOMES = {
     "InputError": "imm.errors",
     "read": "imm.data.reader",
+    "Trials": "imm.data.trials",
+    "Question": "imm.data.options",
     "Figures": "imm.plots.catalogue",
     "python_code": "imm.export.python_script",
     "bmm_code": "imm.export.bmm_script",
     "simulate": "imm.results.replicates",
     "safe_csv": "imm.export.spreadsheets",
     "plan": "imm.planning.plan",
+    "Plan": "imm.planning.findings",
     "fennell_2023": "imm.site.examples",
     "MODELS": "imm.models.registry",
     "Model": "imm.models.model",

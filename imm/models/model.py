@@ -60,9 +60,9 @@ class Model(ABC):
 
     Examples
     --------
-    >>> class Cardioid(Model):
+    >>> class Cardioid(imm.Model):
     ...     name = "cardioid"
-    ...     parameters = (Parameter("depth", link="logit", start=0.5),)
+    ...     parameters = (imm.Parameter("depth", link="logit", start=0.5),)
     ...
     ...     def log_density(self, values, displays, responses):
     ...         return np.log((1 + values["depth"] * np.cos(responses.error)) / (2 * np.pi))
