@@ -34,6 +34,8 @@ def wheel_steps(
             f"The wheel has {' or '.join(f'{count:.0f}' for count in coarse)} options{share}, "
             "so fits use each option's probability."
         )
+    elif (options := TAU / max(steps.min(), 1e-9)) < _OPTIONS[-1] + 1 and np.ptp(steps) == 0:
+        report.understood.append(f"The responses come in {options:.0f} steps around the wheel.")
     return steps if steps.any() else None
 
 

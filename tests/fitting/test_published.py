@@ -15,7 +15,9 @@ def test_no_fit_is_worse_than_mixturs(published_data, model):
     theirs = pd.read_csv(REFERENCE / f"mixtur_bays_2009_{model}.csv")
     by = [column for column in ("id", "set_size") if column in theirs]
     result = imm.fit(imm.read(published_data / "bays_2009.csv"), model, by=by)
-    both = result.statistics.merge(theirs, on=by, suffixes=("", "_mixtur"))
+    # mixtur's criteria count each cell's own trials, as those of a single fit do.
+    own = {name: [getattr(fit, name) for fit in result.fits] for name in ("aicc", "bic")}
+    both = result.statistics.assign(**own).merge(theirs, on=by, suffixes=("", "_mixtur"))
     assert len(both) == len(theirs)
     assert list(both.loglik) == pytest.approx(list(both.LL), abs=0.002)
     # mixtur counts p_nt at set size 1, where it is not estimated.

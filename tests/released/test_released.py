@@ -67,7 +67,7 @@ def test_tables_hold_the_saved_numbers(path):
 
 @each_fit
 def test_figures_draw_with_its_trials(path, monkeypatch):
-    monkeypatch.setattr("imm.fitting.predictive._MOST_DATA_SETS", 5)
+    monkeypatch.setattr("imm.results.replicates._MOST_DATA_SETS", 5)
     result, saved = opened(path)
     source = saved["source"]
     figures = imm.Figures(imm.read(HERE / source["files"][0], **source["options"]), result)

@@ -42,8 +42,9 @@ def test_the_size_of_a_block_changes_nothing(simulate, monkeypatch):
 
 
 def test_models_are_compared_trial_by_trial_however_they_are_grouped(study, hierarchy):
-    apart = imm.fit(study, "mixture2p", by="cond", method="bayes")
-    together = imm.fit(study, "mixture2p", ["kappa ~ 0 + cond", "p_mem ~ 0 + cond"], method="bayes")
+    pooled = {"method": "bayes", "ignore_participants": True}
+    apart = imm.fit(study, "mixture2p", by="cond", **pooled)
+    together = imm.fit(study, "mixture2p", ["kappa ~ 0 + cond", "p_mem ~ 0 + cond"], **pooled)
     same = imm.compare({"apart": apart, "together": together}).iloc[1]
     assert abs(same["elpd_diff"]) < 1
     assert same["se_diff"] < 0.5

@@ -9,6 +9,7 @@ from scipy import special, stats
 
 import imm
 from benchmarks import calibration
+from imm.results.contamination import UNABSORBED
 from imm.models.registry import MODELS
 
 REFERENCE = Path(__file__).parents[2] / "reference"
@@ -37,7 +38,7 @@ def test_every_model_converges_around_the_truth(simulate, name):
     assert fit.converged
     assert posterior.divergences == 0
     assert all(each.ess >= 400 and each.rhat < 1.01 for each in posterior.coefficients.values())
-    for parameter in set(posterior.estimates) - {"p_outlier"}:
+    for parameter in set(posterior.estimates) - {"p_contaminant"}:
         assert 0.001 < (posterior.columns()[parameter] < truth[parameter]).mean() < 0.999
 
 
@@ -74,7 +75,8 @@ def test_no_kappa_overflows(simulate, kappa):
     trials = simulate("mixture2p", {"kappa": kappa, "p_mem": 1.0}, each=400)
     result = imm.fit(trials, "mixture2p", fix="p_mem=1", method="bayes")
     estimate = result.fits[0].estimates["kappa"]
-    assert estimate.status == "ok"
+    # Nearly uniform errors fit any lower kappa as well.
+    assert estimate.status == ("prior_tail" if kappa < 1 else "ok")
     assert estimate.upper < 0.5 if kappa < 1 else estimate.estimate == pytest.approx(kappa, rel=0.2)
     assert any("far outside the prior" in text for text in result.warnings)
 
@@ -99,7 +101,8 @@ def test_a_hierarchy_of_fennell_and_ratcliffs_people_converges():
     formulas = [f"{name} ~ 1 + {people}" for name in ("threshold", "ndt", "drift_angle")]
     formulas += [f"{name} ~ 0 + setSize + {people}" for name in ("drift", "p_guess")]
     result = imm.fit(trials, "cdm_mixture", formulas, fix="p_guess[setSize=2]=0", method="bayes")
-    assert result.warnings == []
+    # These people's times have a tail that the model lacks. Nothing else is amiss.
+    assert result.warnings == [UNABSORBED]
     assert result.coefficients["rhat"].max() < 1.01
 
 
