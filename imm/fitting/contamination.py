@@ -2,6 +2,8 @@
 
 Contaminants that are spread over all times pass for guesses. They are found by a likelihood-ratio
 test: does a share of uniform outliers fit better, once the other parameters have made room for it?
+A few hundred trials often cannot say. So where fast guesses are evident the burden is turned round:
+do uniform outliers, in their place, fit clearly worse?
 """
 
 import numpy as np
@@ -9,11 +11,13 @@ import numpy as np
 from imm.arrays import Flags, Floats, Ints
 from imm.circular import TAU
 from imm.fitting.batch import Batch
-from imm.results.contamination import TOO_FAST, UNABSORBED
+from imm.results.contamination import TOO_FAST, UNABSORBED, UNDECIDED
 
 _CRITICAL = 1.5  # in log-likelihood: under 5% false alarms, by simulation
+_CLEARLY_WORSE = 3.0
 _ENDS = (1.0, 0.98)  # the quantiles of the times at which the outliers may stop
 _FIRST_SHARE, _STEPS = 0.06, 3
+_EVIDENT = 0.004  # a share of contaminants that, spread over all times, could bias a fit
 _STEP, _LONGEST_MOVE = 1e-5, 0.7  # on the log scale
 
 
@@ -30,10 +34,19 @@ def contamination(batch: Batch, values: Floats, sizes: Ints) -> list[tuple[str, 
     # A posterior mean is not quite the best point.
     gains -= test.gain(1, 0) if design.settings.method == "bayes" else 0
     typical = dict(zip(names, batch.stacked(values).mean(axis=2).T, strict=True))
-    return [
-        (TOO_FAST,) if fast else (UNABSORBED,) if gain > _CRITICAL else ()
-        for fast, gain in zip(design.model.swamped(typical), gains, strict=True)
-    ]
+    row = next(row for row in rows if design.model.parameters[row].nuisance)  # their share
+    swamped = design.model.swamped(typical)
+    undecided = (typical[names[row]] > _EVIDENT) & (gains <= _CRITICAL)
+    if undecided.any():
+        without = values.copy()
+        without[row] /= 100
+        rival = _Test(batch, without, sizes, [each for each in rows if each != row])
+        regained = np.max([rival.gain(end, _FIRST_SHARE) for end in _ENDS], axis=0)
+        undecided &= rival.loglik + regained > test.loglik - _CLEARLY_WORSE
+    found = np.select(
+        [swamped, gains > _CRITICAL, undecided], [TOO_FAST, UNABSORBED, UNDECIDED], ""
+    )
+    return [(text,) if text else () for text in found.tolist()]
 
 
 class _Test:
@@ -44,6 +57,7 @@ class _Test:
         self._first = sizes.cumsum() - sizes
         pointwise = batch.likelihood.pointwise
         self._fitted = pointwise(values)
+        self.loglik = np.add.reduceat(self._fitted, self._first)
         nudges = 1 + _STEP * np.eye(len(values))[rows, :, None]
         rises = [pointwise(values * nudge) - self._fitted for nudge in nudges]
         self._gradients = np.nan_to_num(rises) / _STEP

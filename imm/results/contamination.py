@@ -10,4 +10,9 @@ TOO_FAST = (
     "The estimates cannot be trusted as they stand: more responses look like fast guesses than "
     "the model can absorb. Leave out the fastest trials."
 )
-WARNINGS = (UNABSORBED, TOO_FAST)
+UNDECIDED = (
+    "The estimates may be biased, and these trials cannot show whether they are: some of the "
+    "fastest responses are random, and such responses may come at later times too, where they "
+    "pass for guesses. The formula 'p_outlier ~ 1' gives intervals that allow for that."
+)
+WARNINGS = (UNABSORBED, TOO_FAST, UNDECIDED)

@@ -7,6 +7,7 @@ import pytest
 from scipy import integrate, stats
 
 import imm
+from benchmarks.hazards.times import uniform_contaminants
 from imm.models.contaminants import Spans
 from imm.results import replicates
 from imm.results.contamination import TOO_FAST, UNABSORBED
@@ -70,6 +71,11 @@ def test_uniform_contaminants_are_the_first_warning_and_its_advice_works(options
     found = estimates(imm.fit(table, "cdm_mixture", "p_outlier ~ 1", **options))
     assert found["p_outlier"] == pytest.approx(0.1, abs=0.03)
     assert found["p_guess"] == pytest.approx(0.2, abs=0.04)
+
+
+def test_contaminants_that_may_be_spread_are_never_passed_in_silence():
+    rows = uniform_contaminants(20, seed=3, times=(0, 3))
+    assert max(row["silent_misses"] for row in rows) <= 0.1
 
 
 def test_too_many_fast_guesses_are_the_first_warning():
