@@ -9,8 +9,8 @@ from scipy import special, stats
 
 import imm
 from benchmarks import calibration
-from imm.results.contamination import UNABSORBED
 from imm.models.registry import MODELS
+from imm.results.contamination import UNABSORBED
 
 REFERENCE = Path(__file__).parents[2] / "reference"
 
