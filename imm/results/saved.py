@@ -162,8 +162,9 @@ def _read_settings(saved: Mapping[str, Any], participant: str | None) -> Setting
 
 def _with_held_outliers(settings: Settings, values: Mapping[str, Any]) -> Settings:
     """A Bayesian fit that knows no p_contaminant held p_outlier at 0.01, unless told otherwise."""
-    held = settings.method == "bayes" and "p_contaminant" in settings.free.keys() - values.keys()
-    return replace(settings, fix=(*settings.fix, "p_outlier=0.01")) if held else settings
+    unknown = map(settings.definition.parameter, settings.free.keys() - values.keys())
+    held = [f"{p.replaced_by}=0.01" for p in unknown if p.replaced_by]
+    return replace(settings, fix=(*settings.fix, *held)) if settings.method == "bayes" else settings
 
 
 def _read_layout(saved: Mapping[str, Any]) -> dict[str, Any]:
@@ -238,7 +239,7 @@ def _read_cells(saved: Mapping[str, Any], settings: Settings) -> CellValues:
     count = max(map(len, columns.values()))
     values: dict[str, list[float]] = {}
     for p in settings.definition.parameters:
-        usual = 0.0 if p.name == "p_contaminant" else p.fixed
+        usual = 0.0 if p.replaced_by else p.fixed
         absent = None if usual is None else [usual] * count
         values[p.name] = list(map(_number, _typed(columns.get(p.name, absent), list)))
     _require(count > 0 and all(len(x) == count for t in (levels, values) for x in t.values()))

@@ -56,8 +56,8 @@ class Places:
         if who == _POPULATION:
             values |= {e.parameter: e.estimate for e in estimates if e.status != "not_estimable"}
         set_size = place.cell.get(self._result.source.get("set_size_column", ""))
-        if set_size == 1 and "p_nt" in values and not place.fit.rescaled:
-            values["p_nt"] = 0.0
+        if set_size == 1 and not place.fit.rescaled:
+            values |= {p.name: 0.0 for p in self._result.model.parameters if p.is_swap_share}
         setting = ModelSetting(
             self._result.model.name,
             values,
