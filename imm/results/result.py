@@ -296,9 +296,10 @@ class Result(Fitted):
         >>> imm.fit(trials, "mixture2p").as_fitted({"kappa": np.array([8.0])}, np.array([1]))
         {'kappa': array([8.])}
         """
-        if self.fits[0].rescaled or "p_nt" not in values:
+        if self.fits[0].rescaled:
             return values
-        return values | {"p_nt": values["p_nt"] * (set_size > 1)}
+        swaps = (p.name for p in self.model.parameters if p.is_swap_share and p.name in values)
+        return values | {name: values[name] * (set_size > 1) for name in swaps}
 
     def to_json(self) -> str:
         """The saved-fit format.
