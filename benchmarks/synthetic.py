@@ -41,3 +41,15 @@ def random_values(model, people, rng):
                 values[p.name] *= left
                 left = left - values[p.name]
     return values
+
+
+def file_columns(displays, responses):
+    """The columns that a user's file would have, in radians."""
+    columns = {"dev_rad": responses.error} | ({} if responses.rt is None else {"rt": responses.rt})
+    for prefix, each in (("col_nt", displays.colours), ("dist_nt", displays.distances)):
+        columns |= {f"{prefix}{i + 1}": column for i, column in enumerate(each.T)}
+    return columns
+
+
+def usual_values(model):
+    return {p.name: p.start for p in MODELS[model].parameters if p.fixed is None}

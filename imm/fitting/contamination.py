@@ -50,7 +50,7 @@ def contamination(batch: Batch, values: Floats, sizes: Ints) -> list[tuple[str, 
 
 
 class _Test:
-    """Moves scale some rows of the values. They are found from each trial's gradients at the fit."""
+    """Moves scale some rows of the values. They come from each trial's gradient at the fit."""
 
     def __init__(self, batch: Batch, values: Floats, sizes: Ints, rows: list[int]) -> None:
         self._batch, self._values, self._sizes, self._rows = batch, values, sizes, rows
