@@ -1,4 +1,4 @@
-"""Pieces of view that the three steps share."""
+"""View components that the Fit page's three steps share."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""What the page and the worker tell each other: plain data, with no pandas in it."""
+"""The messages between the Fit page and the worker: plain data, without pandas."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass

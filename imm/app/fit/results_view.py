@@ -1,4 +1,4 @@
-"""Step 3: one fit at a time, its rank among the others, and the ways out."""
+"""The view of the Results step: the chosen fit, the model comparison and the exports."""
 
 from imm.app.fit import pieces, requests
 from imm.app.fit.pieces import answered, fold, table

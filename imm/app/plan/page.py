@@ -1,4 +1,4 @@
-"""The Plan page in the browser: events in, calls to the worker out."""
+"""The Plan page's event handlers and its calls to the worker."""
 
 import asyncio
 import time

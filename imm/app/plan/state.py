@@ -1,4 +1,4 @@
-"""What the Plan page holds, and how events change it."""
+"""The Plan page's state and its transitions."""
 
 import math
 from collections.abc import Callable, Mapping
