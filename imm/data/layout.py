@@ -21,7 +21,7 @@ _SAMPLE_CHARACTERS = 500_000
 
 
 @dataclass(frozen=True)
-class Row:
+class TextRow:
     first_line: int
     last_line: int
     cells: list[str]
@@ -74,7 +74,7 @@ def find_layout(file: TextFile, given: Mapping[str, Any]) -> TextLayout:
     )
 
 
-def _split(text: str, separator: str) -> list[Row]:
+def _split(text: str, separator: str) -> list[TextRow]:
     """The first rows that hold anything."""
     lines = io.StringIO(text)
     source = (line.replace("\t", " ").strip() for line in lines) if separator == "space" else lines
@@ -82,14 +82,14 @@ def _split(text: str, separator: str) -> list[Row]:
     rows, line = [], 0
     try:
         for cells in islice(reader, _SAMPLE_ROWS):
-            rows.append(Row(line + 1, reader.line_num, [cell.strip() for cell in cells]))
+            rows.append(TextRow(line + 1, reader.line_num, [cell.strip() for cell in cells]))
             line = reader.line_num
     except csv.Error:  # a quote that never closes under this separator
         pass
     return [row for row in rows if any(row.cells)]
 
 
-def _tidiness(rows: list[Row]) -> tuple[bool, int, int]:
+def _tidiness(rows: list[TextRow]) -> tuple[bool, int, int]:
     """The right separator frees the header's names, and the most numbers in rows of one length."""
     named = any(names_a_response(row.cells) for row in _wide(rows) if _could_be_header(row))
     lengths = Counter(len(row.cells) for row in rows)
@@ -97,21 +97,21 @@ def _tidiness(rows: list[Row]) -> tuple[bool, int, int]:
     return named, sum(row.numbers for row in rows), count if usual > 1 else 0
 
 
-def _wide(rows: list[Row]) -> list[Row]:
+def _wide(rows: list[TextRow]) -> list[TextRow]:
     """Without titles and other rows that are half as wide as most, or less."""
     widths = sorted(row.width for row in rows)
     return [row for row in rows if 2 * row.width > widths[len(rows) // 2]]
 
 
-def _could_be_header(row: Row) -> bool:
+def _could_be_header(row: TextRow) -> bool:
     return 2 * row.numbers < sum(map(bool, row.cells))
 
 
-def _first_data_row(rows: list[Row]) -> Row:
+def _first_data_row(rows: list[TextRow]) -> TextRow:
     return next((row for row in rows if row.numbers and not row.cells[0].startswith("#")), rows[0])
 
 
-def _header(name: str, rows: list[Row], line: int | None) -> Row | None:
+def _header(name: str, rows: list[TextRow], line: int | None) -> TextRow | None:
     if line == 0:
         return None
     if line is not None:
@@ -130,7 +130,7 @@ def _header(name: str, rows: list[Row], line: int | None) -> Row | None:
     return max(named or wordy, key=lambda row: sum(map(bool, row.cells)), default=None)
 
 
-def _names(header: Row, data: list[Row]) -> list[str]:
+def _names(header: TextRow, data: list[TextRow]) -> list[str]:
     names = [" ".join(cell.split()) for cell in header.cells]
     if names[0] == "#" and names[1:] and all(len(row.cells) < len(names) for row in data):
         del names[0]  # numpy.savetxt writes the header as a comment
@@ -143,7 +143,7 @@ def _names(header: Row, data: list[Row]) -> list[str]:
     return names
 
 
-def _decimal_mark(rows: list[Row]) -> str:
+def _decimal_mark(rows: list[TextRow]) -> str:
     cells = [cell for row in rows for cell in row.cells if is_number(cell)]
     # 1,234 and 1.234 could be either, so they only break a tie.
     clear = [cell for cell in cells if not re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell)]

@@ -77,17 +77,17 @@ class Fitted:
     @property
     def estimates(self) -> pd.DataFrame:
         """A row per group and estimate, on the natural scale."""
-        return frames.estimates(self.fits, self.model, self.period)
+        return frames.estimates(self.fits, self.model, self.period, self.traits)
 
     @property
     def effects(self) -> pd.DataFrame:
         """A row per group and slope or contrast, with its `scale` and its `baseline`."""
-        return frames.effects(self.fits, self.model)
+        return frames.effects(self.fits, self.model, self.traits)
 
     @property
     def statistics(self) -> pd.DataFrame:
         """A row per group: n, k, log-likelihood, AIC, AICc and BIC."""
-        return frames.statistics(self.fits, self.participant)
+        return frames.statistics(self.fits, self.participant, self.traits)
 
     @property
     def summary(self) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from imm.models.numerics.bessel import sd_from_kappa
 from imm.results.baselines import scale_of
 from imm.results.criteria import criteria
 from imm.results.estimate import WITH_VALUE, Estimate, Fit
+from imm.results.traits import Traits, with_traits
 
 Row: TypeAlias = tuple[Cell, Mapping[str, Any]]  # the user's columns, then the table's own
 
@@ -22,9 +23,11 @@ DOUBLED = (
 )
 
 
-def estimates(fits: Sequence[Fit], model: Model, period: int) -> pd.DataFrame:
+def estimates(fits: Sequence[Fit], model: Model, period: int, traits: Traits) -> pd.DataFrame:
     lines = [(fit, each) for fit in fits for each in fit.estimates.values()]
-    rows = [({**fit.group, **each.cell}, _numbers(each)) for fit, each in lines]
+    rows = [
+        (with_traits({**fit.group, **each.cell}, traits), _numbers(each)) for fit, each in lines
+    ]
     return frame(rows, in_degrees([each for _, each in lines], model, period))
 
 
@@ -51,22 +54,24 @@ def in_degrees(lines: Sequence[Estimate], model: Model, period: int) -> dict[str
     return columns
 
 
-def effects(fits: Sequence[Fit], model: Model) -> pd.DataFrame:
+def effects(fits: Sequence[Fit], model: Model, traits: Traits) -> pd.DataFrame:
     rows: list[Row] = []
     for fit in fits:
         for name, each in fit.effects.items():
             baseline, scale = label(fit.baselines.get(name, {})), scale_of(model, each.parameter)
             meaning = {"name": name, "baseline": baseline, "scale": scale}
-            rows.append((fit.group, _numbers(each) | meaning))
+            rows.append((with_traits(fit.group, traits), _numbers(each) | meaning))
     return frame(rows)
 
 
-def statistics(fits: Sequence[Fit], participant: str | None) -> pd.DataFrame:
+def statistics(fits: Sequence[Fit], participant: str | None, traits: Traits) -> pd.DataFrame:
     last = ["converged"] if fits[0].outliers is None else ["converged", "outliers"]
     rows: list[Row] = []
     for fit, scores in zip(fits, criteria(fits, participant), strict=True):
         row = {"n": fit.n, "k": fit.k, "loglik": fit.loglik, **({} if fit.posterior else scores)}
-        rows.append((fit.group, row | {name: getattr(fit, name) for name in last}))
+        rows.append(
+            (with_traits(fit.group, traits), row | {name: getattr(fit, name) for name in last})
+        )
     return frame(rows)
 
 

@@ -13,7 +13,7 @@ from imm.app.fit import state as change
 from imm.app.fit.choices import Choices, control_name
 from imm.app.fit.mapping import typed_options
 from imm.app.fit.records import Failure
-from imm.app.fit.state import FitState, Run
+from imm.app.fit.state import FitState, Running
 from imm.app.html import text_of
 from imm.design.analysis import Analysis
 from imm.design.settings import Settings
@@ -245,7 +245,7 @@ def test_a_saved_fit_reopens_alone_and_finds_its_trials_later(two_fits):
 
 def test_only_running_and_long_unsaved_fits_guard_the_page(two_fits):
     assert not two_fits.has_unsaved_work
-    assert replace(two_fits, run=Run("imm")).has_unsaved_work
+    assert replace(two_fits, run=Running("imm")).has_unsaved_work
     long = change.receive_fit(two_fits, two_fits.fit, seconds=60)
     assert long.has_unsaved_work
     assert not change.mark_saved(long, long.shown).has_unsaved_work

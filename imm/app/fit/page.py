@@ -19,7 +19,7 @@ from imm.app.fit import state as change
 from imm.app.fit.catch_up import CatchUp
 from imm.app.fit.records import Example, Files, Outcome, files_name
 from imm.app.fit.remote import Remote
-from imm.app.fit.state import FitState, Run
+from imm.app.fit.state import FitState, Running
 from imm.app.fit.view import view
 from imm.app.handoffs import TrialFile
 from imm.app.html import Node
@@ -216,7 +216,7 @@ class FitPage(Page[FitState]):
         """Run each ticked model on the data and settings as they are now."""
         asked, (analyses, _) = self.state, self.state.plan()
         self._catch_up.note_fit()
-        self.set(replace(asked, run=Run("Fitting"), run_errors=(), run_notes=()))
+        self.set(replace(asked, run=Running("Fitting"), run_errors=(), run_notes=()))
         if follow:
             self._set_and_focus(self.state, "fit-run")
         try:
@@ -237,7 +237,7 @@ class FitPage(Page[FitState]):
 
         def show(fraction: float, message: str) -> None:
             text = with_time_left(message, fraction, time.monotonic() - started)
-            self.set(replace(self.state, run=Run(label, fraction, text)))
+            self.set(replace(self.state, run=Running(label, fraction, text)))
 
         show(0, "Starting")
         watch = self._watch = Watch(show)

@@ -19,7 +19,7 @@ _OTHER_TRIALS = "other trials, or another reading of them"
 
 
 @dataclass(frozen=True)
-class Run:
+class Running:
     label: str
     fraction: float = 0.0
     message: str = "Starting"
@@ -35,7 +35,7 @@ class FitState:
     choice: int | None = None  # among the question's
 
     choices: Choices = field(default_factory=Choices)
-    run: Run | None = None
+    run: Running | None = None
     run_notes: tuple[str, ...] = ()
     run_errors: tuple[str, ...] = ()
 

@@ -32,7 +32,7 @@ def summary(result: Fitted) -> Table | None:
         median = Estimate("", {}, row["median"], row["lower"], row["upper"], row["status"])
         counts = ", ".join(f"{row[status]} {WORDS[status]}" for status in COUNTED if row[status])
         spread = {key: row[key] for key in ("people", "mean", "sd")} | {"flagged": flag(counts)}
-        cell = {column: row[column] for column in conditions if pd.notna(row[column])}
+        cell = {str(column): row[column] for column in conditions if pd.notna(row[column])}
         varies = median.status != "fixed" and row["people"]
         records.append({**_line(median, words(cell), row), **(spread if varies else {})})
     others = Column("people", "n"), Column("mean", "Mean"), Column("sd", "SD"), FLAGGED
@@ -109,7 +109,7 @@ def statistics(result: Fitted) -> Table:
         | {"n": fit.n, "k": fit.k, "outliers": fit.outliers}
         | levels(fit.group or {"Fit": "All trials"})
         | {"flagged": flag(WORDS["not_converged"] * (not fit.converged))}
-        for fit, row in zip(result.fits, _scores(result), strict=True)
+        for fit, row in zip(result.fits, frame.loc[:, "n":].to_dict("records"), strict=True)
     )
     columns = (
         *level_columns(result.settings.by or ["Fit"]),
@@ -118,8 +118,3 @@ def statistics(result: Fitted) -> Table:
         *(Column("outliers", "Outliers"), FLAGGED),
     )
     return Table.of("statistics", "Fit statistics", columns, records, frame=frame)
-
-
-def _scores(result: Fitted) -> list[Record]:
-    own = result.statistics.iloc[:, len(result.settings.by) :]
-    return list(own.to_dict("records"))
