@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from imm.cli.terminal import show
+from imm.cli.terminal import show, until_interrupted
 from imm.errors import InputError
 from imm.writing import RunFolder, place_for_stopped_run
 
@@ -120,7 +120,6 @@ def _spread(texts: list[str]) -> float | dict[str, float]:
 
 
 def _run(design: "Experiment") -> "Plan":
-    from imm.cli.terminal import until_interrupted
     from imm.planning.plan import local_cores
     from imm.planning.running import plan_steps
 
