@@ -69,6 +69,8 @@ class Result(Fitted):
         The column of `by` that summaries run over.
     marks : Marks
         Digests by which other trials are told from those that were fitted.
+    traits : mapping
+        The person-level columns, such as a group, for tables of participants.
 
     Examples
     --------
@@ -126,7 +128,19 @@ class Result(Fitted):
 
     @property
     def heading(self) -> list[str]:
-        """The lines above the tables: what was fitted and how, the formulas and the warnings."""
+        """The lines above the tables: what was fitted and how, the formulas and the warnings.
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "cue": ["early", "late"] * 100}))
+        >>> "kappa ~ 0 + cue" in imm.fit(trials, "mixture2p", "kappa ~ 0 + cue").heading
+        True
+        """
         method = "Bayesian" if self.sampled else "maximum likelihood"
         title = filter(None, [f"{self.model.title} ({self.settings.model})", method, self.pooling])
         size = f"{sum(fit.n for fit in self.fits):,} trials, log-likelihood {self.loglik:.2f}"
@@ -135,7 +149,19 @@ class Result(Fitted):
 
     @property
     def tables(self) -> dict[str, Table]:
-        """Every table that this result has, by name, as it is shown. The headline is first."""
+        """Every table that this result has, by name, as it is shown. The headline is first.
+
+        Returns
+        -------
+        dict of str to Table
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> "estimates" in imm.fit(trials, "mixture2p").tables
+        True
+        """
         built = (build(self) for build in BUILDERS)
         return {table.name: table for table in built if table and table.rows}
 
