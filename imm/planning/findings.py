@@ -63,7 +63,18 @@ class Plan:
 
     @property
     def heading(self) -> str:
-        """What was simulated and how it was fitted, with the warnings."""
+        """What was simulated and how it was fitted, with the warnings.
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+        >>> plan.analysis in plan.heading
+        True
+        """
         design = self.design
         count = (
             f"{self.fits:,}" if self.complete else f"Incomplete: {self.fits:,} of {design.fits:,}"
@@ -74,7 +85,18 @@ class Plan:
 
     @property
     def tables(self) -> dict[str, Table]:
-        """By the name of the figure that each goes with, followed by its trials and criterion."""
+        """By the name of the figure that each goes with, followed by its trials and criterion.
+
+        Returns
+        -------
+        dict of str to Table
+
+        Examples
+        --------
+        >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
+        >>> "recovery" in plan.tables
+        True
+        """
         found = [wording.recovery(rows, trials) for trials, rows in _by_trials(self.recovery())]
         if self.design.condition_b:
             found.append(wording.power(self.power(), self.design))
