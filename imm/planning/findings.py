@@ -67,7 +67,7 @@ class Plan:
 
         Returns
         -------
-        list of str
+        str
 
         Examples
         --------
