@@ -31,26 +31,87 @@ class Fitted:
 
     @property
     def model(self) -> Model:
+        """The model that was fitted.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.fit(trials, "mixture2p").model.name
+        'mixture2p'
+        """
         return self.settings.definition
 
     @property
     def sampled(self) -> list[Fit]:
-        """The fits that have a posterior: all or none."""
+        """The fits that have a posterior: all or none.
+
+        Returns
+        -------
+        list of Fit
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.fit(trials, "mixture2p").sampled
+        []
+        """
         return [fit for fit in self.fits if fit.posterior]
 
     @property
     def is_by_person(self) -> bool:
-        """Whether several participants were fitted, each alone."""
+        """Whether several participants were fitted, each alone.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+        >>> imm.fit(trials, "mixture2p", by="ID").is_by_person
+        True
+        """
         return bool(self.participant) and len(self.fits) > 1
 
     @property
     def varies_by(self) -> str | None:
-        """The column of participants whose values differ within one hierarchical fit."""
+        """The column of participants whose values differ within one hierarchical fit.
+
+        Returns
+        -------
+        str or None
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+        >>> print(imm.fit(trials, "mixture2p", by="ID").varies_by)
+        None
+        """
         return self.fits[0].person_column
 
     @property
     def intervals(self) -> str:
-        """What the estimates and intervals are, with what a paper reports of any sampling."""
+        """What the estimates and intervals are, with what a paper reports of any sampling.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.fit(trials, "mixture2p").intervals
+        'On the natural scale, with 95% confidence intervals.'
+        """
         if not (posteriors := list(map(posterior_in, self.sampled))):
             return "On the natural scale, with 95% confidence intervals."
         every = [each for posterior in posteriors for each in posterior.coefficients.values()]
@@ -62,56 +123,199 @@ class Fitted:
 
     @property
     def period(self) -> int:
-        """The task's degrees in one turn of the model's circle: 180 for orientations."""
+        """The task's degrees in one turn of the model's circle: 180 for orientations.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.fit(trials, "mixture2p").period
+        360
+        """
         return 180 if self.source.get("options", {}).get("period") == 180 else 360
 
     @property
     def units(self) -> str:
-        """What a table of these estimates must say of their units, if anything."""
+        """What a table of these estimates must say of their units, if anything.
+
+        Returns
+        -------
+        str
+            Empty, except for orientations, whose angles are doubled.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.fit(trials, "mixture2p").units
+        ''
+        """
         return frames.DOUBLED if self.period == 180 else ""
 
     @property
     def loglik(self) -> float:
+        """The log-likelihood, summed over the groups.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.fit(trials, "mixture2p").loglik > imm.fit(trials, "mixture2p", fix="kappa=2").loglik
+        True
+        """
         return sum(fit.loglik for fit in self.fits)
 
     @property
     def estimates(self) -> pd.DataFrame:
-        """A row per group and estimate, on the natural scale."""
+        """A row per group and estimate, on the natural scale.
+
+        Returns
+        -------
+        DataFrame
+            Each `estimate`, with its 95% interval from `lower` to `upper` and its `status`.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> table = imm.fit(trials, "mixture2p").estimates.set_index("parameter")
+        >>> lower, upper = table.loc["kappa", ["lower", "upper"]]
+        >>> bool(lower < 8 < upper)
+        True
+        """
         return frames.estimates(self.fits, self.model, self.period, self.traits)
 
     @property
     def effects(self) -> pd.DataFrame:
-        """A row per group and slope or contrast, with its `scale` and its `baseline`."""
+        """A row per group and slope or contrast, with its `scale` and its `baseline`.
+
+        Returns
+        -------
+        DataFrame
+            On the link scale. Empty if no formula has a slope or a contrast.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "cue": ["early", "late"] * 100}))
+        >>> len(imm.fit(trials, "mixture2p", "kappa ~ cue").effects)
+        1
+        """
         return frames.effects(self.fits, self.model, self.traits)
 
     @property
     def statistics(self) -> pd.DataFrame:
-        """A row per group: n, k, log-likelihood, AIC, AICc and BIC."""
+        """A row per group: n, k, log-likelihood, AIC, AICc and BIC.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+        >>> imm.fit(trials, "mixture2p", by="ID").statistics["n"].tolist()
+        [200, 200, 200]
+        """
         return frames.statistics(self.fits, self.participant, self.traits)
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row per estimate: the median over participants, with its interval, and their mean."""
+        """A row per estimate: the median over participants, with its interval, and their mean.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+        >>> medians = imm.fit(trials, "mixture2p", by="ID").summary.set_index("parameter")["median"]
+        >>> round(float(medians["p_mem"]), 1)
+        0.7
+        """
         return summary(self.fits, self.model, self.participant, self.period)
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        """Bayesian fits: a row per link-scale coefficient, with its diagnostics."""
+        """Bayesian fits: a row per link-scale coefficient, with its diagnostics.
+
+        Returns
+        -------
+        DataFrame
+            Coefficients are named as in brms, and have their `mean`, `sd`, `ess` and `rhat`.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> imm.fit(trials, "mixture2p", method="bayes").coefficients["rhat"].lt(1.01).tolist()
+        [True, True]
+        """
         return posterior_frames.coefficients(self.fits)
 
     @property
     def persons(self) -> pd.DataFrame:
-        """A row per participant and estimate, with its conditions and person-level columns."""
+        """A row per participant and estimate, with its conditions and person-level columns.
+
+        Returns
+        -------
+        DataFrame
+            From a fit by participant, or a Bayesian one with participant effects such as (1|ID).
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(600, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "ID": [1, 2, 3] * 200}))
+        >>> imm.fit(trials, "mixture2p", by="ID").persons["ID"].nunique()
+        3
+        """
         if self.participant and not self.varies_by:
             return self.estimates
         return posterior_frames.persons(self.fits, self.traits)
 
     @property
     def contrasts(self) -> pd.DataFrame:
-        """Bayesian fits: differences between conditions."""
+        """Bayesian fits: differences between conditions.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors, "cue": ["early", "late"] * 100}))
+        >>> contrasts = imm.fit(trials, "mixture2p", "kappa ~ 0 + cue", method="bayes").contrasts
+        >>> "kappa" in contrasts["parameter"].tolist()
+        True
+        """
         return posterior_frames.contrasts(self.fits, self.model)
 
     @property
     def draws(self) -> pd.DataFrame:
-        """Bayesian fits: a row per draw."""
+        """Bayesian fits: a row per draw.
+
+        Returns
+        -------
+        DataFrame
+            A column per coefficient, on the link scale.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> trials = imm.read(pd.DataFrame({"error": errors}))
+        >>> "b_kappa_Intercept" in imm.fit(trials, "mixture2p", method="bayes").draws
+        True
+        """
         return posterior_frames.draws(self.fits)
