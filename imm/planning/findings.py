@@ -94,8 +94,8 @@ class Plan:
         Examples
         --------
         >>> plan = imm.plan("mixture2p", trials=100, participants=6, experiments=1)
-        >>> "recovery" in plan.tables
-        True
+        >>> len(plan.tables)  # recovery, at one number of trials
+        1
         """
         found = [wording.recovery(rows, trials) for trials, rows in _by_trials(self.recovery())]
         if self.design.condition_b:
