@@ -1,6 +1,7 @@
 """`imm.plan`: from a model or a fit to a finished plan."""
 
 import math
+import signal
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from typing import Any
@@ -99,5 +100,8 @@ def local_cores() -> Executor:
     # Unlike the standard pool, loky's needs no `if __name__ == "__main__"` in the user's script.
     from loky import get_reusable_executor
 
-    pool: Executor = get_reusable_executor(env=_ONE_THREAD)
+    # Ctrl-C ends the workers. Otherwise they would go on with the batches already queued.
+    pool: Executor = get_reusable_executor(
+        env=_ONE_THREAD, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
+    )
     return pool
