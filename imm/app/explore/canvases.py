@@ -43,7 +43,7 @@ class Canvases:
                     canvas.showing = drawn.depends_on
 
     def _canvas(self, name: str, drawn: Drawn, theme: str, ratio: float) -> _Canvas:
-        made_for = (theme, self._widths[name], ratio, drawn.series)
+        made_for = (theme, self._widths[name], ratio, drawn.kind, drawn.series)
         if name not in self._canvases or self._canvases[name].made_for != made_for:
             panel = drawn.kind(THEMES[theme], self._widths[name], ratio, drawn.series)
             element = document.getElementById(name)
