@@ -1,4 +1,4 @@
-"""What a plan found: every simulated fit, and the tables that summarise them."""
+"""The result of a plan: every simulated fit, and the tables that summarise them."""
 
 import textwrap
 from dataclasses import dataclass
