@@ -1,6 +1,5 @@
 """Sentences and tables as plain text and as HTML. Whatever they hold stays text."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
@@ -8,17 +7,16 @@ from imm.results.tables.table import Entry, Table
 
 
 def as_text(parts: Iterable[str | Table], most_rows: int = 60, width: int = 120) -> str:
-    blocks, notes = [], set[str]()
+    blocks, said = [], {""}
     for part in parts:
         if isinstance(part, str):
             blocks.append(part)
             continue
         cells = [part.header, *([_words(each) for each in row] for row in part.rows[:most_rows])]
         labels = [i for i, column in enumerate(part.columns) if column.is_label or i == 0]
-        said = part.note in notes and len(part.rows) <= most_rows
-        note = [] if said else textwrap.wrap(_note(part, most_rows), min(width, 120))
-        notes.add(part.note)
-        blocks.append("\n".join(["", part.caption, *_aligned(cells, labels, width), *note]))
+        note, lines = _note(part, most_rows), _aligned(cells, labels, width)
+        blocks.append("\n".join(["", part.caption, *lines, *{note} - said]))
+        said.add(note)
     # With a hyphen for minus, a number can be pasted into a program.
     return "\n".join(blocks).replace("−", "-").strip("\n")
 
