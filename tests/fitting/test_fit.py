@@ -107,7 +107,7 @@ def test_set_size_one_cannot_inform_swaps():
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
     monkeypatch.setattr(newton, "_MOST_STEPS", 1)
-    monkeypatch.setattr(newton, "_CREEPING", -1)
+    monkeypatch.setattr(newton, "_MOST_FINAL_GAIN", -1)
     result = imm.fit(experiment("imm", IMM), "imm")
     assert set(result.estimates.status) == {"not_converged"}
     assert "did not converge" in result.warnings[0]
