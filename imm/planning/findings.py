@@ -1,6 +1,5 @@
 """The result of a plan: every simulated fit, and the tables that summarise them."""
 
-import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,10 +16,6 @@ from imm.results.tables.render import as_html, as_text
 from imm.results.tables.table import Table
 
 FAILED = "failed"
-
-
-def _by_trials(table: pd.DataFrame) -> list[tuple[Any, pd.DataFrame]]:
-    return list(table.groupby("trials"))
 
 
 def in_condition(name: str, condition: str) -> str:
@@ -56,7 +51,7 @@ class Plan:
     failures: int
 
     def __repr__(self) -> str:
-        return as_text([textwrap.fill(self.heading, 96), *self.tables.values()])
+        return as_text([self.heading, *self.tables.values()])
 
     def _repr_html_(self) -> str:
         return as_html([self.heading, *self.tables.values()])
@@ -97,13 +92,13 @@ class Plan:
         >>> len(plan.tables)  # recovery, at one number of trials
         1
         """
-        found = [wording.recovery(rows, trials) for trials, rows in _by_trials(self.recovery())]
+        found = [wording.recovery(rows) for _, rows in self.recovery().groupby("trials")]
         if self.design.condition_b:
             found.append(wording.power(self.power(), self.design))
         winners = (*self.design.candidates, FAILED)
         for criterion in ("aic", "bic") if len(self.choices) else ():
-            for trials, rows in _by_trials(self.confusion(criterion)):
-                found.append(wording.confusion(rows, self.design, winners, trials, criterion))
+            for _, rows in self.confusion(criterion).groupby("trials"):
+                found.append(wording.confusion(rows, self.design, winners, criterion))
         return {table.name: table for table in found}
 
     @property

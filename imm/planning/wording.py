@@ -17,7 +17,8 @@ def _share(value: float, error: float) -> str:
     return f"{value:.0%} ± {100 * error:.1f}"
 
 
-def recovery(frame: pd.DataFrame, trials: int) -> Table:
+def recovery(frame: pd.DataFrame) -> Table:
+    trials = frame["trials"].iloc[0]
     records = (
         row
         | {"parameter": short(row["parameter"]) + ", not estimable" * (not row["estimable"])}
@@ -64,8 +65,9 @@ def power(frame: pd.DataFrame, design: Experiment) -> Table:
 
 
 def confusion(
-    frame: pd.DataFrame, design: Experiment, winners: tuple[str, ...], trials: int, criterion: str
+    frame: pd.DataFrame, design: Experiment, winners: tuple[str, ...], criterion: str
 ) -> Table:
+    trials = frame["trials"].iloc[0]
     shares = (Column(name, name, ".0%") for name in winners)
     return Table.of(
         f"confusion {trials} {criterion}",
