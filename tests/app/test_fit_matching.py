@@ -49,7 +49,7 @@ def test_a_released_fit_is_matched_whichever_comes_first(table, own):
 
 
 def test_a_run_cancelled_between_two_people_keeps_the_finished_fit(monkeypatch):
-    monkeypatch.setattr(runs, "_PAUSE", 0)
+    monkeypatch.setattr(runs, "PAUSE", 0)
     state = loaded(TABLE[TABLE["ID"] < 3])
     analysis = Analysis("mixture2p", by=("ID",), method="bayes", max_draws=50)
     state = change.receive_fit(state, ask(requests.fit(state, analysis), "finished"))

@@ -100,7 +100,7 @@ def test_loo_and_predictions_pair_the_trials_of_reordered_files():
 
 
 def test_a_run_stopped_between_two_people_is_incomplete(monkeypatch):
-    monkeypatch.setattr(runs, "_PAUSE", 0)
+    monkeypatch.setattr(runs, "PAUSE", 0)
     steps = fit_steps(read(TABLE), Settings("mixture2p", by=("ID",), method="bayes", max_draws=50))
     progress = next(each for each in steps if each.message.startswith("Fit 2 of 4: warming"))
     kept = Result.from_json(progress.partial().to_json())
