@@ -66,7 +66,7 @@ def simulate(
     """`trials` in each condition for each of the people, whom the column `person` numbers."""
     count, conditions = next(iter(people.values())).shape
     set_size = np.tile(np.resize(np.array(design.set_sizes, np.intp), trials), count * conditions)
-    displays = draw_displays(design, set_size, rng)
+    displays = draw_displays(set_size, rng, design.layout, design.spacing)
     values = {name: value.ravel().repeat(trials) for name, value in people.items()}
     table = pd.DataFrame({"person": np.arange(count).repeat(conditions * trials)})
     if conditions > 1:
@@ -74,13 +74,15 @@ def simulate(
     return Trials.of(displays, model.simulate(values, displays, rng), table)
 
 
-def draw_displays(design: Experiment, set_size: Ints, rng: np.random.Generator) -> Displays:
+def draw_displays(
+    set_size: Ints, rng: np.random.Generator, layout: str = "random", spacing: float | None = None
+) -> Displays:
     """Colours anywhere on the wheel. Any item is as likely as another to be cued."""
-    colours, distances = np.full((2, len(set_size), max(design.set_sizes) - 1), np.nan)
-    for size in design.set_sizes:
+    colours, distances = np.full((2, len(set_size), set_size.max() - 1), np.nan)
+    for size in pd.unique(set_size):
         rows = np.flatnonzero(set_size == size)
         colours[rows, : size - 1] = rng.uniform(-np.pi, np.pi, (len(rows), size - 1))
-        pool = _distances(design.layout, design.spacing, int(size))
+        pool = _distances(layout, spacing, int(size))
         distances[rows, : size - 1] = pool[rng.integers(len(pool), size=len(rows))]
     return Displays(set_size, colours, distances)
 
