@@ -4,10 +4,12 @@
 python run.py app [--port N]     open the app
 python run.py test [PYTEST ARGS] run every test
 python run.py lint               ruff, mypy and the import rules
+python run.py floors             the quick tests, on the oldest numpy and pandas that are allowed
 """
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,10 +18,23 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
-SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+FLOORS = ROOT / ".venv-floors"
+BIN = "Scripts" if os.name == "nt" else "bin"
+SCRIPTS = ENVIRONMENT / BIN
+
+# Reading, tables, exports and both kinds of fit: where the libraries' versions show.
+QUICK_TESTS = ("tests/data", "tests/results", "tests/released", "tests/test_docstrings.py")
 
 # What the tests drive, by program and by Debian package.
-SYSTEM_TOOLS = {"chromium": "chromium", "firefox-esr": "firefox-esr", "Rscript": "r-base-core"}
+SYSTEM_TOOLS = {
+    "chromium": "chromium",
+    "firefox-esr": "firefox-esr",
+    "Rscript": "r-base-core",
+    "WebKitWebDriver": "webkit2gtk-driver",
+    "xvfb-run": "xvfb",
+    "xauth": "xauth",
+    "dbus-launch": "dbus-x11",
+}
 ALSO_CALLED = {"chromium": ("chromium-browser", "google-chrome"), "firefox-esr": ("firefox",)}
 
 
@@ -28,19 +43,27 @@ def run(*command):
         sys.exit(code)
 
 
-def python(*arguments):
-    run(SCRIPTS / "python", "-m", *arguments)
+def python(*arguments, environment=ENVIRONMENT):
+    run(environment / BIN / "python", "-m", *arguments)
 
 
-def install(requirement):
-    """Install the checkout into .venv, unless that was done for this pyproject.toml."""
-    recipe = hashlib.sha256(requirement.encode() + (ROOT / "pyproject.toml").read_bytes())
-    done = ENVIRONMENT / f"installed-{recipe.hexdigest()[:12]}"
+def install(*requirements, environment=ENVIRONMENT):
+    """Install the checkout, unless that was done for this pyproject.toml."""
+    recipe = hashlib.sha256(repr(requirements).encode() + (ROOT / "pyproject.toml").read_bytes())
+    done = environment / f"installed-{recipe.hexdigest()[:12]}"
     if not done.exists():
-        print("Installing into .venv", flush=True)
-        venv.create(ENVIRONMENT, with_pip=True)
-        python("pip", "install", "--quiet", "--editable", requirement)
+        print(f"Installing into {environment.name}", flush=True)
+        venv.create(environment, with_pip=True)
+        options = ("--quiet", "--no-compile", "--editable")
+        python("pip", "install", *options, *requirements, environment=environment)
         done.touch()
+
+
+def check_floors(*arguments):
+    declared = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+    oldest = map("==".join, re.findall(r'"(numpy|pandas)>=([\d.]+)"', declared))
+    install(".", *oldest, "hypothesis", "mpmath", "pytest", "pytest-xdist", environment=FLOORS)
+    python("pytest", "--numprocesses=2", *(arguments or QUICK_TESTS), environment=FLOORS)
 
 
 def missing_tools():
@@ -76,6 +99,8 @@ def main(command="", *arguments):
         # Built once here, so that the test processes do not each build it.
         run(SCRIPTS / "python", "-c", "from imm.site.build import built_site; built_site()")
         python("pytest", "--numprocesses=2", "--dist=worksteal", *arguments)
+    elif command == "floors":
+        check_floors(*arguments)
     elif command == "lint":
         install(".[dev]")
         python("ruff", "check")

@@ -19,7 +19,7 @@ async def lifeline():
 
     def hold(_lock):
         held.set_result(name)
-        return js.Promise.withResolvers().promise
+        return js.Promise.race(to_js([]))  # never settles
 
     try:
         js.navigator.locks.request(name, create_once_callable(hold)).catch(

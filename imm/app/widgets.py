@@ -15,6 +15,19 @@ def button(label: Child, action: str, value: str = "", kind: str = "", **more: A
     return h(tag, label, type="button", data_action=action, value=value or None, **more)
 
 
+@lru_cache(maxsize=128)
+def guide_link(section: str, topic: str) -> Node:
+    """A "?" for a section of the manual, as "fitting#intervals". A new tab spares running work."""
+    page, mark, anchor = section.partition("#")
+    address, sign = f"guide/{page}.html{mark}{anchor}", h("span", "?", aria_hidden="true")
+    return h("a.help", sign, href=address, target="_blank", title=f"Guide: {topic}")
+
+
+def explained(part: Node, section: str, topic: str) -> Node:
+    """A heading or a control, with its link to the manual beside it."""
+    return h("div.explained", part, guide_link(section, topic))
+
+
 def field(label: Child, name: str, value: str, kind: str = "text", **more: Attribute) -> Node:
     return h("label.field", h("span", label), h("input", type=kind, name=name, value=value, **more))
 

@@ -17,7 +17,7 @@ def build(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
 
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8360,
     open_browser: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
 ) -> None:
     """Build the site if needed, then serve it on this machine only."""

@@ -12,7 +12,8 @@ from imm.design.participants import in_force
 from imm.design.settings import Settings
 from imm.errors import InputError
 from imm.models.registry import AnyModel, name_of
-from imm.progress import Steps, finish
+from imm.notebook import finish_in_view
+from imm.progress import Steps
 from imm.results.result import Result
 
 
@@ -111,7 +112,7 @@ def fit(
         ignore_participants=bool(ignore_participants),
     )
     checked = trials if isinstance(trials, Trials) else read(trials)
-    return finish(fit_steps(checked, settings, executor))
+    return finish_in_view(fit_steps(checked, settings, executor))
 
 
 def _texts(given: str | Iterable[str] | None, name: str) -> tuple[str, ...]:

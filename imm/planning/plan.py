@@ -8,6 +8,7 @@ from typing import Any
 
 from imm.errors import InputError
 from imm.models.registry import AnyModel, name_of
+from imm.notebook import finish_in_view
 from imm.planning.experiment import Experiment
 from imm.planning.findings import Plan
 from imm.planning.running import plan_steps
@@ -74,7 +75,8 @@ def plan(
     >>> plan.recovery()[["parameter", "trials", "fits"]].to_numpy().tolist()
     [['kappa', 50, 4], ['kappa', 200, 4], ['p_mem', 50, 4], ['p_mem', 200, 4]]
     """
-    return finish(plan_steps(design_of(model, truth or {}, **design), executor, local_cores), watch)
+    steps = plan_steps(design_of(model, truth or {}, **design), executor, local_cores)
+    return finish(steps, watch) if watch else finish_in_view(steps)
 
 
 def design_of(model: AnyModel | Result, truth: Mapping[str, float], **design: Any) -> Experiment:

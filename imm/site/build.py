@@ -1,5 +1,5 @@
-"""Putting the site together. Every file but the page and its service worker is in a folder named
-after its content, so that two releases can never mix."""
+"""Putting the site together. All that the page loads is in folders named after their content, so
+that two releases can never mix."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from imm.site import interpreter
 from imm.site.downloads import cached, digest, integrity
 from imm.site.earlier import earlier_build
 from imm.site.examples import write_examples
+from imm.site.guide import guide_files
 from imm.site.notices import notice
 from imm.site.runtime import runtime_folder
 from imm.writing import replace_files, writing
@@ -40,6 +41,8 @@ def built_site() -> Path:
         *_PACKAGE.rglob("*.py"),
         *_PACKAGE.rglob("*.mjs"),
         *(path for path in (_WEB / "static").rglob("*.*") if path.suffix != ".pyc"),
+        *_WEB.glob("docs/*.*"),
+        _WEB / "README.md",
         _WEB / "index.html",
         _WEB / "pyscript.toml",
     ]
@@ -71,7 +74,10 @@ def _build(site: Path) -> None:
     bundled = (runtime / "notices.txt").read_text(encoding="utf-8")
     (site / _NOTICES).write_text(own + example_notices + bundled, encoding="utf-8")
     (site / ".nojekyll").touch()
-    page = _page(site, folders, fragments)
+    _write_guide(site / "guide", folders["app"])
+    # The page names all else by its content, so that any change makes a new release.
+    documents = digest(p.read_bytes() for p in (site / _NOTICES, *sorted(site.glob("guide/*"))))
+    page = _page(site, folders, fragments | {"documents": documents})
     release = digest([page.encode(), _read("static/sw.js").encode()])
     (site / "index.html").write_bytes(page.replace("RELEASE_NAME", release).encode())
     write_service_worker(site, release)
@@ -97,6 +103,14 @@ def _write_app(app: Path, runtime: Path) -> dict[str, str]:
         for picture in (work / "start").glob("*.png"):
             shutil.copy(picture, app)
         return {p.stem: p.read_text(encoding="utf-8") for p in (work / "start").glob("*.html")}
+
+
+def _write_guide(folder: Path, app: str) -> None:
+    styles = _read("static/styles/base.css") + _read("static/guide/guide.css")
+    frame = Template(_read("static/guide/page.html")).safe_substitute(app=app, styles=styles)
+    folder.mkdir()
+    for name, content in guide_files(_WEB, Template(frame)).items():
+        (folder / name).write_bytes(content)
 
 
 def _publish(folder: Path, site: Path, label: str) -> str:
@@ -127,6 +141,7 @@ def _page(site: Path, folders: dict[str, str], fragments: dict[str, str]) -> str
     return Template(_read("index.html")).substitute(
         folders | texts | {name: html.replace("$app", app) for name, html in fragments.items()},
         styles="".join(_read(f"static/styles/{p.name}") for p in _style_sheets()),
+        oldest=_read("static/oldest.js"),
         loader=_read("static/loader.js").replace("LOADER_SETTINGS", json.dumps(loader_settings)),
         preloads="".join(f'<link rel="modulepreload" href="{runtime}/{m.name}">' for m in modules),
         config=escape(json.dumps(config)),

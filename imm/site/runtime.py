@@ -53,7 +53,8 @@ shutil.copytree(os.environ["MPLCONFIGDIR"], "/build/page/matplotlib-cache")
 
 def runtime_folder() -> Path:
     """The files to ship, in a cached folder that is named after what made them."""
-    recipe = ("runtime.py", "pins.py", "interpreter.py", "interpreter.mjs", "notices.py")
+    recipe: tuple[str, ...] = ("runtime.py", "pins.py", "interpreter.py", "interpreter.mjs")
+    recipe += ("notices.py", "compiled_in.py")
     name = digest(Path(__file__).with_name(file).read_bytes() for file in recipe)
     return cached(f"runtime/{name}", _make_runtime)
 

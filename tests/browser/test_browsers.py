@@ -6,6 +6,7 @@ import pytest
 
 from tests.browser.firefox import firefox
 from tests.browser.harness import PATIENCE_MS, chromium_options, hosted
+from tests.browser.webkit import webkit
 
 _HELPERS = f"""
 const until = async (what, found) => {{
@@ -77,12 +78,14 @@ def tab(request, tmp_path):
         yield request.getfixturevalue("chromium_with")(allowed)
     else:
         (tmp_path / "profile").mkdir()
-        with firefox(tmp_path / "profile") as running:
+        with {"firefox": firefox, "webkit": webkit}[request.param](tmp_path / "profile") as running:
             yield running
 
 
 @pytest.mark.parametrize(
-    ("tab", "framed"), [("firefox", False), ("firefox", True), ("chromium", True)], indirect=["tab"]
+    ("tab", "framed"),
+    [("firefox", False), ("firefox", True), ("chromium", True), ("webkit", False)],
+    indirect=["tab"],
 )
 def test_explore_and_fit_after_an_offline_reload(tab, framed, host, tmp_path):
     (tmp_path / "index.html").write_text(f'<iframe src="{host.url}" width=900 height=700></iframe>')

@@ -41,6 +41,7 @@ def next_release(site, tmp_path):
     page = (folder / "index.html").read_text(encoding="utf-8").replace(old.name, new.name)
     page = re.sub(r'data-release="\w+"', 'data-release="next"', page)
     (folder / "index.html").write_bytes(page.encode())
+    (folder / "THIRD-PARTY-NOTICES.txt").write_text("The next notices")
     write_service_worker(folder, "next")
     return folder
 
@@ -123,6 +124,8 @@ def test_a_new_release_waits_for_the_user_and_spares_the_other_tab(visit, host, 
         other.get_by_role("button", name="Update").click()
     explorer_answers(other)
     assert release(other) == "next"
+    notices = other.evaluate("fetch('THIRD-PARTY-NOTICES.txt').then(answer => answer.text())")
+    assert notices == "The next notices"
 
     # The first tab still runs the old release, whose files only the store now has.
     assert release(page) == old

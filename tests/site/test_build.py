@@ -24,6 +24,7 @@ def test_the_explorer_starts_on_at_most_14_mb():
     site = built_site()
     later = ("worker.zip", "examples.zip", "THIRD-PARTY-NOTICES.txt")
     files = [path for path in site.rglob("*.*") if path.is_file() and path.name not in later]
+    files = [path for path in files if path.parent.name != "guide"]
     assert sum(len(gzip.compress(path.read_bytes(), 6)) for path in files) <= 14_000_000
 
 
@@ -40,6 +41,9 @@ def test_every_bundled_part_has_its_notice():
         " ".join(re.findall(r"^=+\n(.*)\n=+$", notices, re.MULTILINE)).lower().replace("_", "-")
     )
     bundled = [*pins.PAGE_WHEELS, *pins.WORKER_WHEELS, *(pin.name for pin in pins.WORKER_PYPI)]
+    bundled += ["openblas", "freetype", "highs", "superlu", "arpack", "libffi", "expat"]
+    assert "PYTHON SOFTWARE FOUNDATION LICENSE VERSION 2" in notices
+    assert re.search(r"Emscripten authors\s+MIT License\s+Permission is hereby granted", notices)
     assert [n for n in (*bundled, "pyodide", "pyscript", "jeam") if f"{n} " not in titles] == []
 
 
@@ -100,6 +104,7 @@ def test_installed_from_a_git_url_the_package_builds_and_serves(tmp_path):
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": ""}}
     subprocess.run([scripts / "imm", "build", "out"], check=True, **outside)
     assert "only in the installed copy" in (tmp_path / "out/index.html").read_text(encoding="utf-8")
+    assert (tmp_path / "out/guide/fitting.html").exists()
     serve = [scripts / "imm", "serve", "--port", "0"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, **outside) as server:
         try:

@@ -37,12 +37,18 @@ class _Offline:
 
     async def store(self) -> None:
         self._mount.show(_SAVING)
+        # sw.js keeps only the explorer's files for a scope that is not the whole site.
+        embedded = document.documentElement.hasAttribute("data-embed")
+        scope = window.location.href.partition("#")[0] if embedded else "./"
         try:
-            self._registration = await self._container.register("sw.js")
+            self._registration = await self._container.register("sw.js", scope=scope)
         except JsException as error:
             denied = error.name in ("SecurityError", "NotSupportedError")
             self._mount.show(_REFUSED if denied else _FAILED)
             return
+        if not embedded:
+            # Otherwise Safari drops a site's files after a week unused.
+            window.navigator.storage.persist()
         when("updatefound", self._registration)(self._watch_install)
         self._watch_install(None)
         if not is_none(self._container.controller):

@@ -10,7 +10,7 @@ from imm.app.explore.game_view import game_view
 from imm.app.explore.scene import Scene
 from imm.app.explore.state import TRIALS, State, Typed, resting_value
 from imm.app.html import Node, h
-from imm.app.widgets import button, checkbox, select, switch, table
+from imm.app.widgets import button, checkbox, explained, select, switch, table
 from imm.display import MAX_SET_SIZE, Display, widest_spacing
 from imm.models.live import number, weight
 from imm.models.parameter import Parameter
@@ -24,7 +24,11 @@ _DISPLAY_BUTTONS = h(
     button("Equidistant", "equidistant"),
     button("Even colours", "even-colours"),
 )
-_TRIAL_TITLE = h("div.card-title", h("h2", "The trial"), button("Try a trial", "play"))
+_TRIAL_TITLE = h(
+    "div.card-title",
+    explained(h("h2", "The trial"), "explorer#controls", "the controls"),
+    button("Try a trial", "play"),
+)
 _SIMULATE_TITLES = {
     on: h("div.card-title", checkbox("Simulate", "simulate", on), beside)
     for on, beside in (
@@ -120,7 +124,9 @@ def _model_picker(name: str) -> Node:
     titles = {key: model.title for key, model in MODELS.items()}
     version = switch("version", "version", _VERSIONS, name) if name in _VERSIONS else None
     summary = None if version else h("p.hint", f"{MODELS[name].summary} {MODELS[name].source}.")
-    return h("div.picker", select("model", "model", titles, name), version, summary)
+    section = "diffusion#the-models" if MODELS[name].uses_times else "models"
+    chooser = explained(select("model", "model", titles, name), section, "the models")
+    return h("div.picker", chooser, version, summary)
 
 
 def model_card(scene: Scene) -> Node:

@@ -6,7 +6,7 @@ from imm.app.fit.pieces import counted, fold
 from imm.app.fit.records import Dataset, Example, Upload
 from imm.app.fit.state import FitState
 from imm.app.html import Child, Node, h
-from imm.app.widgets import button, message
+from imm.app.widgets import button, explained, message
 from imm.data.limits import MAX_BYTES, MAX_TRIALS
 from imm.data.options import Question
 
@@ -80,7 +80,7 @@ def question_box(state: FitState, upload: Upload, question: Question, more: Chil
     options = h("div.many" if len(question.choices) > _MOST_RADIOS else "div", radios)
     return h(
         "div.message.question.stack",
-        h("h3", f"A question about {upload.name}"),
+        explained(h("h3", f"A question about {upload.name}"), "data#questions", "questions"),
         h("fieldset", h("legend", question.text), options),
         more,
         h(

@@ -9,7 +9,16 @@ from imm.app.fit.pieces import fold
 from imm.app.fit.records import Dataset, Factor, Failure, PriorField
 from imm.app.fit.state import FitState
 from imm.app.html import Attribute, Child, Node, h
-from imm.app.widgets import button, checkbox, field, message, progress, switch
+from imm.app.widgets import (
+    button,
+    checkbox,
+    explained,
+    field,
+    guide_link,
+    message,
+    progress,
+    switch,
+)
 from imm.design.analysis import Analysis
 from imm.models.model import Model
 from imm.models.registry import MODELS
@@ -82,6 +91,8 @@ def _models(choices: Choices, data: Dataset) -> Node:
 
 def _method(choices: Choices, data: Dataset) -> Node:
     effects = choices.bayesian and data.participant in data.factors
+    method = switch("Method", control_name("method"), _METHODS, choices.get("method"))
+    hierarchy = _tick(choices, "Participant effects (hierarchical)", "effects")
     sampling = h(
         "div.fields.narrow",
         _text(choices, "Seed", "seed", inputmode="numeric"),
@@ -89,8 +100,8 @@ def _method(choices: Choices, data: Dataset) -> Node:
     )
     return h(
         "div.stack",
-        switch("Method", control_name("method"), _METHODS, choices.get("method")),
-        _tick(choices, "Participant effects (hierarchical)", "effects") if effects else None,
+        explained(method, "bayes" if choices.bayesian else "fitting#intervals", "this method"),
+        explained(hierarchy, "bayes#participant-effects", "hierarchies") if effects else None,
         sampling if choices.bayesian else None,
         _outliers(choices) if any(model.uses_times for model in choices.models(data)) else None,
     )
@@ -99,8 +110,9 @@ def _method(choices: Choices, data: Dataset) -> Node:
 def _outliers(choices: Choices) -> Child:
     chosen = choices.get("outliers")
     density = h("div.fields.narrow", _text(choices, "Outlier density", "outlier-density"))
+    kinds = switch("Fast guesses and lapses", control_name("outliers"), _OUTLIERS, chosen)
     return [
-        switch("Fast guesses and lapses", control_name("outliers"), _OUTLIERS, chosen),
+        explained(kinds, "diffusion#outliers", "outliers"),
         density if chosen == "constant" else None,
     ]
 
@@ -127,7 +139,11 @@ def _model(state: FitState, data: Dataset, model: Model, analysis: Analysis | No
     formulas = checked if isinstance(checked, tuple) else choices.formulas(data, model)
     return h(
         "fieldset.model",
-        h("legend", model.title),
+        h(
+            "legend",
+            model.title,
+            guide_link("diffusion#the-models" if model.uses_times else "models", "this model"),
+        ),
         (_varies(choices, data, model, factor) for factor in choices.conditions(data)),
         pieces.formulas(formulas + choices.fixes(model)),
         fold(
@@ -179,9 +195,17 @@ def _more(choices: Choices, data: Dataset, model: Model) -> Child:
     return [
         h("div.listed", _ticks("Also estimate", optional)),
         h("div.fields.wide.typed", formulas),
-        h("p.hint", "A typed formula takes the place of the ticks. The syntax is bmm's."),
+        h(
+            "p.hint",
+            "A typed formula takes the place of the ticks. The syntax is bmm's.",
+            guide_link("fitting#formulas", "formulas"),
+        ),
         h("div.typed", _text(choices, "Fixed values", "fix", model.name)),
-        h("p.hint", f"Overall, as {first}=2, or in one cell, as {cell}=2. Separate several with ;"),
+        h(
+            "p.hint",
+            f"Overall, as {first}=2, or in one cell, as {cell}=2. Separate several with ;",
+            guide_link("fitting#fixed-values", "fixed values"),
+        ),
     ]
 
 
@@ -197,7 +221,11 @@ def _priors(state: FitState, model: Model, analysis: Analysis) -> Node:
         accepted = isinstance(state.answers.get(requests.check(state, analysis)), tuple)
         title = f"What the priors of {model.name} predict"
         return [
-            h("p.hint", "On the link scale, as in brms. An empty field keeps the default shown."),
+            h(
+                "p.hint",
+                "On the link scale, as in brms. An empty field keeps the default shown.",
+                guide_link("bayes#priors", "priors"),
+            ),
             h("div.fields.wide.typed", boxes),
             pieces.picture(state, requests.prior_picture(state, analysis), title)
             if accepted

@@ -9,13 +9,24 @@ from imm.app.fit.records import Failure, Request
 from imm.app.fit.requests import canvas_id
 from imm.app.fit.state import FitState
 from imm.app.html import Child, Node, h
-from imm.app.widgets import button, message
+from imm.app.widgets import button, explained, message
 from imm.results.tables.table import Entry, Table
 
 # A table is shown in pages of about this many cells, so that none can freeze the page.
 _CELLS_PER_PAGE = 600
 _MOST_ROWS = 32
 _MOST_COLUMNS = 100
+
+_STEP_SECTIONS = {1: "fit-page#1-data", 2: "fit-page#2-model", 3: "fit-page#3-results"}
+# Where the Guide explains a table, if not with the results in general.
+_TABLE_SECTIONS = {
+    "summary": "fitting#over-participants",
+    "comparison": "fitting#comparing-models",
+    "tutorial": "diffusion#jeams-mixture-tutorial",
+    "priors": "bayes#priors",
+    **dict.fromkeys(("contrasts", "persons", "coefficients"), "bayes#results"),
+    **dict.fromkeys(("cells", "rows"), "data#what-you-get"),
+}
 
 
 def step(number: int, title: str, purpose: str, *body: Child) -> Node:
@@ -25,7 +36,11 @@ def step(number: int, title: str, purpose: str, *body: Child) -> Node:
     )
     return h(
         "section.step",
-        h("div.step-title", heading, h("p.hint", purpose)),
+        h(
+            "div.step-title",
+            explained(heading, _STEP_SECTIONS[number], title),
+            h("p.hint", purpose),
+        ),
         h("div.card.stack", body),
         aria_labelledby=name,
     )
@@ -111,9 +126,11 @@ def _table(shown: Table, picked: str, exportable: bool) -> Node:
         role="group",
         aria_label=f"Pages of: {shown.caption}",
     )
+    section = _TABLE_SECTIONS.get(shown.name, "fitting#results")
+    title = explained(h("h3", shown.caption), section, "this table")
     return h(
         "div.sheet",
-        h("div.sheet-title", h("h3", shown.caption), download if exportable else None),
+        h("div.sheet-title", title, download if exportable else None),
         widgets.table(shown.caption, list(map(_heading, header)), cells),
         pager if pages > 1 else None,
         h("p.hint", shown.note + cut) if shown.note or cut else None,

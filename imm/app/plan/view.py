@@ -147,7 +147,12 @@ class _Form:
 
 
 def _section(title: str, *fields: Child) -> Node:
-    return h("fieldset", h("legend", h("h2", title)), h("div.fields", fields))
+    section = "planning#power" if title == "Further questions" else "planning#the-design"
+    return h(
+        "fieldset",
+        h("legend", widgets.explained(h("h2", title), section, title)),
+        h("div.fields", fields),
+    )
 
 
 def _results(state: PlanState) -> Node:
@@ -205,7 +210,7 @@ def _report(state: PlanState, report: PlanOutcome) -> Child:
         "section.card.stack",
         h(
             "div.row.heading",
-            h("h2", "Results"),
+            widgets.explained(h("h2", "Results"), "planning#the-results", "the results"),
             widgets.button("Download all estimates (CSV)", "download-csv"),
         ),
         h("p", report.summary)

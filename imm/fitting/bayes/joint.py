@@ -50,8 +50,8 @@ class Joint:
         k = u.shape[1]
         uu, ub = people[:, :k, :k], people[:, :k, k:]
         bb = people[:, k:, k:].sum(0) + np.diag(self.prior.scale**-2.0)
-        pull_u = d_u + np.matvec(uu, u) + ub @ b
-        return Quadratic(uu, ub, bb, pull_u, d_b + bb @ b + np.vecmat(u, ub).sum(0))
+        pull_u = d_u + np.einsum("pij,pj->pi", uu, u) + ub @ b
+        return Quadratic(uu, ub, bb, pull_u, d_b + bb @ b + np.einsum("pi,pij->j", u, ub))
 
     def _curvature(self, values: Floats, gradient: Floats) -> Ticks[Floats]:
         # Cells are independent, so one nudge of a parameter gives its curvature in all of them.

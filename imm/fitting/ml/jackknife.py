@@ -13,6 +13,7 @@ import numpy as np
 
 from imm.arrays import Flags, Floats, Ints
 from imm.circular import wrap
+from imm.fitting.ml.newton import matvec
 from imm.fitting.ml.objective import Space
 from imm.fitting.ml.quantities import Quantities, far_ends
 from imm.fitting.ml.search import Search
@@ -155,9 +156,9 @@ class Leverage:
             return 0.0
         contrast /= np.linalg.norm(contrast)
         solved = self._inverse @ contrast
-        if abs(np.matvec(self._rest, solved) - contrast).max() > 1e-6:
+        if abs(matvec(self._rest, solved) - contrast).max() > 1e-6:
             return np.inf
-        moved = np.matvec(self._own, solved)
+        moved = matvec(self._own, solved)
         covariance = np.diag(np.vecdot(solved, moved)) - moved @ moved.T
         total = np.trace(covariance)
         return float(stdtrit(total**2 / np.square(covariance).sum(), 0.975) / np.sqrt(total))
