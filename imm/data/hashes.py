@@ -37,6 +37,12 @@ class TrialHashes:
         return self._over_items(displays.colours, *known)
 
     @cached_property
+    def context(self) -> Hashes:
+        context = self.trials.displays.context
+        known = np.zeros((len(self.trials), 1)) if context is None else context
+        return joined(*map(_measured, known.T))
+
+    @cached_property
     def people(self) -> Hashes:
         """Which trials share a participant, whatever they are called."""
         column = self.trials.participant

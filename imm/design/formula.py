@@ -1,21 +1,23 @@
 """Formulas such as `c ~ 0 + set_size + (1|ID)`, read by recursive descent.
 
     sum      = [sign] part (sign part)*          sign = "+" | "-"
-    part     = "0" | "1" | "(" sum bar column ")" | crossing
+    part     = "0" | "1" | "(" sum bar column ")" | bias term | crossing
     crossing = product ("*" product)*            bar = "|" | "||"
     product  = atom (":" atom)*
-    atom     = column | function "(" column ")" | "(" sum ")"
+    atom     = column | function "(" column ["," degree] ")" | "(" sum ")"
 
 Formula libraries evaluate the calls in a formula as Python, and have no participant effects. Here
 a function is only a name from `FUNCTIONS`, so a formula cannot run code.
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TypeAlias
 
 from imm.errors import InputError
+from imm.models.stimulus_bias import MOST_HARMONICS, PREVIOUS, BiasTerm, Harmonics, Serial
 
 LONGEST = 1000
 MOST_VARIABLES = 8
@@ -24,10 +26,13 @@ QUOTED = r"`(?:[^`]|``)+`"
 _PLAIN = r"(?:[^\W\d]|\.)[\w.]*"
 _TOKEN = re.compile(rf"{QUOTED}|{_PLAIN}|\|\||\d[\w.]*|\S")
 _DEEPEST = 20  # brackets
-FUNCTIONS = ("factor", "as.factor", "as.numeric")
+FACTORS = ("factor", "as.factor")
+FUNCTIONS = (*FACTORS, "as.numeric", "log", "scale", "poly")
+_HIGHEST_DEGREE = 4
 _GRAMMAR = (
-    "Use column names, 0, 1, +, -, :, *, factor(column) and (1|ID), as in 'c ~ 0 + set_size'. "
-    "Put an unusual name between backticks."
+    "Use column names, 0, 1, +, -, :, *, factor(x), log(x), scale(x), poly(x, 2) and (1|ID), as in "
+    "'c ~ 0 + set_size'. The bias can add harmonics(target, 2), serial(target) and "
+    "serial(response). Put an unusual name between backticks."
 )
 
 
@@ -35,6 +40,16 @@ _GRAMMAR = (
 class Variable:
     column: str
     coding: str = ""  # the function around it, if any
+    degree: int = 0  # of a polynomial
+    basis: Sequence[Sequence[float]] = field(default=(), compare=False)  # see `transforms`
+
+    @property
+    def needs_basis(self) -> bool:
+        return self.coding in ("scale", "poly")
+
+    def __str__(self) -> str:
+        name = quote(self.column) + f", {self.degree}" * bool(self.degree)
+        return f"{self.coding}({name})" if self.coding else name
 
 
 @dataclass(frozen=True)
@@ -67,6 +82,24 @@ class Formula:
     parameter: str
     terms: Terms = Terms()
     effects: tuple[GroupTerm, ...] = ()
+    bias_terms: tuple[BiasTerm, ...] = ()  # each has parameters of its own
+
+    @property
+    def variables(self) -> list[Variable]:
+        """Of the population's terms and the participants' alike."""
+        every = self.terms, *(effect.terms for effect in self.effects)
+        return list(dict.fromkeys(variable for terms in every for variable in terms.variables))
+
+    def with_bases(self, bases: Mapping[str, Sequence[Sequence[float]]]) -> "Formula":
+        def based(terms: Terms) -> Terms:
+            products = (
+                tuple(replace(v, basis=bases.get(str(v), ())) for v in product)
+                for product in terms.products
+            )
+            return replace(terms, products=tuple(products))
+
+        effects = tuple(replace(effect, terms=based(effect.terms)) for effect in self.effects)
+        return replace(self, terms=based(self.terms), effects=effects)
 
     @property
     def effect_columns(self) -> list[str]:
@@ -109,11 +142,14 @@ class _Parser:
         self._tokens = ["", *reversed(_TOKEN.findall(text))]
         self._variables: set[Variable] = set()
         self._effects: list[GroupTerm] = []
+        self._bias_terms: list[BiasTerm] = []
 
     def formula(self, parameter: str) -> Formula:
-        terms = _terms(self._sum(0, _INTERCEPT))
+        products = self._sum(0, _INTERCEPT)
         self._expect("")
-        return Formula(parameter, terms, tuple(self._effects))
+        alone = self._bias_terms and not (products or self._effects)
+        terms = Terms(intercept=False) if alone else _terms(products)
+        return Formula(parameter, terms, tuple(self._effects), tuple(self._bias_terms))
 
     def _take(self, *tokens: str) -> str | None:
         return self._tokens.pop() if self._tokens[-1] in tokens else None
@@ -136,6 +172,9 @@ class _Parser:
             elif (depth, sign) == (0, "+") and self._opens_effects():
                 part = {}
                 self._effects.append(self._group_term())
+            elif (depth, sign) == (0, "+") and (term := self._bias_term()):
+                part = {}
+                self._bias_terms.append(term)
             else:
                 part = self._crossing(depth)
             kept = {key: product for key, product in found.items() if key not in part}
@@ -163,6 +202,30 @@ class _Parser:
         self._expect(")")
         return GroupTerm(terms, group, bar == "|")
 
+    def _call(self, *functions: str) -> str | None:
+        """The function that opens here, if it is one of these."""
+        function = self._take(*functions) if self._tokens[-2:-1] == ["("] else None
+        return function and self._take("(") and function
+
+    def _count(self, most: int) -> int:
+        if not (self._take(",") and (count := self._take(*map(str, range(1, most + 1))))):
+            raise InputError(f"a comma and a number from 1 to {most} must follow the column")
+        return int(count)
+
+    def _bias_term(self) -> BiasTerm | None:
+        if not (function := self._call("harmonics", "serial")):
+            return None
+        if not (word := self._take(*(PREVIOUS if function == "serial" else ["target"]))):
+            raise self._unexpected()
+        term = Serial(word) if function == "serial" else Harmonics(self._count(MOST_HARMONICS))
+        self._expect(")")
+        if any(each.column == term.column for each in self._bias_terms):
+            raise InputError(f"it has {function}({word}) twice")
+        if self._take(":", "*"):
+            name = term.parameters[0].name
+            raise InputError(f"give {name} a formula of its own, as in '{name} ~ 0 + cue'")
+        return term
+
     def _crossing(self, depth: int) -> _Products:
         found = self._product(depth)
         while self._take("*"):
@@ -185,9 +248,10 @@ class _Parser:
         return {frozenset([variable]): (variable,)}
 
     def _variable(self) -> Variable:
-        if self._tokens[-2:-1] == ["("] and (function := self._take(*FUNCTIONS)):
-            self._expect("(")
-            variable = Variable(self._column(), function)
+        if function := self._call(*FUNCTIONS):
+            column = self._column()
+            degree = self._count(_HIGHEST_DEGREE) if function == "poly" else 0
+            variable = Variable(column, function, degree)
             self._expect(")")
         else:
             variable = Variable(self._column())

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from imm.arrays import Flags, Floats, Ints
+from imm.design import transforms
 from imm.design.conditions import Cell, Level, combinations, levels_of
-from imm.design.formula import Terms, Variable
+from imm.design.formula import FACTORS, Terms, Variable
 from imm.errors import InputError
 
 MOST_COEFFICIENTS = 200
@@ -35,10 +36,12 @@ class ModelMatrix:
 
 def is_categorical(variable: Variable, table: pd.DataFrame, set_size_column: str) -> bool:
     numeric = table[variable.column].dtype.kind in "iuf"
-    if variable.coding != "as.numeric":
+    if variable.coding in ("", *FACTORS):
         return bool(variable.coding) or variable.column == set_size_column or not numeric
     if not numeric:
-        raise InputError(f"The column {variable.column!r} holds text. Leave out as.numeric().")
+        raise InputError(
+            f"The column {variable.column!r} holds text. Leave out {variable.coding}()."
+        )
     return False
 
 
@@ -149,7 +152,8 @@ def _columns(
 ) -> list[tuple[str, Floats]]:
     name = variable.coding + variable.column
     if not categorical:
-        return [(as_in_brms(name), table[variable.column].to_numpy(np.float64))]
+        names = map(as_in_brms, transforms.names_of(variable))
+        return list(zip(names, transforms.columns_of(variable, table), strict=True))
     codes, levels = levels_of(table, variable.column)
     check_size(len(levels))
     kept = [(i, level) for i, level in enumerate(levels) if level != left_out]

@@ -16,6 +16,7 @@ from imm.design.conditions import levels_of, split
 from imm.design.formula import Formula, Variable, parse_formula, quote
 from imm.design.model_matrix import is_categorical
 from imm.design.settings import Settings
+from imm.design.transforms import basis_of
 from imm.errors import InputError
 
 
@@ -47,6 +48,10 @@ def in_force(trials: Trials, settings: Settings) -> Settings:
     ('kappa ~ group + (1|ID)',)
     """
     settings.check(trials)
+    # From all the trials, so that every group's coefficients are in the same units.
+    wanted = (v for formula in settings.free.values() for v in formula.variables if v.needs_basis)
+    if bases := {str(v): basis_of(v, trials.table) for v in wanted if not v.basis}:
+        settings = replace(settings, bases=bases)
     column = trials.participant
     if settings.method != "bayes" or settings.ignore_participants or column is None:
         return settings
@@ -95,7 +100,7 @@ def _missing_effects(
         products = {frozenset(part): part for part in parts if part}
         # A person's own value in every cell of a × b covers their effects of a and of b.
         terms = [
-            f"(0 + {':'.join(map(_written, product))} || "
+            f"(0 + {':'.join(map(str, product))} || "
             for key, product in products.items()
             if not any(key < other and factors(list(other - key)) for other in products)
         ]
@@ -104,8 +109,3 @@ def _missing_effects(
     )
     between = set(formula.terms.variables) - within
     return ["(1|"] * bool(terms or (between and not has_baseline)) + terms
-
-
-def _written(variable: Variable) -> str:
-    name = quote(variable.column)
-    return f"{variable.coding}({name})" if variable.coding else name

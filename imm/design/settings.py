@@ -1,19 +1,24 @@
 """Everything that decides a fit, apart from the trials."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+
+import numpy as np
 
 from imm.data.deadline import deadline_question
 from imm.data.trials import Trials
 from imm.design.analysis import Analysis
 from imm.design.conditions import combinations, levels_of
 from imm.design.fixes import Fix, parse_fix
-from imm.design.formula import Formula, parse_formula, quote
+from imm.design.formula import Formula, Terms, parse_formula, quote
 from imm.design.model_matrix import is_categorical
+from imm.design.transforms import Basis
 from imm.errors import InputError
 from imm.models.model import Model
 from imm.models.registry import model_named
+from imm.models.stimulus_bias import BiasTerm, with_bias_terms
 
 METHODS = ("ml", "bayes")
 
@@ -21,6 +26,8 @@ METHODS = ("ml", "bayes")
 @dataclass(frozen=True)
 class Settings(Analysis):
     """A checked analysis. Settings that contradict each other cannot be made."""
+
+    bases: Mapping[str, Basis] = field(default_factory=dict, hash=False)  # of scale() and poly()
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -43,7 +50,17 @@ class Settings(Analysis):
 
     @property
     def definition(self) -> Model:
-        return model_named(self.model)
+        return with_bias_terms(model_named(self.model), self.bias_terms)
+
+    @cached_property
+    def bias_terms(self) -> tuple[BiasTerm, ...]:
+        formulas = [each for each in map(parse_formula, self.formulas) if each.bias_terms]
+        for formula in formulas:
+            if not model_named(self.model).parameter(formula.parameter).is_angle:
+                raise InputError(
+                    f"{formula.parameter} is no bias, so it cannot follow the stimulus."
+                )
+        return formulas[0].bias_terms if formulas else ()
 
     @cached_property
     def fixes(self) -> tuple[Fix, ...]:
@@ -66,7 +83,9 @@ class Settings(Analysis):
         for name in self._written:
             if name in fixed:
                 raise InputError(f"{name} is fixed and has a formula. Leave out one of them.")
-        return {name: v for name, v in defaults.items() if name not in self._written} | fixed
+        # A formula with bias terms alone leaves no constant bias.
+        empty = {n: 0.0 for n, f in self._written.items() if f.terms == Terms(intercept=False)}
+        return {n: v for n, v in defaults.items() if n not in self._written} | empty | fixed
 
     @cached_property
     def free(self) -> dict[str, Formula]:
@@ -80,7 +99,7 @@ class Settings(Analysis):
         for formula in map(parse_formula, self.formulas):
             if self.definition.parameter(formula.parameter).name in written:
                 raise InputError(f"{formula.parameter} has two formulas. Keep one.")
-            written[formula.parameter] = formula
+            written[formula.parameter] = formula.with_bases(self.bases)
         return written
 
     def columns_of(self, name: str) -> list[str]:
@@ -106,6 +125,8 @@ class Settings(Analysis):
             raise InputError(reason)
         if self.definition.uses_times and (question := deadline_question(trials)):
             raise question
+        for term in self.bias_terms:
+            _check_context(term, trials)
         for column in self.named_columns:
             levels_of(trials.table, column)
         for formula in self.free.values():
@@ -123,6 +144,20 @@ class Settings(Analysis):
                 f"Scaling {', '.join(relative)} together changes nothing. "
                 "Fix one of them above 0, as in 'c=1'."
             )
+
+
+def _check_context(term: BiasTerm, trials: Trials) -> None:
+    context = trials.displays.context
+    if context is None:
+        raise InputError(
+            "A bias that follows the stimulus needs each trial's target on the wheel, and not only "
+            "the error. Name its column as target."
+        )
+    if len(np.unique(np.nan_to_num(context[:, term.column]))) < 3:
+        raise InputError(
+            f"{term.parameters[0].name} needs targets that vary, and for serial dependence trials "
+            "that follow each other within a participant and block."
+        )
 
 
 def _check_slopes(formula: Formula, trials: Trials) -> None:

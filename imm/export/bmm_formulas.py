@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from imm.design.formula import Formula, Terms, Variable
+from imm.design.formula import FACTORS, Formula, Terms, Variable
 from imm.design.model_matrix import as_in_brms
 from imm.design.settings import Settings
+from imm.design.transforms import names_of
 from imm.export.bmm_names import BMM
 from imm.results.estimate import Fit
 
@@ -32,6 +33,8 @@ class RFormulas:
     @cached_property
     def free(self) -> dict[str, Formula]:
         """The formula that bmm gets for each estimated parameter."""
+        if self.settings.bias_terms:
+            raise NotInBmmError("it has no bias that follows the stimulus.")
         return {name: self._accepted(formula) for name, formula in self._plain.items()}
 
     @property
@@ -52,7 +55,7 @@ class RFormulas:
 
     def is_factor(self, variable: Variable) -> bool:
         listed = variable.column == self.size or variable.column in self.source["text_columns"]
-        return variable.coding != "as.numeric" and (listed or bool(variable.coding))
+        return variable.coding in FACTORS or (listed and not variable.coding)
 
     def _varying(self, terms: Terms) -> Terms:
         """Without factors of one level, which R refuses."""
@@ -67,7 +70,7 @@ class RFormulas:
 
     def _accepted(self, formula: Formula) -> Formula:
         terms = formula.terms
-        sized = any(v.column == self.size and self.is_factor(v) for v in _variables(formula))
+        sized = any(v.column == self.size and self.is_factor(v) for v in formula.variables)
         if not (BMM[self.settings.model].non_targets and terms.intercept and sized):
             return formula
         # Without an intercept, R gives the first term with a factor a column for every level.
@@ -81,8 +84,12 @@ class RFormulas:
     def text(self, name: str) -> str:
         """The right side of a parameter's formula."""
 
+        def in_sum(variable: Variable) -> str:
+            names = self._names(name, variable)
+            return f"({' + '.join(names)})" if names[1:] else names[0]
+
         def written(terms: Terms) -> str:
-            products = [":".join(self.variable(name, v) for v in p) for p in terms.products]
+            products = [":".join(map(in_sum, product)) for product in terms.products]
             return " + ".join([str(int(terms.intercept)), *products])
 
         effects = [
@@ -92,18 +99,24 @@ class RFormulas:
         return " + ".join([written(self.free[name].terms), *effects])
 
     def variable(self, parameter: str, variable: Variable) -> str:
+        return self._names(parameter, variable)[0]
+
+    def _names(self, parameter: str, variable: Variable) -> list[str]:
+        """A variable as R writes it. A polynomial has a name for each degree."""
         name = self.names[variable.column]
         if self.is_factor(variable):
-            return f"{variable.coding}({name})" if variable.coding else name
-        if self._is_centred(parameter, variable):
-            return f"{name}_centred"
-        return f"{name}_number" if variable.column == self.size else name
+            return [f"{variable.coding}({name})" if variable.coding else name]
+        end = "_centred" * (self._is_centred(parameter, variable) and not variable.needs_basis)
+        if variable.coding in ("", "as.numeric"):
+            return [name + (end or "_number" * (variable.column == self.size))]
+        return [each + end for each in names_of(replace(variable, column=name))]
 
     def coefficient(self, parameter: str, ours: str) -> str:
         """bmm's name for a coefficient. Each part starts with its variable, which may differ."""
         starts = {
-            as_in_brms(v.coding + v.column): as_in_brms(self.variable(parameter, v))
-            for v in _variables(self.free[parameter])
+            as_in_brms(own): as_in_brms(theirs)
+            for v in self.free[parameter].variables
+            for own, theirs in zip(names_of(v), self._names(parameter, v), strict=True)
         }
         found = "" if ours != "Intercept" else ours
         while ours not in ("", "Intercept"):
@@ -116,12 +129,13 @@ class RFormulas:
         """The columns that the formulas need beside the data's own, as R expressions."""
         found = {}
         for parameter, formula in self.free.items():
-            for variable in (v for v in _variables(formula) if not self.is_factor(v)):
-                own, name = self.names[variable.column], self.variable(parameter, variable)
+            for variable in (v for v in formula.variables if not self.is_factor(v)):
+                own, names = self.names[variable.column], self._names(parameter, variable)
                 # The set size is a factor, whose codes are not its numbers.
                 value = f"as.numeric(as.character({own}))" if variable.column == self.size else own
-                if name != own:
-                    found[name] = value + f" - mean({value})" * name.endswith("_centred")
+                for name, made in zip(names, _transformed(variable, value), strict=True):
+                    if name != own:
+                        found[name] = made + f" - mean({made})" * name.endswith("_centred")
         return found
 
     def has_centred_priors(self, parameter: str) -> bool:
@@ -147,6 +161,10 @@ class RFormulas:
         )
 
 
-def _variables(formula: Formula) -> list[Variable]:
-    every = formula.terms, *(effect.terms for effect in formula.effects)
-    return [variable for terms in every for variable in terms.variables]
+def _transformed(variable: Variable, value: str) -> list[str]:
+    """R's scale() and poly() would use each group's own trials, so the fit's numbers are given."""
+    if not variable.basis:
+        return [f"log({value})" if variable.coding == "log" else value]
+    (mean, sd), *rows = variable.basis
+    z = f"(({value} - {mean!r}) / {sd!r})"
+    return [" + ".join(f"{c!r} * {z}^{power}" for power, c in enumerate(row) if c) for row in rows]

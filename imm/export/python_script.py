@@ -7,6 +7,7 @@ from typing import Any
 
 from imm.data.options import checked
 from imm.data.selection import ranges_in
+from imm.design.analysis import Analysis
 from imm.design.settings import Settings
 from imm.models.registry import OwnName
 from imm.results.matching import require_same_trials
@@ -95,7 +96,7 @@ def _selecting(source: Mapping[str, Any]) -> list[str]:
 def _changed(settings: Settings) -> dict[str, Any]:
     """The arguments of `imm.fit` that differ from the defaults, and always a sampler's seed."""
     changed = {}
-    for field in fields(settings)[1:]:
+    for field in fields(Analysis)[1:]:
         value = getattr(settings, field.name)
         usual = {} if field.default is MISSING else field.default
         if value != usual or (field.name == "seed" and settings.method == "bayes"):

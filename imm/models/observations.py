@@ -14,13 +14,15 @@ class Displays:
     set_size: Ints
     colours: Floats  # relative to the target, in radians
     distances: Floats | None = None  # from the cued place
+    # Columns: the target on the wheel, and the previous target and response relative to it.
+    context: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.set_size)
 
     def take(self, rows: Ints | Flags | slice) -> "Displays":
-        distances = None if self.distances is None else self.distances[rows]
-        return Displays(self.set_size[rows], self.colours[rows], distances)
+        known = (None if each is None else each[rows] for each in (self.distances, self.context))
+        return Displays(self.set_size[rows], self.colours[rows], *known)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from imm.data.trials import Trials
 from imm.design.settings import Settings
 from imm.results.identity import RESPONSES, TOGETHER
 
+_CONTEXT = "targets or their order"
+
 
 @dataclass(frozen=True)
 class Marks:
@@ -48,13 +50,15 @@ def used_by(settings: Settings, hashes: TrialHashes) -> dict[str, str]:
     parts = _parts(
         hashes, model.uses_colours, model.uses_distances, not settings.ignore_participants, columns
     )
+    if settings.bias_terms:
+        parts[_CONTEXT] = hashes.context
     together = TOGETHER + ", ".join([RESPONSES, *parts])
     return _totals(hashes, parts) | {together: hashes.total(*parts.values())}
 
 
 def on_offer(hashes: TrialHashes, columns: Iterable[str]) -> dict[str, str]:
     """A hash of each thing that some fit could use."""
-    return _totals(hashes, _parts(hashes, True, True, True, columns))
+    return _totals(hashes, _parts(hashes, True, True, True, columns) | {_CONTEXT: hashes.context})
 
 
 def _parts(

@@ -55,7 +55,7 @@ def write(
         "traits": traits,
     }
     if isinstance(settings.model, OwnName):
-        document["model"] = description(settings.definition)
+        document["model"] = description(settings.model.model)
     return json.dumps(_finite(document), indent=1, allow_nan=False)
 
 
@@ -155,6 +155,10 @@ def _read_settings(saved: Mapping[str, Any], participant: str | None) -> Setting
         outlier_density=None if density is None else _number(density),
         priors={key: _typed(prior, str) for key, prior in saved["priors"].items()},
         max_draws=_typed(saved["max_draws"], int),
+        bases={
+            term: [list(map(_number, row)) for row in rows]
+            for term, rows in saved.get("bases", {}).items()
+        },
         # Without this key, a fit that was not made for each participant did not allow for them.
         ignore_participants=_typed(saved.get("ignore_participants", participant is None), bool),
     )

@@ -179,7 +179,9 @@ def test_people_vary_by_the_stated_spreads():
 @given(st.sampled_from(["even", "random", "square"]), st.sets(st.integers(1, 8), min_size=1))
 def test_displays_hold_just_their_items(layout, sizes):
     design = Experiment(model="imm", layout=layout, set_sizes=sorted(sizes))
-    displays = draw_displays(design, np.repeat(design.set_sizes, 5), design.rng())
+    displays = draw_displays(
+        np.repeat(design.set_sizes, 5), design.rng(), design.layout, design.spacing
+    )
     shown = np.arange(1, max(sizes)) < displays.set_size[:, None]
     assert (np.isfinite(displays.colours) == shown).all()
     assert ((displays.distances > 0.4) == shown).all()
@@ -187,7 +189,9 @@ def test_displays_hold_just_their_items(layout, sizes):
 
 def test_with_a_spacing_any_item_of_the_row_is_cued():
     design = Experiment(model="imm", spacing=0.5, set_sizes=3)
-    distances = draw_displays(design, np.full(100, 3), design.rng()).distances
+    distances = draw_displays(
+        np.full(100, 3), design.rng(), design.layout, design.spacing
+    ).distances
     assert set(map(tuple, np.sort(distances).round(9))) == {(0.5, 0.5), (0.5, 1.0)}
 
 

@@ -25,7 +25,7 @@ TUTORIAL = Analysis(**_ARGUMENTS)
 def simulated() -> tuple[Example, Files]:
     values = ", ".join(f"{name} = {value:g}" for name, value in TRUE_VALUES.items())
     credit = f"They come from the IMM, for participants who vary around {values}."
-    content = safe_csv(_simulated_trials(np.random.default_rng(1)))
+    content = safe_csv(_simulated_trials(np.random.default_rng(2)))
     return Example("These trials are simulated.", credit), (("simulated_trials.csv", content),)
 
 
