@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from imm.data.trials import Trials
 from imm.errors import InputError
+from imm.models.stimulus_bias import PREVIOUS, TARGET
 from imm.plots import check_texts, checks, posterior
 from imm.plots.parameters import parameters_figure, parameters_text
 from imm.plots.theme import LIGHT, Theme
@@ -260,6 +261,21 @@ def _of_posterior(
     )
 
 
+def _of_bias(name: str, column: int, title: str, words: str) -> Plot:
+    def applies(figures: Figures) -> bool:
+        terms = figures.result.settings.bias_terms if figures.result else ()
+        wanted = any(column in (TARGET, term.column) for term in terms)
+        return wanted and figures.shown is not None
+
+    return Plot(
+        name,
+        title,
+        applies,
+        lambda figures, theme, width: checks.bias_by(column, words, figures.checks, theme, width),
+        lambda figures: check_texts.bias_by(column, words, figures.checks),
+    )
+
+
 def _has_non_targets(trials: Trials, _: Result | None) -> bool:
     return bool(trials.displays.colours.shape[1] and trials.displays.set_size.max() > 1)
 
@@ -295,6 +311,16 @@ PLOTS = [
     ),
     _of_checks(
         checks.rt_by_error, check_texts.rt_by_error, "Response time against error", _predicts_times
+    ),
+    _of_bias("bias_by_target", TARGET, "Error against the target", "Target (°)"),
+    *(
+        _of_bias(
+            f"bias_by_previous_{word}",
+            column,
+            f"Error against the previous {word}",
+            f"Previous {word} minus target (°)",
+        )
+        for word, column in PREVIOUS.items()
     ),
     Plot(
         "parameters",

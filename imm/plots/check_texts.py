@@ -66,3 +66,10 @@ def rt_by_error(checks: Checks) -> str:
     limits = ", ".join(f"{edge * checks.scale:g}°" for edge in ERROR_SIZE_EDGES[1:])
     times = _by_condition(checks, checks.rt_by_error, _listed(".2f"))
     return f"Mean response time in s, for absolute errors in bins up to {limits}. {times}"
+
+
+def bias_by(column: int, words: str, checks: Checks) -> str:
+    centres, check = checks.bias_by(column)
+    model = "" if check.predicted is None else f"; model {_listed('.1f')(check.predicted[0])}"
+    data = _listed(".1f")(check.observed[0])
+    return f"{words}: {_listed('.3g')(centres)}. Mean error in degrees: data {data}{model}."

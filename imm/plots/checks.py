@@ -94,6 +94,18 @@ def rt_by_error(checks: Checks, theme: Theme = LIGHT, width: float = 720) -> Fig
     return _by_condition(checks, checks.rt_by_error, draw, words, theme, width)
 
 
+def bias_by(column: int, words: str, checks: Checks, theme: Theme, width: float) -> Figure:
+    """The errors' mean direction against the target, or a difference from the previous trial."""
+    centres, check = checks.bias_by(column)
+    with small_multiples(["All trials"], (words, "Mean error (°)"), theme, width) as made:
+        figure, (axes,) = made
+        axes.axhline(0, color=theme.muted, lw=1, ls=(0, (3, 3)))
+        _points(axes, centres, check, 0, theme)
+        axes.set_xticks(np.linspace(-0.5, 0.5, 5) * checks.trials.period)
+        legend(figure)
+    return figure
+
+
 def _by_condition(
     checks: Checks,
     check: Check,

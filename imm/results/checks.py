@@ -226,6 +226,23 @@ class Checks:
         """The mean absolute error in the task's degrees, and its standard error."""
         return self._check(lambda r: self._mean_and_error(np.degrees(np.abs(r.error)) * self.scale))
 
+    def bias_by(self, column: int) -> tuple[Floats, Check]:
+        """Bins of a column of `Displays.context`, and the errors' mean direction in each.
+
+        Both are in the task's degrees, and all conditions are pooled into one row.
+        """
+        angle = np.asarray(self.trials.displays.context)[:, column]
+        rows, count = np.flatnonzero(np.isfinite(angle)), 24 if len(angle) >= 2000 else 12
+        bins = ((wrap(angle[rows]) / TAU + 0.5) * count).astype(np.intp) % count
+
+        def summary(responses: Responses) -> Floats:
+            error, own = _known(responses.error[rows], bins)
+            sine, cosine = (np.bincount(own, wave(error), count) for wave in (np.sin, np.cos))
+            enough = np.bincount(own, minlength=count) >= _FEWEST_FOR_A_MEAN
+            return np.where(enough, np.degrees(np.arctan2(sine, cosine)) * self.scale, np.nan)[None]
+
+        return ((np.arange(count) + 0.5) / count - 0.5) * self.trials.period, self._check(summary)
+
     @cached_property
     def mean_rt(self) -> Check:
         """The mean response time, and its standard error."""
