@@ -32,6 +32,8 @@ _HOMES = {
     "fit": "imm.fitting.fit",
     "compare": "imm.results.comparison",
     "load": "imm.results.result",
+    "load_project": "imm.results.project",
+    "save_project": "imm.results.project",
     "Result": "imm.results.result",
 }
 

@@ -5,6 +5,22 @@
   root.dataset.page = /^#(fit|plan)$/.exec(location.hash)?.[1] ?? "explore";
   root.toggleAttribute("data-embed", new URLSearchParams(location.search).has("embed"));
 
+  // Until Python has read a link, the numbers on show are not the link's.
+  root.toggleAttribute("data-linked", location.hash.includes("="));
+
+  // Files may be dropped on any page, even before Python runs. They wait here for the Fit page.
+  window.immDropped = [];
+  for (const type of ["dragover", "drop"]) {
+    addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      if (type !== "drop" || root.hasAttribute("data-embed")) return;
+      immDropped.push([...event.dataTransfer.files]);
+      location.hash = root.dataset.page = "fit";
+      byId("loading-bar").labels[0].textContent = "Starting Python. Your files will then be opened…";
+    });
+  }
+
   window.immFailed = (reason) => {
     if (root.dataset.ready) return;
     root.dataset.failed = "true";
@@ -17,7 +33,8 @@
   let stall;
   const expectMore = () => {
     clearTimeout(stall);
-    if (received < total) stall = setTimeout(immFailed, 30000, "No data for 30 seconds.");
+    // Scripts are not counted, so the wait goes on after the last byte, until the page is ready.
+    stall = setTimeout(immFailed, 30000, "Nothing has arrived for 30 seconds.");
   };
   const count = async (response, size) => {
     if (!response.ok) throw new Error(`${response.status} for ${response.url}`);

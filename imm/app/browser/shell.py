@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from pyscript import document, when, window
 from pyscript.ffi import is_none
 
+from imm.app.browser.kept_work import KeptWork
 from imm.app.browser.offline import keep_offline
 from imm.app.browser.worker import Worker
 
@@ -26,6 +27,8 @@ class _Shown(Protocol):
 class Shell:
     def __init__(self) -> None:
         self.worker = Worker()
+        self._work = KeptWork(_PAGES)
+        self.storage = self._work.storage
         self.current: _Shown | None = None
         self._pages: dict[str, _Shown] = {}
         self._dark = window.matchMedia("(prefers-color-scheme: dark)")
@@ -61,7 +64,8 @@ class Shell:
         self._announcement = loop.call_later(_ANNOUNCEMENT_SECONDS, toast.replaceChildren)
 
     def has_unsaved_work(self) -> bool:
-        return any(page.has_unsaved_work() for page in self._pages.values())
+        at_risk = self.storage.is_writing or any(p.has_unsaved_work() for p in self._pages.values())
+        return at_risk and not self._work.is_cleared
 
     def _follow_address(self) -> None:
         fragment = window.location.hash.removeprefix("#")

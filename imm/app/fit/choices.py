@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import TypeAlias
 
 from imm.app.fit.records import Dataset, Factor
@@ -201,16 +202,34 @@ def adopt(analysis: Analysis, data: Dataset) -> Choices:
     if analysis.method == "bayes":
         values[("seed",)] = str(analysis.seed)
         values[("max-draws",)] = str(analysis.max_draws)
-        values[("effects",)] = ""
+        values[("effects",)] = "on" * any("|" in formula for formula in analysis.formulas)
+    if Choices(values).hierarchical(data):  # for the next fit by maximum likelihood
+        values[("by", data.participant or "")] = "on"
     if analysis.outlier_density is not None:
         values[("outliers",)] = "constant"
         values[("outlier-density",)] = repr(analysis.outlier_density)
-    by_terms = {_cell_means([f]): f.column for f in Choices(values).possible_conditions(data)}
-    for formula in analysis.formulas:
-        name, _, terms = map(str.strip, formula.partition("~"))
-        column = by_terms.get(terms)
-        if column and model.parameter(name) in Choices(values).estimated(model):
-            values[("condition", column)] = values[("varies", model.name, name, column)] = "on"
-        else:
-            values[("formula", model.name, name)] = terms
+    stated = {
+        n.strip(): terms.strip() for n, _, terms in (f.partition("~") for f in analysis.formulas)
+    }
+    for parameter in model.parameters:
+        values |= _controls_for(Choices(values), data, model, parameter, stated.get(parameter.name))
     return Choices(values)
+
+
+def _controls_for(
+    choices: Choices, data: Dataset, model: Model, parameter: Parameter, terms: str | None
+) -> dict[Control, str]:
+    """The ticks that give a parameter these terms, or else the terms as typed text."""
+    name, ticked = parameter.name, parameter in choices.estimated(model)
+    if terms is None:
+        shared = ticked and choices.hierarchical(data) and not choices.is_fixed(model, name)
+        return {("formula", model.name, name): "1"} if shared else {}
+    columns = [
+        factor.column for factor in choices.possible_conditions(data) if factor.term in terms
+    ]
+    for some in (c for count in range(4) for c in combinations(columns, count) if ticked):
+        ticks: dict[Control, str] = {("condition", column): "on" for column in some}
+        ticks |= {("varies", model.name, name, column): "on" for column in some}
+        if terms == Choices({**choices.values, **ticks}).ticked_terms(data, model, name) != "1":
+            return ticks
+    return {("formula", model.name, name): terms}

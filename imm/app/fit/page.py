@@ -14,7 +14,7 @@ from imm.app.browser.files import download
 from imm.app.browser.page import Page
 from imm.app.browser.shell import Shell
 from imm.app.browser.worker import Watch, WorkerError
-from imm.app.fit import requests
+from imm.app.fit import opening, project, requests
 from imm.app.fit import state as change
 from imm.app.fit.catch_up import CatchUp
 from imm.app.fit.records import Example, Files, Outcome, files_name
@@ -24,6 +24,7 @@ from imm.app.fit.view import view
 from imm.app.handoffs import TrialFile
 from imm.app.html import Node
 from imm.data.limits import check_size
+from imm.data.project_file import SUFFIX
 from imm.design.analysis import Analysis
 from imm.errors import InputError
 from imm.progress import with_time_left
@@ -40,11 +41,14 @@ class FitPage(Page[FitState]):
         self._watch: Watch | None = None
         self._catch_up = CatchUp(self, self._remote)
         self._one_reading_at_a_time = asyncio.Lock()
+        self._one_run_at_a_time = asyncio.Lock()
+        self._is_restored = False  # until then, storing would overwrite the earlier work
         when("change", self.root)(self._files_picked)
         for event in ("dragover", "dragleave", "drop"):
             when(event, window)(self._dragged)
         # A toggle does not bubble.
         self.root.addEventListener("toggle", create_proxy(self._toggled), True)
+        self._open("this tab's work", None)
         self.spawn(self._warm_up())
 
     def view(self) -> Node:
@@ -54,9 +58,17 @@ class FitPage(Page[FitState]):
         self._catch_up.start()
 
     def has_unsaved_work(self) -> bool:
-        return self.state.has_unsaved_work
+        unkept = self.name in self.shell.storage.refused
+        return self.state.run is not None or (unkept and self.state.has_unsaved_work)
+
+    def set(self, state: FitState) -> None:
+        before = self.state
+        super().set(state)
+        if self._is_restored and project.differs(before, state):
+            self.shell.storage.keep(self.name, project.to_store(state))
 
     def opened(self, gift: object) -> None:
+        self._take_dropped()
         if isinstance(gift, TrialFile):
             self._open(gift.name, self._read(((gift.name, gift.content),), gift.options))
 
@@ -78,8 +90,10 @@ class FitPage(Page[FitState]):
                 self._set_and_focus(state, value, scroll=True)
             case "download-data" if state.loaded:
                 download(*state.loaded.files[0])
+            case "save-project":
+                self._attempt(self._save_project())
             case "fit" if not state.run:
-                self.spawn(self._fit())
+                self.spawn(self._fit(state))
             case "cancel" if self._watch:
                 self._watch.cancelled = True
             case "retry":
@@ -96,7 +110,7 @@ class FitPage(Page[FitState]):
         state = self.state
         match action:
             case "save":
-                download(f"{fit.analysis.model}-fit.json", fit.saved)
+                download(state.stem(fit) + opening.SAVED_FIT, fit.saved)
                 self.set(change.mark_saved(state, fit.key))
             case "download-table":
                 self._attempt(self._download_table(fit, value))
@@ -117,7 +131,7 @@ class FitPage(Page[FitState]):
 
     def _set_and_focus(self, state: FitState, element: str, scroll: bool = False) -> None:
         """The pressed button may be gone, and the keyboard needs somewhere to go on from."""
-        self.state = state
+        self.set(state)
         self.render()
         if self.shell.current is self and not document.activeElement.matches("[type=text]"):
             target = document.getElementById(element)
@@ -150,21 +164,28 @@ class FitPage(Page[FitState]):
 
     def _dragged(self, event: Any) -> None:
         if self.shell.current is self and event.dataTransfer.types.includes("Files"):
-            event.preventDefault()
             self.root.classList.toggle("dragging", event.type == "dragover")
-            if event.type == "drop":
-                self._receive(list(event.dataTransfer.files))
+            self._take_dropped()
+
+    def _take_dropped(self) -> None:
+        """The loader collects them, since it listens from the start."""
+        for files in window.immDropped.splice(0):
+            self._receive(list(files))
 
     def _receive(self, picked: list[Any]) -> None:
         if picked:
             self._open(files_name([file.name for file in picked]), self._load_files(picked))
 
-    def _open(self, what: str, work: Coroutine[Any, Any, None]) -> None:
+    def _open(self, what: str, work: Coroutine[Any, Any, None] | None) -> None:
+        """What the tab stored comes first, and is tried again if the worker failed to start."""
+
         async def in_turn() -> None:
             async with self._one_reading_at_a_time:
                 self.set(change.start_reading(self.state, f"Reading {what}…"))
                 try:
-                    await work
+                    await self._restore()
+                    if work:
+                        await work
                 except (InputError, WorkerError) as error:
                     refused = change.refuse_files(self.state, f"Could not open {what}. {error}")
                     self._set_and_focus(refused, "fit-data")
@@ -173,28 +194,39 @@ class FitPage(Page[FitState]):
 
         self.spawn(in_turn())
 
+    async def _restore(self) -> None:
+        if self._is_restored:
+            return
+        try:
+            if parts := await self.shell.storage.kept(self.name):
+                opened = await opening.stored(self._remote, parts)
+                self.set(opening.receive(self.state, opened))
+        except InputError as error:
+            self.set(replace(self.state, data_error=f"Could not restore this tab's work. {error}"))
+        self._is_restored = True
+
     async def _load_files(self, picked: list[Any]) -> None:
         check_size(sum(file.size for file in picked))
         try:
             files = [(file.name, (await file.arrayBuffer()).to_bytes()) for file in picked]
         except JsException:
             raise InputError("Choose files, not a folder, and check that they exist.") from None
-        saved = [content for name, content in files if name.lower().endswith(".json")]
-        if trials := tuple(file for file in files if not file[0].lower().endswith(".json")):
-            await self._read(trials, {})
-        for content in saved:
-            fit = await self._remote.reopen(content)
-            self.state = change.receive_saved_fit(self.state, fit)
-        if saved and not self.state.pending:
-            self._set_and_focus(self.state, "fit-results", scroll=True)
+        opened = await opening.dropped(self._remote, tuple(files))
+        state = opening.receive(self.state, opened)
+        if opened.fits and not state.pending:
+            self._set_and_focus(state, "fit-results", scroll=True)
+        elif state.in_form:
+            self._set_and_focus(state, "fit-pending" if state.pending else "fit-report")
+        await self._remote.release(state)
 
     async def _load_example(self, name: str) -> None:
         example, files = await self._remote.call("example", name)
         await self._read(files, {}, example)
         if example.analysis:
             self.set(change.start_tutorial(self.state, example.analysis))
-            if not self.state.run:
-                self.spawn(self._fit(follow=False))
+            if self.state.run:
+                self.shell.announce("The tutorial starts when the running fit has ended.")
+            self.spawn(self._fit(self.state, follow=False))
 
     async def _read_again(self, action: str) -> None:
         if upload := self.state.in_form:
@@ -212,11 +244,15 @@ class FitPage(Page[FitState]):
 
     # Fits
 
-    async def _fit(self, follow: bool = True) -> None:
-        """Run each ticked model on the data and settings as they are now."""
-        asked, (analyses, _) = self.state, self.state.plan()
+    async def _fit(self, asked: FitState, follow: bool = True) -> None:
+        """Run each model that is ticked in `asked` on its data, once no other fit is running."""
+        async with self._one_run_at_a_time:
+            await self._fit_each(asked, follow)
+
+    async def _fit_each(self, asked: FitState, follow: bool) -> None:
+        analyses, _ = asked.plan()
         self._catch_up.note_fit()
-        self.set(replace(asked, run=Running("Fitting"), run_errors=(), run_notes=()))
+        self.set(replace(self.state, run=Running("Fitting"), run_errors=(), run_notes=()))
         if follow:
             self._set_and_focus(self.state, "fit-run")
         try:
@@ -260,9 +296,12 @@ class FitPage(Page[FitState]):
 
     async def _download_table(self, fit: Outcome, name: str) -> None:
         content = await self._remote.ask(self.state, requests.csv(self.state, fit, name))
-        download(
-            f"{name}.csv" if name == "comparison" else f"{fit.analysis.model}-{name}.csv", content
-        )
+        stem = self.state.project_stem if name == "comparison" else self.state.stem(fit)
+        download(f"{stem}-{name}.csv", content)
+
+    async def _save_project(self) -> None:
+        download(self.state.project_stem + SUFFIX, project.as_project(self.state).to_bytes())
+        self.set(replace(self.state, unsaved=frozenset()))
 
     async def _download_figure(self, canvas: str, kind: str) -> None:
         request = requests.pictures(self.state)[canvas]

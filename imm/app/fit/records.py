@@ -104,6 +104,7 @@ class Outcome:
     conditions: tuple[str, ...]
     saved: bytes
     trials_keys: frozenset[str] = frozenset()  # for a fit of 0.1.0, the loaded trials that are its
+    name: str = ""  # the user's
 
 
 class Request(NamedTuple):

@@ -114,7 +114,7 @@ def picture_name(state: FitState, request: Request) -> str:
     """For a downloaded file."""
     if request.task != "picture":
         return request.task.removesuffix("_picture")
-    subject = state.fit.analysis.model if request.fits and state.fit else "data"
+    subject = state.stem(state.fit) if request.fits and state.fit else "data"
     return f"{subject}-{request.arguments[0]}"
 
 

@@ -5,7 +5,7 @@ from imm.app.fit.pieces import answered, fold, table
 from imm.app.fit.records import Outcome
 from imm.app.fit.state import FitState, same_analysis
 from imm.app.html import Child, Node, h
-from imm.app.widgets import button, code_block, message, switch
+from imm.app.widgets import button, code_block, field, message, switch
 from imm.models.registry import OwnName, model_named
 from imm.results.tables.table import Table
 
@@ -128,6 +128,9 @@ def _keep(state: FitState, fit: Outcome) -> Node:
     return h(
         "div.stack",
         h("h3", "Keep it"),
+        field(
+            "Name of this fit", "fit-name", fit.name, placeholder=fit.analysis.model, maxlength=60
+        ),
         h(
             "div.row",
             button("Save fit", "save", kind="primary"),

@@ -9,6 +9,7 @@ from imm.app.fit.choices import Choices
 from imm.app.fit.mapping import typed_options
 from imm.app.fit.records import Dataset, Failure, Outcome, Request, Upload
 from imm.data.options import Question
+from imm.data.project_file import file_name, told_apart
 from imm.design.analysis import Analysis
 from imm.errors import InputError
 from imm.models.registry import OwnName, model_named
@@ -42,6 +43,7 @@ class FitState:
     fits: tuple[Outcome, ...] = ()
     shown: str = ""
     unsaved: frozenset[str] = frozenset()
+    project_name: str = ""
 
     answers: Mapping[Request, Any] = field(default_factory=dict)  # the worker's
     picks: Mapping[str, str] = field(default_factory=dict)  # plot, group, page of a table
@@ -79,14 +81,20 @@ class FitState:
 
     def labels(self) -> dict[str, str]:
         """A short name for each fit, by its key."""
-        labels: dict[str, str] = {}
         names = [
-            f.analysis.model + ", Bayesian" * (f.analysis.method == "bayes") for f in self.fits
+            f.name.strip() or f.analysis.model + ", Bayesian" * (f.analysis.method == "bayes")
+            for f in self.fits
         ]
-        for index, (fit, name) in enumerate(zip(self.fits, names, strict=True)):
-            number = f" ({names[: index + 1].count(name)})" * (names.count(name) > 1)
-            labels[fit.key] = name + number + ", incomplete" * fit.incomplete
-        return labels
+        named = zip(self.fits, told_apart(names), strict=True)
+        return {fit.key: name + ", incomplete" * fit.incomplete for fit, name in named}
+
+    def stem(self, fit: Outcome) -> str:
+        """How the names of a fit's downloads start."""
+        return file_name(self.labels().get(fit.key, fit.analysis.model))
+
+    @property
+    def project_stem(self) -> str:
+        return file_name(self.project_name.strip() or "project")
 
     def rivals(self, fit: Outcome) -> tuple[Outcome, ...]:
         """This fit, and those that it can be ranked against."""
@@ -203,6 +211,11 @@ def edit(state: FitState, name: str, value: str) -> FitState:
         return replace(state, picks={**state.picks, rest: value})
     if name == "choice":
         return replace(state, choice=int(value))
+    if name == "project-name":
+        return replace(state, project_name=value)
+    if name == "fit-name":
+        fits = (replace(fit, name=value) if fit is state.fit else fit for fit in state.fits)
+        return replace(state, fits=tuple(fits))
     if name == "shown":
         return replace(state, shown=value)
     return replace(state, choices=state.choices.edit(name, value), run_errors=(), run_notes=())
@@ -233,7 +246,7 @@ def receive_fit(state: FitState, fit: Outcome, seconds: float = 0) -> FitState:
         return same and (old.incomplete or not fit.incomplete)
 
     for old in filter(is_superseded, state.fits):
-        state = remove_fit(state, old.key)
+        state, fit = remove_fit(state, old.key), replace(fit, name=fit.name or old.name)
     unsaved = state.unsaved | {fit.key} if seconds >= LONG_FIT_SECONDS else state.unsaved
     return replace(state, fits=(*state.fits, fit), shown=fit.key, unsaved=unsaved)
 
@@ -256,7 +269,8 @@ def note_cancelled(state: FitState, kept: Outcome | None) -> FitState:
 
 def same_analysis(one: Analysis, other: Analysis) -> bool:
     def plain(analysis: Analysis) -> Analysis:
-        formulas, fix = tuple(sorted(analysis.formulas)), tuple(sorted(analysis.fix))
+        usual = {f"{p.name} ~ 1" for p in model_named(analysis.model).parameters if p.fixed is None}
+        formulas, fix = tuple(sorted({*analysis.formulas} - usual)), tuple(sorted(analysis.fix))
         # The page has no control for ignoring participants, so it could never restore that.
         by = tuple(sorted(analysis.by))
         return replace(analysis, formulas=formulas, fix=fix, by=by, ignore_participants=False)
