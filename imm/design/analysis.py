@@ -19,6 +19,7 @@ class Analysis:
     priors: Mapping[str, str] = field(default_factory=dict, hash=False)
     max_draws: int = 10_000  # of each chain
     ignore_participants: bool = False  # treat pooled trials as one person's
+    similarity: tuple[tuple[float, float], ...] = ()  # measured: (degrees, similarity)
 
     @classmethod
     def of(cls, other: "Analysis") -> Self:

@@ -21,6 +21,7 @@ from imm.design.model_matrix import (
     model_matrix,
 )
 from imm.design.sensitivity import Probes, Sensitivity, weight_parameters
+from imm.design.set_size_power import absorbed_cells
 from imm.design.settings import Settings
 from imm.design.values import CellValues, Status
 from imm.errors import InputError
@@ -65,6 +66,7 @@ class Design:
         self._confounded: dict[str, list[str]] = {}
         self._ridges: dict[str, Floats] = {}
         self._spare = self._settle_weights()
+        self._settle_powers(trials)
         matrices = {name: self._estimable(name) for name in settings.free}
         self.matrices = {name: matrix for name, matrix in matrices.items() if matrix.names}
         self.coefficients = [f"b_{p}_{n}" for p, m in self.matrices.items() for n in m.names]
@@ -190,6 +192,22 @@ class Design:
         for name, ridge in self._ridges.items():
             self._unknown[self._row(name)] |= ridge.any(axis=1)
         return found.spare
+
+    def _settle_powers(self, trials: Trials) -> None:
+        """Hold a power of the set size at 0 where the value that it scales can take its part."""
+        for power in map(self.model.parameter, self.settings.free):
+            if power.set_size_power_of:
+                own, base = map(self._free_matrix, (power.name, power.set_size_power_of))
+                idle = absorbed_cells(power, own, base, self.of_trial, trials.displays.set_size)
+                self.held[self._row(power.name), idle] = 0
+                self._unknown[self._row(power.name)] |= idle
+                self._absorbed += [power.name] * bool(idle[self._probes.has_others].any())
+
+    def _free_matrix(self, name: str) -> Floats:
+        if name not in self.settings.free:
+            return np.zeros((self.count, 1))
+        estimated = np.isnan(self.held[self._row(name), :, None])
+        return np.asarray(self.matrix(self.settings.free[name].terms).matrix * estimated)
 
     def _drop_swaps(self) -> None:
         """Where set size 1 has a line of its own, that gives the shares after rescaling."""

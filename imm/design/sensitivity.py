@@ -98,6 +98,8 @@ class Sensitivity:
         """At a point with no coincidences, where the rank is the one that holds almost always."""
         bases, rng = list(self._bases.values()), np.random.default_rng(0)
         point = np.array([basis @ rng.uniform(-0.7, 0.7, basis.shape[1]) for basis in bases])
+        # A probability for each non-target must be small, or together they would pass 1.
+        point -= np.array([[2.0 * (model.parameter(name).link == "logit")] for name in self._bases])
         steps = _STEP * np.eye(len(bases))[..., None]
         held = held.copy()
         for row, parameter in enumerate(model.parameters):

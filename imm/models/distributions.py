@@ -31,6 +31,10 @@ _ARGUMENTS = {
     "past its set size.",
     "dist": "Each item's distance from the cue, laid out as `mu`. The target's is 0.",
     "set_size": "The number of items: one number, or one per trial.",
+    "non_targets": "For `swap`: the other items' colours in radians, of one trial, or a row per "
+    "trial with NaN past its set size. They settle the set size.",
+    "similarity": "A measured function in place of `kappa`: pairs of a distance, in degrees from "
+    "0 to 180, and a similarity.",
     "log": "Whether to return the log of the density.",
     "version": '"full", "abc" (which ignores `s` and `dist`) or "bsc" (which ignores `a`).',
     "rng": "A seed or a numpy Generator. By default each call gives new draws.",
@@ -77,7 +81,7 @@ True (200,)""",
 def documented(model: type[Model]) -> Callable[[Function], Function]:
     """Add the arguments, the result and an example to a d* or r* function's summary line."""
     texts = _ARGUMENTS | {p.name: f"{p.help} A number, or one per trial." for p in model.parameters}
-    if not (model.uses_colours or model.uses_times):
+    if not (model.uses_colours or model.uses_times or model.lists_items):
         texts["mu"] = "The target's colour, in radians. A number, or one per trial."
 
     def document(function: Function) -> Function:
@@ -104,12 +108,13 @@ def error_density(
     mu: ArrayLike = 0,
     dist: ArrayLike | None = None,
     set_size: ArrayLike = 1,
+    non_targets: ArrayLike | None = None,
     **values: ArrayLike,
 ) -> Floats:
     x = np.asarray(x, dtype=np.float64)
     if x.size == 1:
         x = x + np.zeros(max(map(np.shape, (set_size, *values.values())), key=np.prod))
-    displays, target = _scene(model, x.size, values, mu, dist, set_size)
+    displays, target = _scene(model, x.size, values, mu, dist, set_size, non_targets)
     if not x.size:
         return x
     known = np.isfinite(x.ravel())
@@ -155,9 +160,10 @@ def random_trials(
     mu: ArrayLike = 0,
     dist: ArrayLike | None = None,
     set_size: ArrayLike = 1,
+    non_targets: ArrayLike | None = None,
     **values: ArrayLike,
 ) -> tuple[Floats, Floats]:
-    displays, target = _scene(model, n, values, mu, dist, set_size)
+    displays, target = _scene(model, n, values, mu, dist, set_size, non_targets)
     responses = model.simulate(values, displays, np.random.default_rng(rng))
     return np.asarray(responses.rt), wrap(responses.error + target)
 
@@ -190,6 +196,14 @@ def displays_of(
     return displays.take(rows), colours[rows, 0]
 
 
+def _joined(target: Floats, non_targets: ArrayLike) -> Floats:
+    others = np.atleast_2d(np.asarray(non_targets, dtype=np.float64))
+    rows = max(len(target), len(others))
+    if others.ndim > 2 or {len(target), len(others)} - {1, rows}:
+        raise InputError("non_targets must list one trial's colours, or have a row for each trial.")
+    return np.hstack([np.broadcast_to(each, (rows, each.shape[1])) for each in (target, others)])
+
+
 def _scene(
     model: Model,
     count: int,
@@ -197,19 +211,25 @@ def _scene(
     mu: ArrayLike,
     dist: ArrayLike | None,
     n: ArrayLike = 1,
+    non_targets: ArrayLike | None = None,
 ) -> tuple[Displays, Floats]:
     if not isinstance(count, int | np.integer) or count < 0:
         raise InputError("n must be a whole number of trials, from 0 up.")
+    lists_items = model.uses_colours or model.lists_items
     if model.uses_times:
         n = np.isfinite(np.atleast_1d(np.asarray(mu, dtype=np.float64))).sum(axis=-1)
-    elif not model.uses_colours:  # mu is the target's colour alone
+    elif not lists_items:  # mu is the target's colour alone
         mu = np.asarray(mu, dtype=np.float64).reshape(-1, 1)
+        if non_targets is not None:
+            mu, lists_items = _joined(mu, non_targets), True
     model.check(values)
     for label, value in {**values, "set_size": n}.items():
         if np.shape(value) not in ((), (1,), (count,)):
             raise InputError(f"{label} must be one number, or one for each of {count} trials.")
+    if np.any(values.get("swap", 0)) and not lists_items:
+        raise InputError("swap needs the colours of the other items. Give non_targets.")
     displays, target = displays_of(count, mu, dist if model.uses_distances else None)
-    if model.uses_colours:
+    if lists_items:
         return displays, target
     sizes = np.broadcast_to(np.asarray(n, dtype=np.float64), count)
     if not np.all((sizes >= 1) & (sizes <= 1e6) & (sizes == np.floor(sizes))):

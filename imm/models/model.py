@@ -17,6 +17,7 @@ from imm.models.likelihood import CellIndex, Likelihood
 from imm.models.numerical import Density, NumericalLikelihood
 from imm.models.observations import Displays, Responses
 from imm.models.parameter import Parameter
+from imm.models.similarity import Points
 
 Values: TypeAlias = Mapping[str, ArrayLike]  # natural scale: a number, or one for each trial
 
@@ -30,7 +31,7 @@ class Components:
 
     weights: Floats  # each row adds up to 1; 0 past the set size
     centres: Floats
-    kappas: Floats  # 0 for guessing
+    kappas: Floats  # 0 for guessing; else what tells `Model.log_peak` which peak is meant
     items: Ints  # of each column: TARGET, a non-target counted from 1, or GUESS
     drifts: Floats | None = None
 
@@ -78,6 +79,7 @@ class Model(ABC):
     uses_colours = False  # of the non-targets
     uses_distances = False
     uses_set_size = False
+    lists_items = False  # whether `mu` of its d* and r* does so, though it may use no colours
     uses_times = False
     family = "Other"  # the heading under which lists of models put it
     bmm: InBmm | None = None
@@ -116,7 +118,8 @@ class Model(ABC):
         given = {name: np.asarray(value, dtype=np.float64) for name, value in values.items()}
         for name, value in given.items():
             low, high = (min(max(end, -LARGEST), LARGEST) for end in self.parameter(name).valid)
-            if not ((value >= low) & (value <= high)).all():
+            is_off = value == self.parameter(name).fixed  # which may be at infinity
+            if not ((value >= low) & (value <= high) | is_off).all():
                 raise InputError(f"{name} must be a number from {low:g} to {high:g}.")
         shares = [name for name in given if self.parameter(name).link == "share"]
         if shares and np.any(sum(given[name] for name in shares) > 1 + 1e-12):
@@ -168,6 +171,10 @@ class Model(ABC):
     def swamped(self, typical: Mapping[str, Floats]) -> Flags:
         """Whether each group's values show more stray trials than the model can take."""
         return np.zeros(len(typical[self.names[0]]), dtype=np.bool_)
+
+    def with_similarity(self, points: Points) -> "Model":
+        """This model with a similarity function that the user measured."""
+        raise InputError(f"{self.name} has no similarity function. Leave it out, or fit tcc.")
 
     def kinks(self, set_sizes: Ints) -> dict[str, Floats]:
         """For each parameter, the rising values at which the likelihood has a corner."""

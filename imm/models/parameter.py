@@ -61,6 +61,9 @@ class Parameter:
         The explorer's sentence on its present value. By default the share of errors within ±20°.
     absorbed : str, optional
         The note for a fit that holds it at set size 1, where other parameters take its part.
+    set_size_power_of : str, optional
+        For a power of the set size: the parameter that it scales. Where the trials cannot tell the
+        two apart, a fit holds the power at 0.
     replaced_by : str, optional
         For the default share of stray trials: the parameter of the user's own rule for them.
     example : float, optional
@@ -94,6 +97,7 @@ class Parameter:
     per_distance: bool = False
     live: Callable[[Live], str] = near_errors
     absorbed: str = ""
+    set_size_power_of: str = ""
     replaced_by: str = ""
     example: float | None = None
     plausible: tuple[float, float] | None = None
@@ -111,7 +115,7 @@ class Parameter:
         else:
             usual, prior = (1e-8, 1 - 1e-8), "logistic(0, 1)"
         low, high = usual if self.bounds is _USUAL else map(float, self.bounds)
-        is_off = start == 0 and (self.fixed == 0 or self.nuisance)
+        is_off = start in (0, math.inf) and (self.fixed == start or self.nuisance)
         if not (least < low < high < most and (low <= start <= high or is_off)):
             raise InputError(
                 f"With the {self.link} link, {self.name} needs a start within its bounds, and "

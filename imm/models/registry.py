@@ -14,6 +14,9 @@ from imm.models.mixtures.mixture2p import *  # noqa: F403
 from imm.models.mixtures.mixture3p import *  # noqa: F403
 from imm.models.resources.sdm import *  # noqa: F403
 from imm.models.resources.slots import *  # noqa: F403
+from imm.models.resources.variable_precision import *  # noqa: F403
+from imm.models.resources.neural_resource import *  # noqa: F403
+from imm.models.resources.tcc import *  # noqa: F403
 from imm.models.diffusion.cdm import *  # noqa: F403
 from imm.models.diffusion.cdm_mixture import *  # noqa: F403
 from imm.models.diffusion.imm_cdm import *  # noqa: F403

@@ -16,7 +16,6 @@ DISPLAYS = Displays(
     np.array([[np.nan] * 3, [2.0, np.nan, np.nan], [1.0, -2.2, 3.0]]),
     np.array([[np.nan] * 3, [0.4, np.nan, np.nan], [0.3, 1.0, 2.5]]),
 )
-ANGLES = (np.arange(192) + 0.5) / 192 * 2 * np.pi - np.pi
 TIME_EDGES = np.geomspace(0.005, 30, 241)
 
 pytestmark = pytest.mark.parametrize("model", imm.MODELS.values(), ids=imm.MODELS)
@@ -26,15 +25,18 @@ def masses(model, display):
     """The probability of each (time, angle) bin, by the midpoint rule in angle and log time."""
     middles = np.sqrt(TIME_EDGES[1:] * TIME_EDGES[:-1]) if model.uses_times else np.ones(1)
     widths = middles * np.diff(np.log(TIME_EDGES)) if model.uses_times else middles
-    time, angle = (grid.ravel() for grid in np.meshgrid(middles, ANGLES, indexing="ij"))
+    count = 192 if model.uses_times else 720  # whole steps between tcc's corners, so exact for it
+    angles = (np.arange(count) + 0.5) / count * 2 * np.pi - np.pi
+    time, angle = (grid.ravel() for grid in np.meshgrid(middles, angles, indexing="ij"))
     responses = Responses(angle, time + truth(model)["ndt"] if model.uses_times else None)
     logs = model.log_density(truth(model), DISPLAYS.take(np.full(len(angle), display)), responses)
-    return np.exp(logs).reshape(len(middles), -1) * widths[:, None] * 2 * np.pi / len(ANGLES)
+    return np.exp(logs).reshape(len(middles), -1) * widths[:, None] * 2 * np.pi / count
 
 
 @pytest.mark.parametrize("display", range(3))
 def test_the_density_integrates_to_one(model, display):
-    assert masses(model, display).sum() == pytest.approx(1, abs=1e-8)
+    accuracy = 1e-5 if model.name == "neural_resource" else 1e-8  # it is read from a table
+    assert masses(model, display).sum() == pytest.approx(1, abs=accuracy)
 
 
 @pytest.mark.parametrize("display", range(3))
@@ -43,7 +45,8 @@ def test_the_simulator_matches_the_density(model, display):
     displays = DISPLAYS.take(np.full(count, display))
     sample = model.simulate(truth(model), displays, np.random.default_rng(display))
     expected = masses(model, display)
-    expected = count * expected.reshape(-1, min(len(expected), 12), 24, 8).sum(axis=(1, 3)).ravel()
+    expected = count * expected.reshape(len(expected), 24, -1).sum(axis=2)
+    expected = expected.reshape(-1, min(len(expected), 12), 24).sum(axis=1).ravel()
     times, edges = np.ones(count), [0, 2]
     if model.uses_times:
         times, edges = sample.rt - truth(model)["ndt"], TIME_EDGES[::12]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 
 import imm
-from imm.app.explore.state import Setting
+from imm.app.explore.state import Setting, resting_value
 from imm.export import bmm_names
 from imm.models.parameter import BIAS
 
@@ -64,19 +64,22 @@ result = imm.fit(trials, "{name}"{bias})"""
 
 def _python_trial(setting: Setting, trials: int) -> str:
     name, model, display = setting.model_name, setting.model, setting.display
-    swaps = model.uses_colours or any(
-        setting.values[p.name] for p in model.parameters if p.is_swap_share
+    swaps = (
+        model.uses_colours
+        or model.lists_items
+        or any(setting.values[p.name] for p in model.parameters if p.is_swap_share)
     )
     offered = {
         "mu": _listed(display.colours) if swaps else None,
         "dist": _listed(display.distances()) if model.uses_distances else None,
+        "non_targets": _listed(display.colours[1:]) if setting.values.get("swap") else None,
         "set_size": str(display.set_size),
     }
     listed = [f"{key}={text}," for key, text in offered.items() if text and key in _arguments(name)]
     numbers = (
         f"{p.name}={_exact(value)},"
         for p, value in zip(model.parameters, setting.numbers, strict=True)
-        if p.name in _arguments(name) and (p.slider or value)
+        if p.name in _arguments(name) and (p.slider or value != resting_value(p))
     )
     arguments = textwrap.indent("\n".join([*listed, " ".join(numbers)]), "    ")
     at, drawn = ("1.0, x", "rt, errors") if model.uses_times else ("x", "errors")

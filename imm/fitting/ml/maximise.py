@@ -66,7 +66,10 @@ def ml_steps(trials: Trials, settings: Settings, executor: Executor | None = Non
 def _tasks(trials: Trials, settings: Settings, parts: list[tuple[Cell, Ints]]) -> Iterator[Task]:
     """Groups with the same cells share a design, and so can share numpy calls."""
     cell = combinations(trials.table, settings.columns)[0]
-    kind = 2 * cell + (trials.displays.set_size > 1)
+    # What is estimable depends on which cells have non-targets, and for a power on the set sizes.
+    powers = any(p.set_size_power_of for p in settings.definition.parameters)
+    size = trials.displays.set_size if powers else np.minimum(trials.displays.set_size, 2)
+    kind = cell.astype(np.int64) << 20 | size
     person = person_of(trials)
     alike: dict[tuple[bytes, bytes], list[int]] = {}
     for place, (_, rows) in enumerate(parts):

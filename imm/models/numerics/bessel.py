@@ -1,10 +1,13 @@
 """The Bessel functions of the von Mises density, in numpy alone and without overflow."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
 from imm.circular import TAU, sd_from_resultant
+from imm.models.numerics.piecewise import Axis, Piecewise
 
 # Up to here the midpoint rule is exact to rounding; past it the asymptotic series is.
 _SWITCH = 30.0
@@ -36,3 +39,21 @@ def scaled_i0_and_ratio(kappa: ArrayLike) -> tuple[Floats, Floats]:
 def sd_from_kappa(kappa: ArrayLike) -> Floats:
     """The circular standard deviation of a von Mises distribution, in radians."""
     return sd_from_resultant(scaled_i0_and_ratio(kappa)[1])
+
+
+@cache
+def _pieces() -> Piecewise:
+    """log(exp(-κ) I0(κ) / sqrt(q)) is smooth in q = 1 / (1 + κ), from end to end."""
+
+    def smooth(q: Floats) -> Floats:
+        q = np.maximum(q, 1e-30)
+        return np.log(scaled_i0_and_ratio(1 / q - 1)[0] / np.sqrt(q))
+
+    return Piecewise(smooth, Axis(0, 1, 1024))
+
+
+def log_scaled_i0(kappa: Floats) -> tuple[Floats, Floats]:
+    """log(exp(-κ) I0(κ)) and its derivative, from a table: quick on large arrays, to 1e-11."""
+    q = 1 / (1 + kappa)
+    value, derivative = _pieces()(q)
+    return value + 0.5 * np.log(q), q * (-0.5 - q * derivative)

@@ -15,11 +15,15 @@ from imm.circular import TAU, wrap
 from imm.models.bmm import InBmm, same
 from imm.models.distributions import Seed, documented, error_density, random_errors
 from imm.models.likelihood import CellIndex, Likelihood, Strata
-from imm.models.model import TARGET, Components, Model, Values
+from imm.models.mixtures.weights import Arrays
+from imm.models.model import TARGET, Components, Values
 from imm.models.numerics.bessel import scaled_i0_and_ratio
 from imm.models.numerics.peaks import Offsets, turn_by
 from imm.models.observations import Displays, Responses
 from imm.models.parameter import BIAS, KAPPA, Parameter
+from imm.models.resources.optional_swaps import HIDDEN_SWAP, OptionalSwaps
+from imm.models.resources.peak_likelihood import Differentiated
+from imm.models.resources.swaps import reported_colours, with_swaps
 from imm.models.starts import mean_direction
 
 __all__ = ["Sdm", "dsdm", "rsdm"]
@@ -29,13 +33,15 @@ _NEGLIGIBLE = 36.0  # e^-36 is lost in rounding
 _AT_ONCE = 2048  # cells in one quadrature, to bound its memory
 
 
-class Sdm(Model):
+class Sdm(OptionalSwaps):
     name = "sdm"
     title = "Signal discrimination model"
     summary = "Every colour on the wheel gets a noisy signal, and the strongest is reported."
     source = "Oberauer (2023)"
     family = "Resources"
-    bmm = InBmm("sdm", same("c", "kappa"), bias="mu", non_targets=False, distributional=True)
+    bmm = InBmm(
+        "sdm", same("c", "kappa"), bias="mu", non_targets=False, distributional=True, held=("swap",)
+    )
     von_mises = False
     parameters = (
         Parameter(
@@ -60,6 +66,7 @@ class Sdm(Model):
             sharpens=8.0,  # the height multiplies it
             concentration=False,  # the width depends on c too
         ),
+        HIDDEN_SWAP,
         BIAS,
     )
 
@@ -67,7 +74,8 @@ class Sdm(Model):
         v = self.complete(values)
         weights, centres, kappas = np.ones((3, len(displays), 1))
         centres[:, 0], kappas[:, 0] = v["bias"], v["kappa"]
-        return Components(weights, centres, kappas, np.array([TARGET]))
+        parts = Components(weights, centres, kappas, np.array([TARGET]))
+        return with_swaps(parts, v["swap"], displays)
 
     def log_peak(self, offset: Floats, kappa: ArrayLike, values: Values) -> Floats:
         return _height(values["c"], kappa) * np.expm1(super().log_peak(offset, kappa, values))
@@ -83,9 +91,23 @@ class Sdm(Model):
         height, kappa = (np.broadcast_to(x, peaked.shape)[peaked] for x in (height, kappa))
         concentration = np.zeros(len(displays))
         concentration[peaked] = _draw_concentration(height, kappa, rng)
-        return Responses(wrap(v["bias"] + rng.vonmises(0.0, concentration)))
+        errors = v["bias"] + rng.vonmises(0.0, concentration)
+        return Responses(wrap(errors + reported_colours(v["swap"], displays, rng)))
 
-    def likelihood(self, displays: Displays, responses: Responses, cells: CellIndex) -> Likelihood:
+    def peak(self, v: Arrays, n: Floats, offsets: Floats) -> Differentiated:
+        height, kappa = _height(v["c"], v["kappa"])[:, None], v["kappa"][:, None]
+        area, expected_dip, expected_width = _means(height[:, 0], kappa[:, 0])[..., None]
+        drop = Offsets(offsets).drop
+        dip = np.expm1(kappa * drop)
+        by_height, by_width = dip - expected_dip / area, (dip + 1) * drop - expected_width / area
+        return height * dip - np.log(TAU * area), {
+            "c": by_height * np.sqrt(kappa / TAU),
+            "kappa": height * (by_width + by_height / (2 * kappa)),
+        }
+
+    def plain_likelihood(
+        self, displays: Displays, responses: Responses, cells: CellIndex
+    ) -> Likelihood:
         return SdmLikelihood(responses, cells)
 
 
@@ -110,7 +132,7 @@ class SdmLikelihood(Likelihood):
 
     @np.errstate(all="ignore")
     def pointwise(self, values: Floats) -> Floats:
-        c, kappa, bias = values[:, self._strata.cell]
+        c, kappa, _, bias = values[:, self._strata.cell]
         height, spread = _height(c, kappa), self._strata.spread
         shape = spread(height) * np.expm1(spread(kappa) * self._drops(bias)[0])
         return self._strata.unsort(shape - spread(np.log(TAU * _means(height, kappa)[0])))
@@ -118,7 +140,7 @@ class SdmLikelihood(Likelihood):
     @np.errstate(all="ignore")
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
         strata = self._strata
-        c, kappa, bias = values[:, strata.cell]
+        c, kappa, _, bias = values[:, strata.cell]
         height = _height(c, kappa)
         area, expected_dip, expected_gradient = _means(height, kappa)
         drop, sine = self._drops(bias)
@@ -130,6 +152,7 @@ class SdmLikelihood(Likelihood):
             height * dips - strata.trials * np.log(TAU * area),
             by_height * np.sqrt(kappa / TAU),
             height * (by_width + by_height / (2 * kappa)),
+            np.zeros_like(c),  # swap
             height * kappa * strata.total(bump * sine),
         ]
         totals = strata.by_cell(np.array(rows))
@@ -191,6 +214,8 @@ def dsdm(
     kappa: ArrayLike = 3.5,
     log: bool = False,
     *,
+    swap: ArrayLike = 0,
+    non_targets: ArrayLike | None = None,
     bias: ArrayLike = 0,
 ) -> Floats:
     """The density of the signal discrimination model."""
@@ -204,6 +229,8 @@ def rsdm(
     c: ArrayLike = 3,
     kappa: ArrayLike = 3.5,
     *,
+    swap: ArrayLike = 0,
+    non_targets: ArrayLike | None = None,
     bias: ArrayLike = 0,
     rng: Seed = None,
 ) -> Floats:

@@ -7,10 +7,17 @@ from numpy.typing import ArrayLike
 
 from imm.arrays import Floats, Ints
 from imm.models.distributions import Seed, documented, error_density, random_errors
+from imm.models.likelihood import CellIndex, Likelihood
 from imm.models.live import guess_weight
 from imm.models.mixtures.mixture import Mixture
 from imm.models.mixtures.weights import Arrays, Term, Weights
+from imm.models.model import Components, Values
+from imm.models.numerics.precision import von_mises
+from imm.models.observations import Displays, Responses
 from imm.models.parameter import BIAS, KAPPA, Parameter
+from imm.models.resources.optional_swaps import HIDDEN_SWAP, OptionalSwaps
+from imm.models.resources.peak_likelihood import Differentiated
+from imm.models.resources.swaps import with_swaps
 
 __all__ = ["Slots", "SlotsAveraging", "dslots", "dslots_averaging", "rslots", "rslots_averaging"]
 
@@ -29,14 +36,29 @@ K = Parameter(
 )
 
 
-class Slots(Mixture):
+class _Slotted(OptionalSwaps, Mixture):
+    uses_set_size = True
+
+    def components(self, values: Values, displays: Displays) -> Components:
+        swap = self.complete(values)["swap"]
+        return with_swaps(super().components(values, displays), swap, displays)
+
+    def plain_likelihood(
+        self, displays: Displays, responses: Responses, cells: CellIndex
+    ) -> Likelihood:
+        return Mixture.likelihood(self, displays, responses, cells)
+
+    def stored(self, v: Arrays, n: Floats) -> Differentiated:
+        return np.minimum(v["K"] / n, 1), {"K": (v["K"] < n) / n}
+
+
+class Slots(_Slotted):
     name = "slots"
     title = "Slots"
     summary = "Up to K items are held, all with one precision; the others are guessed."
     source = "Zhang & Luck (2008)"
     family = "Resources"
-    parameters = (K, KAPPA, BIAS)
-    uses_set_size = True
+    parameters = (K, KAPPA, HIDDEN_SWAP, BIAS)
     starts = ({"kappa": 3.0}, {"kappa": 30.0})
     far_starts = ({"kappa": 0.5}, {"K": 0.3, "kappa": 200.0})
 
@@ -46,20 +68,29 @@ class Slots(Mixture):
 
     def pull_back(self, v: Arrays, n: Floats, gradient: Weights) -> dict[str, Term]:
         by_capacity = np.where(v["K"] < n, (gradient.target - gradient.guess) / n, 0)
-        return {"K": by_capacity, "kappa": gradient.kappa}
+        return {"K": by_capacity, "kappa": gradient.kappa, "swap": 0.0}
+
+    def peak(self, v: Arrays, n: Floats, offsets: Floats) -> Differentiated:
+        logs, by_kappa = von_mises(v["kappa"][:, None], offsets)
+        return logs, {"kappa": by_kappa}
 
     def kinks(self, set_sizes: Ints) -> dict[str, Floats]:
         return {"K": np.unique(set_sizes).astype(np.float64)}
 
 
-class SlotsAveraging(Mixture):
+class SlotsAveraging(_Slotted):
     name = "slots_averaging"
     title = "Slots plus averaging"
     summary = "Spare slots hold further copies of an item, which make its report more precise."
     source = "Zhang & Luck (2008), in the form of mixtur (Grange & Moore, 2022)"
     family = "Resources"
-    parameters = (K, replace(KAPPA, help="The precision of one slot. Slots add up."), BIAS)
-    uses_set_size = second_peak = True
+    parameters = (
+        K,
+        replace(KAPPA, help="The precision of one slot. Slots add up."),
+        HIDDEN_SWAP,
+        BIAS,
+    )
+    second_peak = True
     far_starts = (*Slots.far_starts, {"K": 0.7, "kappa": 30.0})
 
     def mix(self, v: Arrays, n: Floats) -> Weights:
@@ -77,6 +108,20 @@ class SlotsAveraging(Mixture):
         return {
             "K": (gradient.target - np.where(slots > 0, gradient.second, gradient.guess)) / n,
             "kappa": gradient.kappa * (slots + 1) + gradient.second_kappa * slots,
+            "swap": 0.0,
+        }
+
+    def peak(self, v: Arrays, n: Floats, offsets: Floats) -> Differentiated:
+        """With more items than slots, an item that is stored has one slot."""
+        slots, spare = np.divmod(np.maximum(v["K"] / n, 1)[:, None], 1)
+        counts = np.array([slots, slots + 1])
+        logs, by_kappa = von_mises(counts * v["kappa"][:, None], offsets)
+        ratio = np.exp(np.maximum(logs[1] - logs[0], -300))
+        mass = 1 - spare + spare * ratio
+        by_one = counts * by_kappa
+        return logs[0] + np.log(mass), {
+            "K": (ratio - 1) / mass * ((v["K"] >= n) / n)[:, None],
+            "kappa": ((1 - spare) * by_one[0] + spare * ratio * by_one[1]) / mass,
         }
 
     def kinks(self, set_sizes: Ints) -> dict[str, Floats]:
@@ -92,6 +137,8 @@ def dslots(
     kappa: ArrayLike = 5,
     log: bool = False,
     *,
+    swap: ArrayLike = 0,
+    non_targets: ArrayLike | None = None,
     bias: ArrayLike = 0,
 ) -> Floats:
     """The density of the slots model."""
@@ -105,6 +152,8 @@ def rslots(
     K: ArrayLike = 3,
     kappa: ArrayLike = 5,
     *,
+    swap: ArrayLike = 0,
+    non_targets: ArrayLike | None = None,
     bias: ArrayLike = 0,
     rng: Seed = None,
 ) -> Floats:
@@ -120,6 +169,8 @@ def dslots_averaging(
     kappa: ArrayLike = 5,
     log: bool = False,
     *,
+    swap: ArrayLike = 0,
+    non_targets: ArrayLike | None = None,
     bias: ArrayLike = 0,
 ) -> Floats:
     """The density of the slots-plus-averaging model."""
@@ -133,6 +184,8 @@ def rslots_averaging(
     K: ArrayLike = 3,
     kappa: ArrayLike = 5,
     *,
+    swap: ArrayLike = 0,
+    non_targets: ArrayLike | None = None,
     bias: ArrayLike = 0,
     rng: Seed = None,
 ) -> Floats:
