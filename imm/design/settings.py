@@ -18,6 +18,8 @@ from imm.design.transforms import Basis
 from imm.errors import InputError
 from imm.models.model import Model
 from imm.models.registry import model_named
+from imm.models.resources.swaps import SWAP
+from imm.models.similarity import points_of
 from imm.models.stimulus_bias import BiasTerm, with_bias_terms
 
 METHODS = ("ml", "bayes")
@@ -48,9 +50,12 @@ class Settings(Analysis):
             )
         self._check_scale()
 
-    @property
+    @cached_property
     def definition(self) -> Model:
-        return with_bias_terms(model_named(self.model), self.bias_terms)
+        model = model_named(self.model)
+        if self.similarity:
+            model = model.with_similarity(points_of(self.similarity))
+        return with_bias_terms(model, self.bias_terms)
 
     @cached_property
     def bias_terms(self) -> tuple[BiasTerm, ...]:
@@ -61,6 +66,12 @@ class Settings(Analysis):
                     f"{formula.parameter} is no bias, so it cannot follow the stimulus."
                 )
         return formulas[0].bias_terms if formulas else ()
+
+    @property
+    def swaps(self) -> bool:
+        """Whether the optional swaps are switched on, so that the fit reads the non-targets."""
+        fixed = any(fix.value for fix in self.fixes if fix.parameter == SWAP.name)
+        return fixed or SWAP.name in self.free
 
     @cached_property
     def fixes(self) -> tuple[Fix, ...]:
@@ -123,6 +134,11 @@ class Settings(Analysis):
         """Refuse trials that these settings cannot be fitted to."""
         if reason := why_not(self.definition, trials):
             raise InputError(reason)
+        if self.swaps and self.definition.parameter(SWAP.name).fixed == 0 and lacks_colours(trials):
+            raise InputError(
+                "swap needs the non-targets' colours, which these trials lack. "
+                "Name the file's columns for non_targets, or leave out swap."
+            )
         if self.definition.uses_times and (question := deadline_question(trials)):
             raise question
         for term in self.bias_terms:
@@ -179,6 +195,10 @@ def _check_slopes(formula: Formula, trials: Trials) -> None:
             )
 
 
+def lacks_colours(trials: Trials) -> bool:
+    return bool(trials.displays.colours.shape[1] < trials.displays.set_size.max() - 1)
+
+
 def why_not(model: Model, trials: Trials) -> str | None:
     """What the trials lack for this model, if anything."""
     if not len(trials):
@@ -187,7 +207,7 @@ def why_not(model: Model, trials: Trials) -> str | None:
     others = int(displays.set_size.max()) - 1
     if model.uses_times and trials.responses.rt is None:
         lack = "response times", "rt"
-    elif model.uses_colours and displays.colours.shape[1] < others:
+    elif model.uses_colours and lacks_colours(trials):
         lack = "the non-targets' colours", "non_targets"
     elif model.uses_distances and others and displays.distances is None:
         lack = "the non-targets' distances from the cue", "distances or positions"

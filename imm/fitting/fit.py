@@ -12,6 +12,7 @@ from imm.design.participants import in_force
 from imm.design.settings import Settings
 from imm.errors import InputError
 from imm.models.registry import AnyModel, name_of
+from imm.models.similarity import Similarity, points_of
 from imm.notebook import finish_in_view
 from imm.progress import Steps
 from imm.results.result import Result
@@ -47,6 +48,7 @@ def fit(
     priors: Mapping[str, str] | None = None,
     max_draws: int = Settings.max_draws,
     ignore_participants: bool = False,
+    similarity: Similarity | None = None,
 ) -> Result:
     """Fit a model to trials, by maximum likelihood or by sampling its posterior.
 
@@ -77,6 +79,9 @@ def fit(
         The cap on each chain's draws.
     ignore_participants : bool, default False
         Treat pooled trials as one person's. Intervals are then too narrow for a sample of people.
+    similarity : mapping or rows of pairs, optional
+        For "tcc", a measured function in place of `kappa`: distances in degrees from 0 to 180,
+        each with its similarity, such as {0: 1, 20: 0.5, 60: 0.15, 180: 0}.
 
     Returns
     -------
@@ -110,6 +115,7 @@ def fit(
         priors=dict(priors or {}),
         max_draws=operator.index(max_draws),
         ignore_participants=bool(ignore_participants),
+        similarity=() if similarity is None else points_of(similarity),
     )
     checked = trials if isinstance(trials, Trials) else read(trials)
     return finish_in_view(fit_steps(checked, settings, executor))

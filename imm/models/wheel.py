@@ -39,7 +39,8 @@ def likelihood_on_wheel(
     np.minimum.at(narrowest, cells.of_trial, responses.step / np.maximum(nodes, 2))
     sharpening = np.array([parameter.sharpens for parameter in model.parameters])
     with np.errstate(divide="ignore", invalid="ignore"):
-        return _Blunted(inner, np.nan_to_num(1 / np.outer(sharpening, narrowest**2), nan=np.inf))
+        ceilings = 1 / np.outer(sharpening, narrowest**2)
+    return _Blunted(inner, np.where(np.isnan(ceilings), np.inf, ceilings))
 
 
 def on_wheel_of(observed: Responses, simulated: Responses) -> Responses:

@@ -47,9 +47,8 @@ def used_by(settings: Settings, hashes: TrialHashes) -> dict[str, str]:
     """A hash of each thing that these settings read from the trials, and one of them all."""
     model = settings.definition
     columns = sorted({*settings.named_columns} & {*hashes.trials.table.columns})
-    parts = _parts(
-        hashes, model.uses_colours, model.uses_distances, not settings.ignore_participants, columns
-    )
+    colours = model.uses_colours or settings.swaps
+    parts = _parts(hashes, colours, model.uses_distances, not settings.ignore_participants, columns)
     if settings.bias_terms:
         parts[_CONTEXT] = hashes.context
     together = TOGETHER + ", ".join([RESPONSES, *parts])

@@ -20,6 +20,7 @@ from imm.design.settings import Settings
 from imm.design.values import CellValues
 from imm.errors import InputError
 from imm.models.registry import OwnName
+from imm.models.similarity import points_of
 from imm.results.baselines import evident_baselines
 from imm.results.estimate import WORDS, Estimate, Fit
 from imm.results.marks import Marks
@@ -161,6 +162,7 @@ def _read_settings(saved: Mapping[str, Any], participant: str | None) -> Setting
         },
         # Without this key, a fit that was not made for each participant did not allow for them.
         ignore_participants=_typed(saved.get("ignore_participants", participant is None), bool),
+        similarity=points_of(saved["similarity"]) if saved.get("similarity") else (),
     )
 
 
@@ -245,7 +247,8 @@ def _read_cells(saved: Mapping[str, Any], settings: Settings) -> CellValues:
     for p in settings.definition.parameters:
         usual = 0.0 if p.replaced_by else p.fixed
         absent = None if usual is None else [usual] * count
-        values[p.name] = list(map(_number, _typed(columns.get(p.name, absent), list)))
+        null = math.inf if p.fixed == math.inf else math.nan  # such an option is off at infinity
+        values[p.name] = [_number(x, null) for x in _typed(columns.get(p.name, absent), list)]
     _require(count > 0 and all(len(x) == count for t in (levels, values) for x in t.values()))
     return CellValues(levels, values)
 
