@@ -213,8 +213,8 @@ def _read_fit(saved: Mapping[str, Any], settings: Settings) -> Fit:
         rescaled=_typed(saved.get("rescaled", False), bool),
         cells=_read_cells(saved["cells"], settings),
         converged=_typed(saved["converged"], bool),
-        outliers=None if saved["outliers"] is None else _typed(saved["outliers"], int),
-        people=None if saved.get("people") is None else _typed(saved["people"], int),
+        outliers=None if saved["outliers"] is None else _count(saved["outliers"]),
+        people=None if saved.get("people") is None else _count(saved["people"]),
         warnings=_texts(saved["warnings"]),
         posterior=Posterior.from_json(saved) if settings.method == "bayes" else None,
     )
@@ -267,6 +267,11 @@ def _texts(value: Any) -> tuple[str, ...]:
 
 def _number(value: Any, null: float = math.nan) -> float:
     return null if value is None else float(value) if type(value) is int else _typed(value, float)
+
+
+def _count(value: Any) -> int:
+    _require(0 <= _typed(value, int) < 2**31)
+    return int(value)
 
 
 def _typed(value: Any, kind: type[T]) -> T:

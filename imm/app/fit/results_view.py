@@ -5,7 +5,7 @@ from imm.app.fit.pieces import answered, fold, table
 from imm.app.fit.records import Outcome
 from imm.app.fit.state import FitState, same_analysis
 from imm.app.html import Child, Node, h
-from imm.app.widgets import button, code_block, field, message, switch
+from imm.app.widgets import button, code_block, explained, field, message, switch
 from imm.models.registry import OwnName, model_named
 from imm.results.tables.table import Table
 
@@ -127,7 +127,7 @@ def _keep(state: FitState, fit: Outcome) -> Node:
     unsaved = "Not saved yet. " * (fit.key in state.unsaved)
     return h(
         "div.stack",
-        h("h3", "Keep it"),
+        explained(h("h3", "Keep it"), "fit-page#keeping-your-work", "saving"),
         field(
             "Name of this fit", "fit-name", fit.name, placeholder=fit.analysis.model, maxlength=60
         ),
@@ -146,7 +146,9 @@ def _hand_over(state: FitState, fit: Outcome) -> Node | None:
         return None
     return h(
         "div.stack",
-        h("h3", "Take it further"),
+        explained(
+            h("h3", "Take it further"), "explorer#a-fit-in-the-explorer", "a fit in the explorer"
+        ),
         h(
             "div.row",
             pieces.picker(state, "Values of", "person", requests.numbered(fit.people)),
