@@ -38,7 +38,7 @@ def brute_force(model, trials, rng, points=1000, polished=6):
     def cost(logs):
         values = natural(logs[None])
         loglik, gradient = one(values)
-        slope = (gradient * values)[rows, 0]
+        slope = gradient[rows, 0] * values[rows, 0]
         slope[shares] -= values[rows, 0][shares] * slope[shares].sum()
         return -loglik[0], -slope
 

@@ -97,6 +97,7 @@ class WithStimulusBias(Model):
 
     plain: Model
     terms: tuple[BiasTerm, ...]
+    log_density = Model.log_density  # by way of the likelihood: a model's own knows no turn
 
     def turn(self, values: Values, displays: Displays) -> tuple[Floats, Floats]:
         """Each trial's turn, and its gradient in the terms' parameters."""

@@ -184,7 +184,8 @@ def _main_condition(data: Dataset) -> str | None:
 
 def _predicts_set_size(model: Model) -> bool:
     """Whether the model's point is to explain the set-size effect with one set of values."""
-    return model.uses_set_size and all(p.link not in ("share", "logit") for p in model.parameters)
+    usual = (p for p in model.parameters if p.fixed is None)
+    return model.uses_set_size and all(p.link not in ("share", "logit") for p in usual)
 
 
 def adopt(analysis: Analysis, data: Dataset) -> Choices:
