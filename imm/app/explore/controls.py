@@ -213,6 +213,13 @@ def data_card(scene: Scene) -> Node | None:
         h("div.card-title", h("h2", state.observed.label), button("Remove", "hide-data")),
         h("p.hint", f"Trials at set size {size}: {count:,}. They stay out of the link."),
         _comparison(scene, "data", "Expected against data") if trials else None,
-        button("Send to Fit", "send-to-fit", kind="primary") if state.game else None,
+        _own_trials(state),
         aria_label="Data",
     )
+
+
+def _own_trials(state: State) -> Node | None:
+    if state.shows_answers:
+        return button("Send to Fit", "send-to-fit", kind="primary")
+    count = len(state.game.answers) if state.game else 0
+    return button(f"Show your own trials ({count:,})", "show-answers") if count else None

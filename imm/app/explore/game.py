@@ -21,6 +21,7 @@ TIMED: dict[Phase, tuple[float, Phase]] = {
     "delay": (1.0, "respond"),
 }
 SUGGESTED_TRIALS = 10
+OWN_TRIALS = "Your trials"
 
 _PLACES = 13  # on the circle, as in Oberauer & Lin's experiment
 
@@ -76,7 +77,7 @@ def answered(game: Game, seconds: float) -> Game:
 def as_observed(game: Game) -> Observed:
     errors, seconds = np.array([(answer.error, answer.seconds) for answer in game.answers]).T
     displays = stacked([answer.display for answer in game.answers])
-    return Observed("Your trials", displays, Responses(errors, seconds))
+    return Observed(OWN_TRIALS, displays, Responses(errors, seconds))
 
 
 def as_file(game: Game) -> TrialFile:

@@ -25,8 +25,8 @@ def game_view(game: Game) -> list[Child]:
     prompt = _feedback(game) if done else _PROMPTS[game.phase]
     return [
         h("h2", f"Trial {count}"),
-        _stage(game),
         h("p.prompt", prompt, role="status"),
+        _stage(game),
         h(
             "div.row",
             button("Next trial", "play", kind="primary", id="next-trial", disabled=not done),

@@ -13,15 +13,24 @@ from pyscript.ffi import create_proxy, is_none
 from imm.app.browser.files import download
 from imm.app.browser.page import Page
 from imm.app.browser.shell import Shell
-from imm.app.explore import drawings, game, link
+from imm.app.explore import drawings, game, kept, link
 from imm.app.explore.canvases import Canvases
 from imm.app.explore.figures import figures_of
 from imm.app.explore.scene import Scene
-from imm.app.explore.state import State, edited, from_fit, pressed, with_display
+from imm.app.explore.state import (
+    State,
+    edited,
+    from_fit,
+    pressed,
+    settled,
+    with_answers,
+    with_display,
+)
 from imm.app.explore.view import view
 from imm.app.handoffs import ModelSetting
 from imm.app.html import Node
 from imm.display import Place, angle_of
+from imm.errors import InputError
 from imm.plots.theme import LIGHT
 
 # During a drag, the address and any code that is out of sight wait for a pause this long.
@@ -48,7 +57,12 @@ class ExplorePage(Page[State]):
         when("pointerup", self.root)(self._release)
         when("pointercancel", self.root)(self._release)
         when("keydown", self.root)(self._key)
+        when("focusout", self.root)(self._left_field)
         when("touchstart", self.root, passive=False)(self._hold_scrolling)
+        self._was_given = self._is_restored = False
+        # The embeds in one article would share their storage.
+        if not document.documentElement.hasAttribute("data-embed"):
+            self.spawn(self._restore())
 
     def view(self) -> Node:
         if self._scene.state is not self.state:
@@ -71,12 +85,31 @@ class ExplorePage(Page[State]):
             self.spawn(self._catch_up())
 
     def opened(self, gift: object) -> None:
+        self._was_given |= gift is not None
         if isinstance(gift, ModelSetting):
-            self.set(from_fit(gift))
+            self.set(with_answers(from_fit(gift), self.state.game))
         elif isinstance(gift, str) and gift != link.encode(self.state):
-            self.set(link.decode(gift))
+            self.set(with_answers(link.decode(gift), self.state.game))
         elif gift is None and self.state != State():
             self.set(self.state)
+
+    def has_unsaved_work(self) -> bool:
+        return self.state.game is not None and self.name in self.shell.storage.refused
+
+    async def _restore(self) -> None:
+        try:
+            if parts := await self.shell.storage.kept(self.name):
+                self.set(kept.restored(self.state, parts, with_link=not self._was_given))
+        except InputError as error:
+            self.shell.announce(str(error))
+        self._is_restored = True
+
+    def _keep(self) -> None:
+        if self._is_restored:
+            self.shell.storage.keep(self.name, kept.to_store(self.state))
+
+    def _left_field(self, _event: Any) -> None:
+        self.state = settled(self.state)
 
     def edit(self, name: str, value: str) -> None:
         self.set(edited(self.state, name, value))
@@ -111,6 +144,7 @@ class ExplorePage(Page[State]):
             await asyncio.sleep(left)
         self._changed_at, self._in_motion = 0.0, False
         self.request_render()
+        self._keep()
         self.root.querySelector(".full-page").href = self._full_page()
         if self.shell.current is self:
             window.history.replaceState(None, "", f"#{link.encode(self.state)}")
@@ -190,13 +224,16 @@ class ExplorePage(Page[State]):
         if self._game_timer:
             self._game_timer.cancel()
         observed = game.as_observed(playing) if playing.answers else self.state.observed
-        kept = playing if playing.playing or playing.answers else None
-        self.state = replace(self.state, game=kept, observed=observed)
+        remains = playing if playing.playing or playing.answers else None
+        self.state = replace(self.state, game=remains, observed=observed)
+        self._keep()
         self.render()
         if not playing.playing:
             self.root.querySelector("[data-action=play]").focus()
             return
-        document.getElementById("next-trial" if playing.phase == "feedback" else "stage").focus()
+        following_key = "next-trial" if playing.phase == "feedback" else "stage"
+        document.getElementById(following_key).focus(preventScroll=True)
+        document.getElementById("game").scrollIntoView(block="nearest")
         if playing.phase in game.TIMED:
             seconds, following = game.TIMED[playing.phase]
             self._game_timer = asyncio.get_event_loop().call_later(
@@ -204,7 +241,7 @@ class ExplorePage(Page[State]):
             )
 
     def _advance(self, phase: game.Phase) -> None:
-        if self.state.game:
+        if self.state.game and self.state.game.playing:
             self._cued_at = time.monotonic()
             self._play(replace(self.state.game, phase=phase))
 

@@ -4,17 +4,19 @@ import math
 
 import numpy as np
 
+from imm.app.explore.drawings import degrees
 from imm.app.explore.scene import Comparison, Scene, across_set_size
 from imm.app.explore.state import Setting
 from imm.circular import NEAR, sample_sd
+from imm.display import Display, even_colours
 from imm.models.live import number, percent, weight
 
 _WIDEST_SD = 140  # degrees; past it the resultant is too short to say more
 
 
 def circular_sd(radians: float) -> str:
-    degrees = math.degrees(radians)
-    return f"> {_WIDEST_SD}°" if degrees > _WIDEST_SD else f"{degrees:.2f}°"
+    width = math.degrees(radians)
+    return f"> {_WIDEST_SD}°" if width > _WIDEST_SD else f"{width:.2f}°"
 
 
 def errors_caption(scene: Scene) -> str:
@@ -69,7 +71,20 @@ def times_caption(scene: Scene) -> str:
 def describe(setting: Setting) -> str:
     shown = (p.name for p in setting.model.parameters if p.slider)
     values = ", ".join(f"{name} = {number(setting.values[name])}" for name in shown)
-    return f"{setting.model_name} at set size {setting.display.set_size}: {values}"
+    display = setting.display
+    return f"{setting.model_name} at set size {display.set_size}{_arrangement(display)}: {values}"
+
+
+def _arrangement(display: Display) -> str:
+    if display.set_size == 1:
+        return ""
+    distances = ", ".join(f"{distance:.2f}" for distance in display.distances()[1:])
+    places = f"{display.layout} with distances {distances}"
+    if display.spacing is not None:
+        places = f"circle with spacing {number(display.spacing)}"
+    colours = f"colours {', '.join(map(degrees, display.colours[1:]))}"
+    even = display.colours == even_colours(display.set_size)
+    return f" ({places}; {'even colours' if even else colours})"
 
 
 def comparison_rows(trials: Comparison) -> list[tuple[str, str, str]]:

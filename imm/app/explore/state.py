@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from imm.app.explore.game import Game
+from imm.app.explore.game import OWN_TRIALS, Game, as_observed
 from imm.app.handoffs import ModelSetting, Observed
 from imm.display import MAX_SET_SIZE, Display, equidistant, widest_spacing
 from imm.errors import InputError
@@ -64,6 +64,8 @@ class Typed:
 
     text: str
     problem: str = ""
+    # While the user is still typing: the state before the first key, and the curve since the last.
+    under_way: "tuple[State, Setting] | None" = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,19 @@ class State:
     notice: str = ""
     observed: Observed | None = None
     game: Game | None = None
+
+    @property
+    def shows_answers(self) -> bool:
+        """Whether the trials behind the curve are the visitor's own, and not a fit's."""
+        return self.observed is not None and self.observed.label == OWN_TRIALS
+
+
+def with_answers(state: State, game: Game | None) -> State:
+    """Carry the visitor's answers into a new state. They show, unless a fit's trials do."""
+    if game is None or not game.answers:
+        return replace(state, game=None)
+    observed = state.observed or as_observed(game)
+    return replace(state, game=replace(game, playing=False), observed=observed)
 
 
 def with_display(state: State, display: Display) -> State:
@@ -136,7 +151,39 @@ def rounded(number: float) -> float:
 
 
 def typed_in(state: State, name: str, text: str) -> State:
-    """Use a typed number. If it cannot be used, say why and keep the last good picture."""
+    """Use a typed number. Each key starts from the state before the first, so "10" is never 1."""
+    start = settled(state)
+    if (last := state.typed.get(name)) and last.under_way and _one_key_apart(last.text, text):
+        before, since = last.under_way
+        if since is state.setting:
+            start = replace(state, setting=before.setting, trials=before.trials, typed=before.typed)
+    changed = _retried(_tried(start, name, text))
+    typed = replace(changed.typed[name], under_way=(start, changed.setting))
+    return replace(changed, typed={**changed.typed, name: typed})
+
+
+def _one_key_apart(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return any(long[:at] + long[at + 1 :] == short for at in range(len(long))) or one == other
+
+
+def settled(state: State) -> State:
+    """The user has left the field, so its value is no longer half typed."""
+    if not any(typed.under_way for typed in state.typed.values()):
+        return state
+    return replace(state, typed={n: replace(t, under_way=None) for n, t in state.typed.items()})
+
+
+def _retried(state: State) -> State:
+    """A refused value may have a meaning now that another has changed."""
+    for name, typed in state.typed.items():
+        if typed.problem:
+            state = _tried(state, name, typed.text)
+    return state
+
+
+def _tried(state: State, name: str, text: str) -> State:
+    """If the text cannot be used, say why and keep the last good picture."""
     try:
         number = float(text) + 0.0  # so that -0 is 0
     except ValueError:
@@ -155,7 +202,7 @@ def slid_to(state: State, name: str, position: float) -> State:
         number = rounded(math.exp(position) if parameter.log_slider else position)
         if parameter.link == "share":
             state = _make_room(state, name, number)
-    changed = typed_in(state, name, str(number))
+    changed = _retried(_tried(state, name, str(number)))
     if changed.typed[name].problem:
         return changed
     return replace(changed, typed={key: text for key, text in changed.typed.items() if key != name})
@@ -197,11 +244,14 @@ def pressed(state: State, action: str, rng: Random) -> State:
         "scatter": lambda: with_display(state, display.scattered(rng)),
         "equidistant": lambda: with_display(state, even),
         "even-colours": lambda: with_display(state, display.with_even_colours()),
-        "reset": State,
+        "reset": lambda: with_answers(State(), state.game),
         "new-sample": lambda: replace(state, seed=(state.seed + rng.randrange(1, SEEDS)) % SEEDS),
         "pin": lambda: replace(state, pinned=state.setting),
         "unpin": lambda: replace(state, pinned=None),
-        "hide-data": lambda: replace(state, observed=None, game=None),
+        "hide-data": lambda: with_answers(
+            replace(state, observed=None), None if state.shows_answers else state.game
+        ),
+        "show-answers": lambda: with_answers(replace(state, observed=None), state.game),
         "dismiss": lambda: replace(state, notice=""),
     }
     return outcomes[action]()

@@ -1,6 +1,7 @@
 """The Plan page's event handlers and its calls to the worker."""
 
 import asyncio
+import json
 import time
 from dataclasses import replace
 from typing import Any
@@ -31,20 +32,58 @@ class PlanPage(Page[PlanState]):
         self._watch: Watch | None = None
         self._drawing = False
         when("keydown", self.root)(self._key_pressed)
-        self.spawn(self._call("warm_up"))
+        self._finished_plan: dict[str, bytes] = {}  # as it is stored
+        self._form_is_restored = asyncio.Event()
+        self.spawn(self._restore())
 
     def view(self) -> Node:
         return view(self.state)
 
     def has_unsaved_work(self) -> bool:
-        return self.state.unsaved or self.state.progress is not None
+        unkept = self.name in self.shell.storage.refused
+        return self.state.progress is not None or (unkept and self.state.unsaved)
 
     def opened(self, gift: object) -> None:
         if isinstance(gift, ModelSetting):
-            self.set(change.adopt(self.state, gift))
+            self.spawn(self._adopt(gift))
+
+    async def _adopt(self, setting: ModelSetting) -> None:
+        await self._form_is_restored.wait()
+        self.set(change.adopt(self.state, setting))
+        self._keep()
+
+    async def _restore(self) -> None:
+        try:
+            try:
+                self._finished_plan = parts = dict(await self.shell.storage.kept(self.name))
+                if parts:
+                    form = {**self.state.form, **json.loads(parts.pop("form"))}
+                    self.set(replace(self.state, form=form))
+            finally:
+                self._form_is_restored.set()
+            await self._call("warm_up")
+            report = await self._call("reopen", parts["plan"]) if parts else None
+        except (InputError, WorkerError) as error:
+            self.set(replace(self.state, error=str(error)))
+        else:
+            if report and not self.state.report:
+                self.set(change.receive(self.state, json.loads(parts["design"]), report, 0))
+
+    def _keep(self) -> None:
+        if self._form_is_restored.is_set():
+            form = json.dumps(self.state.form).encode()
+            self.shell.storage.keep(self.name, {"form": form, **self._finished_plan})
+
+    async def _keep_report(self) -> None:
+        if report := self.state.report:
+            design = json.dumps(self.state.reported).encode()
+            plan = await self._call("as_json", report.packed)
+            self._finished_plan = {"design": design, "plan": plan}
+            self._keep()
 
     def edit(self, name: str, value: str) -> None:
         self.set(change.edit(self.state, name.removeprefix("plan-"), value))
+        self._keep()
 
     def act(self, action: str, value: str) -> None:
         report = self.state.report
@@ -57,11 +96,12 @@ class PlanPage(Page[PlanState]):
                 self._watch.cancelled = True
                 document.getElementById("plan-run").focus()
             case "download-csv" if report:
-                self.spawn(self._download("plan-estimates.csv", "csv", report.packed))
+                self.spawn(self._download(f"{self.state.stem}-estimates.csv", "csv", report.packed))
             case "download-figure" if report:
                 name, kind = value.removeprefix("plan-").split(".")
                 key = figure_key(self.state, name)
-                self.spawn(self._download(value, "draw", report.packed, key, kind, *_DOWNLOAD_LOOK))
+                file = f"{self.state.stem}-{name}.{kind}"
+                self.spawn(self._download(file, "draw", report.packed, key, kind, *_DOWNLOAD_LOOK))
 
     def _key_pressed(self, event: Any) -> None:
         if event.key == "Enter" and event.target.matches("[type=text]"):
@@ -76,7 +116,7 @@ class PlanPage(Page[PlanState]):
         design, started, error = change.read_form(self.state)[0], time.monotonic(), ""
         shown_after = 0.0
 
-        def show(report: PlanOutcome | None) -> None:
+        def show(report: PlanOutcome) -> None:
             nonlocal shown_after
             first, shown_after = not shown_after, time.monotonic() - started
             self.set(change.receive(self.state, design, report, shown_after))
@@ -91,7 +131,11 @@ class PlanPage(Page[PlanState]):
 
         watch = self._watch = Watch(advance)
         try:
-            show(await self._call("run", design, watch=watch))
+            if report := await self._call("run", design, watch=watch):
+                show(report)
+                await self._keep_report()
+            else:
+                self.set(change.cancelled_early(self.state))
         except (InputError, WorkerError) as refusal:
             error = str(refusal)
         finally:

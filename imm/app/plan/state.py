@@ -1,11 +1,14 @@
 """The Plan page's state and its transitions."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from imm.app.handoffs import ModelSetting
+from imm.data.project_file import file_name
+from imm.display import MAX_SET_SIZE
 from imm.models.model import Model
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
@@ -28,6 +31,10 @@ _START = {
 # The IMM's values are near those fitted to the data of Oberauer & Lin (2017).
 _START_TRUTH = {"true:c": "5", "true:a": "0.6", "true:s": "5", "true:kappa": "9"}
 _LONG_SECONDS = 20
+# "10,500" is one count. "50,100" and "20,100,200" are lists: no count may be that large.
+_THOUSANDS = re.compile(
+    r"(?<![\d,])([1-4]?\d|50(?=,000)),(\d{3})(?!,?\d)|(?<!\d)(\d+),(0\d\d)(?!\d)"
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,7 @@ class PlanState:
     report: PlanOutcome | None = None
     reported: Mapping[str, Any] | None = None  # the design of the report
     error: str = ""
+    note: str = ""
     unsaved: bool = False
 
     @property
@@ -79,6 +87,11 @@ class PlanState:
     def outdated(self) -> bool:
         return self.report is not None and self.reported != read_form(self)[0]
 
+    @property
+    def stem(self) -> str:
+        """How the names of the downloads start."""
+        return file_name(self.text("name").strip() or "plan")
+
     def text(self, name: str) -> str:
         if name not in self.form and name.startswith("true:"):
             return f"{self.model.parameter(name.removeprefix('true:')).start:.4g}"
@@ -101,9 +114,15 @@ def adopt(state: PlanState, setting: ModelSetting) -> PlanState:
     state = edit(state, "model", setting.model)
     values = {p.name: setting.values.get(p.name, p.start) for p in state.parameters}
     form = {**state.form, **{f"true:{name}": f"{value:.6g}" for name, value in values.items()}}
+    return replace(state, form=form | {"set_sizes": _set_sizes(setting)})
+
+
+def _set_sizes(setting: ModelSetting) -> str:
+    """The one that the values are for, or else those of the trials, or else the usual ones."""
     if setting.set_size:
-        form["set_sizes"] = str(setting.set_size)
-    return replace(state, form=form)
+        return str(setting.set_size)
+    shown = set(setting.observed.displays.set_size.tolist()) if setting.observed else set()
+    return ", ".join(str(n) for n in sorted(shown) if n <= MAX_SET_SIZE) or _START["set_sizes"]
 
 
 def _number(text: str) -> float:
@@ -113,12 +132,18 @@ def _number(text: str) -> float:
 
 
 def _wholes(text: str) -> list[int]:
-    return [int(part) for part in text.replace(",", " ").split() or [""]]
+    joined = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
+    return [int(part) for part in joined.replace(",", " ").split() or [""]]
+
+
+def _whole(text: str) -> int:
+    (number,) = _wholes(text)
+    return number
 
 
 _CURES: dict[Callable[[str], Any], str] = {
     _number: "Give a number, such as 0.5.",
-    int: "Give a whole number.",
+    _whole: "Give a whole number.",
     _wholes: "Give whole numbers, with commas between them.",
 }
 
@@ -141,7 +166,7 @@ def read_form(state: PlanState) -> tuple[dict[str, Any], dict[str, str]]:
         "spread": read("spread"),
         "rivals": [name for name in state.possible_rivals if state.form.get(f"rival:{name}")],
         **{name: read(name, _wholes) for name in ("set_sizes", "trials")},
-        **{name: read(name, int) for name in ("participants", "experiments", "seed")},
+        **{name: read(name, _whole) for name in ("participants", "experiments", "seed")},
     }
     if design["layout"] == "spaced":
         design |= {"layout": "even", "spacing": read("spacing")}
@@ -155,7 +180,7 @@ def read_form(state: PlanState) -> tuple[dict[str, Any], dict[str, str]]:
 def start(state: PlanState) -> PlanState:
     if read_form(state)[1]:
         return replace(state, error="Mend the marked fields first.")
-    return replace(state, progress=(0.0, "Starting"), error="")
+    return replace(state, progress=(0.0, "Starting"), error="", note="")
 
 
 def advance(state: PlanState, fraction: float, message: str) -> PlanState:
@@ -169,6 +194,11 @@ def receive(
     if report is None:
         return state
     return replace(state, report=report, reported=design, unsaved=seconds > _LONG_SECONDS)
+
+
+def cancelled_early(state: PlanState) -> PlanState:
+    earlier = " The results below are from the run before." * bool(state.report)
+    return replace(state, note=f"Cancelled before the first results.{earlier}")
 
 
 def stop(state: PlanState, error: str = "") -> PlanState:

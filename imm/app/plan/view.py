@@ -1,5 +1,7 @@
 """The Plan page: a form for the design, and the results beside it."""
 
+import re
+
 from imm.app import widgets
 from imm.app.html import Child, Node, h
 from imm.app.plan.state import PlanOutcome, PlanState, read_form
@@ -107,12 +109,18 @@ class _Form:
             self._field(
                 "Trials to compare",
                 "trials",
-                "Per participant and condition, over all set sizes.",
+                f"Per participant and condition, over all set sizes.{self._counts_read()}",
                 True,
             ),
             self._select("Places of the items", "layout", _LAYOUTS),
             self._field("Step between items (radians)", "spacing", wide=True) if spaced else None,
         )
+
+    def _counts_read(self) -> str:
+        """A comma can part two counts, or mark a thousand."""
+        counts = read_form(self._state)[0]["trials"]
+        in_doubt = counts and re.search(r",\d{3}", self._state.text("trials"))
+        return f" Read as {' and '.join(map(str, counts))}." if in_doubt else ""
 
     def _questions(self) -> Node:
         state = self._state
@@ -167,6 +175,8 @@ def _results(state: PlanState) -> Node:
     status: Child = h("p.hint", "Nothing leaves this browser. Results build up as they come.")
     if state.progress:
         status = widgets.progress(*state.progress)
+    elif state.note:
+        status = widgets.message(state.note, "note")
     elif state.report:
         text = "The form has changed. The results below are for the earlier design."
         status = h("p.hint", text if state.outdated else "The same seed gives the same results.")
@@ -219,6 +229,7 @@ def _report(state: PlanState, report: PlanOutcome) -> Child:
         widgets.switch("Trials shown", "shown", counts, str(state.shown_trials))
         if len(counts) > 1
         else None,
+        widgets.field("Name for the downloads", "name", state.text("name"), placeholder="plan"),
         id="plan-results",
     )
     criteria = widgets.switch(

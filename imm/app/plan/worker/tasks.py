@@ -6,7 +6,7 @@ from typing import Any
 
 from imm.app.plan.state import PlanOutcome
 from imm.export.spreadsheets import safe_csv
-from imm.planning import wording
+from imm.planning import stored, wording
 from imm.planning.experiment import Experiment
 from imm.planning.findings import Plan
 from imm.planning.running import plan_steps
@@ -50,6 +50,14 @@ def draw(packed: bytes, key: str, kind: str, theme: str, width: float, ratio: fl
     arguments = (int(choice) if choice.isdigit() else choice for choice in choices)
     figure = getattr(planning, name)(pickle.loads(packed), *arguments, THEMES[theme], width)
     return figure_bytes(figure, kind, ratio)
+
+
+def as_json(packed: bytes) -> bytes:
+    return stored.to_json(pickle.loads(packed))
+
+
+def reopen(content: bytes) -> PlanOutcome:
+    return word(stored.from_json(content))
 
 
 def csv(packed: bytes) -> bytes:
