@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from imm import __version__
 from imm.data.names import PARTICIPANT, matching
 from imm.data.options import checked
+from imm.data.project_file import is_project
 from imm.data.selection import ranges_in
 from imm.design.conditions import Cell, Level
 from imm.design.settings import Settings
@@ -63,6 +64,8 @@ def write(
 def read(
     text: str | bytes,
 ) -> tuple[Settings, tuple[Fit, ...], str, dict[str, Any], str | None, Marks, Traits]:
+    if isinstance(text, bytes) and is_project("", text):
+        raise InputError("This is a project, not one fit. Open it with imm.load_project.")
     try:
         document = json.loads(text)
         if _typed(document["format"], int) > FORMAT:

@@ -200,18 +200,27 @@ def test_a_frame_drawn_over_kept_pixels_equals_a_full_redraw():
         assert not np.array_equal(frame, before)
 
 
-@pytest.mark.parametrize("size", [1, 2, 8])
+@pytest.mark.parametrize("size, further", [(1, 0), (2, 0.3), (8, 0.7)])
 @pytest.mark.parametrize("name", MODELS)
-def test_the_python_code_computes_the_curve_on_show(name, size):
-    state = typing(model=name, set_size=size, spacing=0.3)
+def test_the_python_code_computes_the_curve_on_show(name, size, further):
+    """At the start values, and with each slider moved and the options that a fit may bring."""
+    state = after(
+        [("wheel", 1, (1, 1))] * (size > 1), typing(model=name, set_size=size, spacing=0.3)
+    )
+    for p in MODELS[name].parameters if further else ():
+        if p.slider:
+            low, high = np.log(p.slider) if p.log_slider else p.slider
+            state = edited(state, f"{p.name} slider", str(low + further * (high - low)))
+        elif p.name in ("bias", "drift_angle", "swap"):
+            state = edited(state, p.name, "0.1")
     scope = {}
-    exec(code.python_code(state.setting, 4000).split("# Your own data")[0], scope)
+    exec(code.python_code(state.setting, 2000).split("# Your own data")[0], scope)
     expected = Scene(state).now
     assert (np.abs(scope["errors"]) < math.radians(20)).mean() == pytest.approx(
-        expected.within, abs=0.03
+        expected.within, abs=0.04
     )
-    if not MODELS[name].uses_times:
-        assert scope["density"] == pytest.approx(expected.prediction.density(scope["x"]), rel=5e-3)
+    curve = expected.prediction.density(scope["x"])
+    assert scope["density"] == pytest.approx(curve, rel=2e-3, abs=1e-5)
 
 
 def test_the_r_code_parses_for_every_model_that_bmm_has(tmp_path):

@@ -6,15 +6,16 @@ from collections.abc import Iterable
 from functools import cache
 
 import imm
+from imm.app.explore.scene import outlook
 from imm.app.explore.state import Setting, resting_value
 from imm.export import bmm_names
 from imm.models.parameter import BIAS
 
 
 def r_code(setting: Setting, trials: int) -> str | None:
-    """None for a model that bmm does not have."""
+    """None for a model that bmm does not have, as it is set here."""
     there, display = bmm_names.BMM.get(setting.model_name), setting.display
-    if there is None:
+    if there is None or setting.values.get("swap"):
         return None
     given = bmm_names.distribution_arguments(
         setting.model_name, setting.values, display.colours, display.distances()
@@ -82,16 +83,26 @@ def _python_trial(setting: Setting, trials: int) -> str:
         if p.name in _arguments(name) and (p.slider or value != resting_value(p))
     )
     arguments = textwrap.indent("\n".join([*listed, " ".join(numbers)]), "    ")
-    at, drawn = ("1.0, x", "rt, errors") if model.uses_times else ("x", "errors")
+    drawn = "rt, errors" if model.uses_times else "errors"
+    density = _over_times(setting) if model.uses_times else f"density = imm.d{name}(x, **trial)"
     return f"""
 # This trial, in radians, target first
 trial = dict(
 {arguments}
 )
 x = np.linspace(-np.pi, np.pi, 361)
-density = imm.d{name}({at}, **trial)
+{density}
 {drawn} = imm.r{name}({trials}, **trial, rng=1)
 """
+
+
+def _over_times(setting: Setting) -> str:
+    """The errors' curve is the joint density summed over the times that responses take."""
+    decisions = outlook(setting).timing.times - setting.values["ndt"]
+    first, last = decisions[decisions > 0][[0, -1]] * (0.5, 2)
+    return f"""t = trial["ndt"] + np.geomspace({first:.2g}, {last:.2g}, 400)  # seconds
+joint = imm.d{setting.model_name}(t[:, None], x, **trial)
+density = np.trapezoid(joint, t, axis=0)  # of the error, at any time"""
 
 
 @cache
@@ -105,4 +116,4 @@ def _exact(value: float) -> str:
 
 
 def _listed(values: Iterable[float]) -> str:
-    return f"[{', '.join(f'{value:.4g}' for value in values)}]"
+    return f"[{', '.join(f'{value:.6g}' for value in values)}]"

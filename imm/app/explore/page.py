@@ -13,7 +13,7 @@ from pyscript.ffi import create_proxy, is_none
 from imm.app.browser.files import download
 from imm.app.browser.page import Page
 from imm.app.browser.shell import Shell
-from imm.app.explore import drawings, game, kept, link
+from imm.app.explore import arrangement, drawings, game, kept, link
 from imm.app.explore.canvases import Canvases
 from imm.app.explore.figures import figures_of
 from imm.app.explore.scene import Scene
@@ -44,6 +44,10 @@ class ExplorePage(Page[State]):
         super().__init__(shell, State())
         self._rng = Random()
         self._canvases = Canvases()
+        self._is_embedded = document.documentElement.hasAttribute("data-embed")
+        self._arrangement = arrangement.WIDE
+        self._arrange()
+        when("resize", window)(lambda _event: self._arrange())
         self._scene = Scene(self.state)
         self._held: tuple[str, int, Place] | None = None  # surface, item, and where it was gripped
         self._listed = self.state
@@ -61,7 +65,7 @@ class ExplorePage(Page[State]):
         when("touchstart", self.root, passive=False)(self._hold_scrolling)
         self._was_given = self._is_restored = False
         # The embeds in one article would share their storage.
-        if not document.documentElement.hasAttribute("data-embed"):
+        if not self._is_embedded:
             self.spawn(self._restore())
 
     def view(self) -> Node:
@@ -69,7 +73,12 @@ class ExplorePage(Page[State]):
             self._scene = Scene(self.state)
         if self._code_is_visible or not self._in_motion:
             self._listed = self.state
-        return view(self._scene, self._listed)
+        return view(self._scene, self._listed, self._arrangement)
+
+    def _arrange(self) -> None:
+        fitting = arrangement.for_screen(lambda q: window.matchMedia(q).matches, self._is_embedded)
+        if fitting != self._arrangement:
+            self._arrangement, self._canvases = fitting, Canvases()
 
     def paint(self) -> None:
         self._canvases.paint(figures_of(self._scene), self.shell.theme)

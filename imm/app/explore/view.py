@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from imm.app.explore import code, controls, sentences
+from imm.app.explore.arrangement import WIDE, Arrangement, bench
 from imm.app.explore.scene import Scene
 from imm.app.explore.state import Setting, State
 from imm.app.html import Node, h
@@ -21,19 +22,22 @@ def start_view() -> Node:
     return view(Scene(State()))
 
 
-def view(scene: Scene, listed: State | None = None) -> Node:
+def view(scene: Scene, listed: State | None = None, arrangement: Arrangement = WIDE) -> Node:
     """`listed` is the state that the code panel shows, if it is to lag behind."""
     state = scene.state
     told = [state.notice, " ", button("Dismiss", "dismiss")]
     notice = message(told, "warning") if state.notice else None
-    bench = h(
-        "div.bench",
-        h("div.side.left", controls.trial_card(scene), controls.data_card(scene)),
-        h("div.side.middle", _errors(scene), _times(scene), _across(scene)),
-        h("div.side.right", controls.model_card(scene), controls.simulation_card(scene)),
-    )
+    cards = {
+        "trial": controls.trial_card(scene),
+        "data": controls.data_card(scene),
+        "errors": _errors(scene),
+        "times": _times(scene),
+        "across": _across(scene),
+        "model": controls.model_card(scene),
+        "simulation": controls.simulation_card(scene),
+    }
     listed = listed or state
-    return h("div", _INTRO, notice, bench, _code(listed.setting, listed.trials))
+    return h("div", _INTRO, notice, bench(cards, arrangement), _code(listed.setting, listed.trials))
 
 
 def _errors(scene: Scene) -> Node:
@@ -79,8 +83,9 @@ def _across(scene: Scene) -> Node:
 @lru_cache(maxsize=1)
 def _code(setting: Setting, trials: int) -> Node:
     r_code = code.r_code(setting, trials)
-    in_bmm = (
-        code_block("In bmm", r_code) if r_code else h("p.hint", "bmm does not have this model.")
-    )
     in_python = code_block("In Python", code.python_code(setting, trials))
+    if r_code is None:
+        lacking = h("p.hint", "bmm does not have this model.")
+        return h("section.card.stack.listings", in_python, lacking, aria_label="Code")
+    in_bmm = code_block("In bmm", r_code)
     return h("section.card.columns.listings", in_bmm, in_python, aria_label="Code")
