@@ -26,8 +26,8 @@ JOBS = [
     ("vp", [SWAP, "K_mean ~ 1"]),
     ("ep", [SWAP]),
     ("neural_resource", [SWAP]),
-    ("tcc", [SWAP, "d ~ as.numeric(log_size)"]),
-    ("sdm", [SWAP, "c ~ as.numeric(log_size)"]),
+    ("tcc", [SWAP, "d ~ log(set_size)"]),
+    ("sdm", [SWAP, "c ~ log(set_size)"]),
     ("slots", [SWAP]),
     ("slots_averaging", [SWAP]),
 ]
@@ -64,8 +64,7 @@ def against(found, reference):
 
 
 def main(models):
-    table = pd.read_csv(SHARED / "data/oberauer_lin_2017.csv")
-    trials = imm.read(table.assign(log_size=np.log(table["set_size"])))
+    trials = imm.read(SHARED / "data/oberauer_lin_2017.csv")
     known = pd.read_csv(SHARED / "reference/ml_rivals_oberauer_lin.csv", index_col="ID")
     imm.fit(trials.take(np.arange(100)), "mixture2p")  # imports are not timed
     print("Oberauer & Lin (2017), 19 people")
@@ -75,7 +74,7 @@ def main(models):
             if model == "vp" and formulas in ([], [SWAP]):
                 against(found, known.query(f"model == 'vp' and swaps == {bool(formulas)}").loglik)
     if "tcc" in models:
-        found = timed(trials, "tcc", ["d ~ as.numeric(log_size)"])
+        found = timed(trials, "tcc", ["d ~ log(set_size)"])
         against(found, known.query("model == 'tcc'").loglik)
     if "vp" in models:
         print("van den Berg, Awh & Ma (2014), 73 people")

@@ -88,6 +88,7 @@ class Model(ABC):
     mixes = False  # whether responses have several sources, so that weights tell something
     von_mises = True  # else `log_peak` gives the peaks' shape, and may read any value
     rest = "guessing"  # what the share parameters leave over
+    prepares_again = 3.0  # once a search's batch is this many times larger than it need be
     relative: tuple[str, ...] = ()  # scaling these together changes nothing
 
     @cached_property

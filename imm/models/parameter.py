@@ -51,6 +51,8 @@ class Parameter:
         upper limit where a wheel is too coarse to show one.
     knee : float, default 0.1
         Below this share of `start`, a search treats a log link as linear.
+    reciprocal : bool, default False
+        Whether `knee` is of its reciprocal, in which the likelihood has a gradient even at 0.
     concentration : bool, default False
         Whether it is the concentration of a von Mises peak. Tables then show its circular SD.
     usually_varies : bool, default False
@@ -92,6 +94,7 @@ class Parameter:
     nuisance: bool = False
     sharpens: float = 0.0
     knee: float = 0.1
+    reciprocal: bool = False
     concentration: bool = False
     usually_varies: bool = False
     per_distance: bool = False

@@ -101,7 +101,8 @@ class Objective:
         anchored, stretch = coordinates.anchored(points, self.space.knees[self.group[running]])
         predictors = coordinates.predictors(anchored)
         # Preparing costs several evaluations, so finished searches ride along for a while.
-        if not len(self._prepared) or 3 * len(running) <= len(self._prepared):
+        slack = self.space.design.model.prepares_again
+        if not len(self._prepared) or slack * len(running) <= len(self._prepared):
             self._prepare(running)
         if len(running) == len(self._prepared):
             self._last = predictors

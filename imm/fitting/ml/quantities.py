@@ -55,7 +55,8 @@ class Quantities:
             # Checking them all would make a large design several times slower, and it is the
             # plateau of no guessing that matters most.
             wanted = self.count <= _FEW or line.parameter in model.relative
-            if wanted and model.parameter(line.parameter).link == "log":
+            parameter = model.parameter(line.parameter)
+            if wanted and parameter.link == "log" and not parameter.reciprocal:
                 found[i, : len(self.lines)] = [
                     other is not line
                     and all(other.cell.get(column, x) == x for column, x in line.cell.items())

@@ -37,6 +37,7 @@ class SearchScale:
             self.to_coefficients[np.ix_(*[self._owner == owner] * 2)] = inverse
         links = np.array([parameter.link for parameter in self.parameters], dtype=str)
         self._log = np.flatnonzero(links == "log")
+        self._sign = np.array([-1.0 if self.parameters[i].reciprocal else 1.0 for i in self._log])
         self._odds = np.flatnonzero((links == "logit") | (links == "share"))
         self._first, self._second = self._pairs()
 
@@ -75,7 +76,7 @@ class SearchScale:
     def knees(self, start: Floats) -> Floats:
         """A share of the first start, which is on the data's own scale."""
         shares = np.array([self.parameters[i].knee for i in self._log])
-        knees: Floats = np.exp(self.at_anchors(start)[:, self._log]) * shares
+        knees: Floats = np.exp(self._sign * self.at_anchors(start)[:, self._log]) * shares
         return knees
 
     def box(self, knees: Floats) -> tuple[Floats, Floats]:
@@ -91,7 +92,8 @@ class SearchScale:
         return self._warp(straight, knees)
 
     def _warp(self, straight: Floats, knees: Floats) -> Floats:
-        straight[..., self._log] = np.log1p(np.exp(straight[..., self._log]) / knees)
+        sign = self._sign
+        straight[..., self._log] = sign * np.log1p(np.exp(sign * straight[..., self._log]) / knees)
         p = 1 / (1 + np.exp(-straight[..., self._odds]))
         straight[..., self._odds] = np.log((p + _KNEE) / (1 - p + _KNEE))
         return straight
@@ -99,8 +101,9 @@ class SearchScale:
     def anchored(self, points: Floats, knees: Floats) -> tuple[Floats, Floats]:
         """The inverse of `points`, and the stretch of each coordinate for `pull_back`."""
         anchored, stretch = points.copy(), np.ones_like(points)
-        above = np.expm1(points[:, self._log])
-        anchored[:, self._log], stretch[:, self._log] = np.log(above * knees), 1 + 1 / above
+        above = np.expm1(self._sign * points[:, self._log])
+        anchored[:, self._log] = self._sign * np.log(above * knees)
+        stretch[:, self._log] = 1 + 1 / above
         if self._odds.size:
             warped = points[:, self._odds]
             above, below = np.expm1(_END + warped), np.expm1(_END - warped)

@@ -24,8 +24,13 @@ class Axis:
     def locate(self, x: Floats) -> tuple[Ints, Floats]:
         """The piece of each x, and how far along that piece it lies."""
         place = (x - self._low) * self.per_unit
-        piece = np.clip(place.astype(np.intp), 0, self.pieces - 1)
+        piece = np.minimum(np.maximum(place.astype(np.intp), 0), self.pieces - 1)
         return piece, place - piece
+
+
+def cubics_through(values: Floats) -> Floats:
+    """Coefficients from the values at a piece's four points, both along the first axis."""
+    return _TO_POWERS @ values
 
 
 def _cubic(powers: Floats, t: Floats) -> tuple[Floats, Floats]:
@@ -41,7 +46,7 @@ class Piecewise:
 
     def __init__(self, function: Callable[[Floats], Floats], axis: Axis) -> None:
         self._axis = axis
-        self._powers = _TO_POWERS @ function(axis.points).reshape(-1, 4).T
+        self._powers = cubics_through(function(axis.points).reshape(-1, 4).T)
 
     def __call__(self, x: Floats) -> tuple[Floats, Floats]:
         piece, t = self._axis.locate(x)

@@ -6,14 +6,14 @@ column per offset x, followed by its derivatives in the logs of the arguments. T
 one row for all sets of values, or a row for each.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from imm.arrays import Floats, Ints
 from imm.circular import TAU
 from imm.models.numerics.bessel import log_scaled_i0, scaled_i0_and_ratio
-from imm.models.numerics.piecewise import Axis, Piecewise
+from imm.models.numerics.piecewise import Axis, Piecewise, cubics_through
 
 _LOG_RANGE = 36.0  # beyond it k is sqrt(2 J), or J, to rounding
 SHARPEST = 1e100  # products of two concentrations stay finite
@@ -23,6 +23,8 @@ _STEPS = {8.0: 1 / 3, 36.0: 1 / 6.5}  # up to each shape, rows share a grid with
 _FAINT = -1.7  # below this log J a peak is a polynomial in k, known from a few k
 _FEW = 0.31 - 0.31 * np.cos(np.arange(6) * np.pi / 5)
 _OWN_NODES = 6.6 - 0.95 * np.arange(32)  # of a narrower gamma, in SDs: far errors need low J
+_MOTOR = Axis(-2.5, 14, 66)  # log r
+_TABULATED = 17.5  # the span of log J over which peaks with motor noise are kept
 _AT_ONCE = 16_000  # peaks' heights in one array, which then stays in the processor's cache
 
 
@@ -137,15 +139,33 @@ def _on_shared_nodes(
     if motor is None:
         return _mixed(weights, *_peaks(kappas, None, offsets))
     # Rows with the same motor noise, such as one person's set sizes, share their peaks.
-    distinct, of_row = np.unique(motor, return_inverse=True)
-    found = np.empty((4, len(mean), offsets.size))
-    count = max(_AT_ONCE // (kappas.size * offsets.size), 1)
-    for first in range(0, len(distinct), count):
-        peaks, moved = _peaks(kappas, distinct[first : first + count, None, None], offsets)
-        rows = np.flatnonzero((of_row >= first) & (of_row < first + count))
-        own = of_row[rows] - first
-        found[:, rows] = _mixed(weights[rows], peaks[own], np.asarray(moved)[own])
-    return found
+    order, grid = np.argsort(motor, kind="stable"), offsets.tobytes()
+    starts = np.flatnonzero(np.diff(motor[order], prepend=-1))
+    pieces, t = _MOTOR.locate(np.log(np.maximum(motor[order[starts]], 1e-300)))
+    powers = t[:, None] ** np.arange(4)
+    readers = np.stack([powers, np.roll(powers, 1, axis=1) * np.arange(4) * _MOTOR.per_unit], 1)
+    weights, sums = weights[order], np.empty((len(mean), 4, offsets.size))
+    for i, rows in enumerate(map(slice, starts, [*starts[1:], None])):
+        if 0 <= t[i] <= 1 and len(kappas) * step <= _TABULATED:
+            table = _motor_table(step, int(pieces[i]), grid)[:, : len(kappas) * offsets.size]
+            peaks, by_motor = (readers[i] @ table).reshape(2, len(kappas), -1)
+            peaks = _exp(peaks)
+        else:
+            logs, by_motor = _blurred(kappas, motor[order[rows.start]], offsets)
+            peaks = _exp(logs)
+        sums[rows, :3] = weights[rows] @ peaks
+        sums[rows, 3] = weights[rows, 0] @ (peaks * by_motor)
+    density, by_mean, by_tau, by_motor = sums[np.argsort(order)].swapaxes(0, 1)
+    return np.array([np.log(density), by_mean / density, by_motor / density, by_tau / density])
+
+
+@lru_cache(maxsize=256)
+def _motor_table(step: float, piece: int, grid: bytes) -> Floats:
+    """The shared nodes' log-densities on a grid of offsets, as cubics in log r over one piece."""
+    kappas = _shared_nodes(step)[2][: int(_TABULATED / step), None]
+    motor = np.exp(_MOTOR.points.reshape(-1, 4)[piece, :, None, None])
+    logs = _blurred(kappas, motor, np.frombuffer(grid))[0]
+    return cubics_through(logs.reshape(4, -1))
 
 
 def _on_own_nodes(mean: Floats, shape: Floats, motor: Floats | None, offsets: Floats) -> Floats:

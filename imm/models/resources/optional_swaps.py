@@ -22,7 +22,7 @@ HIDDEN_SWAP = replace(swaps.SWAP, slider=None)  # the explorer shows these model
 class OptionalSwaps(Model):
     grid: LinearGrid = SplineGrid(64, 0.02)
     limits: ClassVar[Mapping[str, float]] = {}
-    starts: tuple[Mapping[str, float], ...] = ({},)
+    peak_starts: tuple[Mapping[str, float], ...] = ({},)  # of searches with swaps
 
     @abstractmethod
     def plain_likelihood(
@@ -73,7 +73,7 @@ class _Either(Likelihood):
         self._swapping.weigh(counts)
 
     def starts(self) -> list[dict[str, Floats | float]]:
-        return [start | {"swap": swaps.FIRST_SWAP} for start in self._plain.starts()]
+        return (self._swapping if self._free else self._plain).starts()
 
     def restarts(self, best: Floats) -> list[Floats]:
         return self._plain.restarts(best)

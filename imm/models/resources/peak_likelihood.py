@@ -33,7 +33,7 @@ class Peaked(Protocol):
     """What this likelihood reads of a `PeakModel`."""
 
     grid: LinearGrid
-    starts: tuple[Mapping[str, float], ...]
+    peak_starts: tuple[Mapping[str, float], ...]
 
     @property
     def names(self) -> tuple[str, ...]: ...
@@ -88,7 +88,7 @@ class PeakLikelihood(Likelihood):
         found: dict[str, Floats | float] = {"swap": swaps.FIRST_SWAP}
         if self._cells.needs("bias"):
             found["bias"] = mean_direction(self._error, self._cells)
-        return [found | dict(start) for start in self._model.starts]
+        return [found | dict(start) for start in self._model.peak_starts]
 
     def _within_limits(self, values: Floats) -> Floats:
         return np.minimum(np.where(np.isnan(values), 1.0, values), self._limits)

@@ -31,9 +31,10 @@ class PeakModel(Model):
     family = "Resources"
     mixes = lists_items = True
     von_mises = False
+    prepares_again = 1.5  # an evaluation costs about as much
     # Log-densities from this grid are right to about 1e-5, down to peaks with an SD of 0.3°.
     grid: LinearGrid = SplineGrid(56, 0.02)
-    starts: tuple[Mapping[str, float], ...] = ({},)
+    peak_starts: tuple[Mapping[str, float], ...] = ({},)
     limits: ClassVar[Mapping[str, float]] = {}  # the largest values that `peak` is right for
 
     @abstractmethod

@@ -28,6 +28,7 @@ from imm.models.starts import mean_direction
 
 __all__ = ["Sdm", "dsdm", "rsdm"]
 
+_STARTS = ({"c": 4.0, "kappa": 3.0}, {"c": 1.0, "kappa": 25.0})
 _NODES = (np.arange(96) + 0.5) / 96
 _NEGLIGIBLE = 36.0  # e^-36 is lost in rounding
 _AT_ONCE = 2048  # cells in one quadrature, to bound its memory
@@ -43,6 +44,7 @@ class Sdm(OptionalSwaps):
         "sdm", same("c", "kappa"), bias="mu", non_targets=False, distributional=True, held=("swap",)
     )
     von_mises = False
+    peak_starts = _STARTS
     parameters = (
         Parameter(
             name="c",
@@ -123,7 +125,7 @@ class SdmLikelihood(Likelihood):
 
     def starts(self) -> list[dict[str, Floats | float]]:
         bias = mean_direction(self._error, self._cells) if self._bias_is_free else 0.0
-        return [{"c": 4.0, "kappa": 3.0, "bias": bias}, {"c": 1.0, "kappa": 25.0, "bias": bias}]
+        return [{**start, "bias": bias} for start in _STARTS]
 
     def _drops(self, bias: Floats) -> tuple[Floats, Floats | float]:
         if self._bias_is_free or bias.any():

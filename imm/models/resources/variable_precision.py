@@ -93,7 +93,8 @@ _OPTIONS = (
         help="Motor noise: the concentration of a von Mises error that is added to each response.",
         bounds=(0.1, 1e6),
         prior="normal(5, 1.25)",
-        sharpens=1.0,
+        knee=1.0,
+        reciprocal=True,
         concentration=True,
         example=60.0,
     ),
@@ -121,7 +122,7 @@ _OPTIONS = (
 class _Precision(PeakModel):
     source = "van den Berg, Awh & Ma (2014)"
     uses_set_size = True
-    starts = ({"kappa_r": 200.0, "K": 3.5, "K_mean": 5.0},)
+    peak_starts = ({"kappa_r": 100.0, "K": 3.5, "K_mean": 5.0},)
 
     def kinks(self, set_sizes: Ints) -> dict[str, Floats]:
         return {"K": np.unique(set_sizes).astype(np.float64)}
