@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from imm.arrays import Floats, Stored
 from imm.design.conditions import Cell
+from imm.results.evidence import BayesFactor, MarginalLikelihood, saved_number
 
 TARGET_ESS = 400
 TARGET_RHAT = 1.01
@@ -82,6 +83,8 @@ class Posterior:
     warmup: int
     incomplete: bool
     loo: Loo | None = None
+    bayes_factors: tuple[BayesFactor, ...] = ()
+    marginal: MarginalLikelihood | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Posterior) and self.to_json() == other.to_json()
@@ -126,6 +129,8 @@ class Posterior:
                 "estimate_names": list(self.estimates),
                 "estimate_draws": _pack(self.estimate_draws),
                 "loo": loo,
+                "bayes_factors": [asdict(each) for each in self.bayes_factors],
+                "marginal": self.marginal and asdict(self.marginal),
             },
         }
 
@@ -137,7 +142,7 @@ class Posterior:
         draws = _unpack(saved["coefficient_draws"]).reshape(saved["chains"], -1, len(names))
         if not (draws.size and np.isfinite(draws).all()):
             raise ValueError
-        loo = saved["loo"]
+        loo, marginal = saved["loo"], saved.get("marginal")
         return cls(
             coefficients={str(name): _coefficient(fit["coefficients"][name]) for name in names},
             draws=draws,
@@ -151,15 +156,13 @@ class Posterior:
             warmup=int(saved["warmup"]),
             incomplete=bool(saved["incomplete"]),
             loo=_loo(loo, fit["n"]) if loo else None,
+            bayes_factors=tuple(map(BayesFactor.from_json, saved.get("bayes_factors", ()))),
+            marginal=MarginalLikelihood.from_json(marginal) if marginal else None,
         )
 
 
-def _number(saved: float | None) -> float:
-    return np.nan if saved is None else float(saved)
-
-
 def _coefficient(saved: Mapping[str, Any]) -> Coefficient:
-    numbers = {key: _number(saved[key]) for key in ("mean", "sd", "lower", "upper", "ess", "rhat")}
+    numbers = {key: saved_number(saved[key]) for key in ("mean", "sd", "lower", "upper", "ess", "rhat")}
     prior = saved["prior"] and str(saved["prior"])
     size, centred = int(saved["block_size"]), bool(saved.get("centred"))
     return Coefficient(**numbers, prior=prior, block_size=size, centred=centred)
@@ -169,7 +172,7 @@ def _person(saved: Mapping[str, Any], typical: Mapping[str, Any]) -> PersonEstim
     """0.1.0 saved only the name, which the typical participant's estimate mostly shares."""
     name = str(saved["name"])
     known = {"parameter": name.partition("[")[0], "cell": {}, **typical.get(name, {}), **saved}
-    estimate, lower, upper = (_number(saved[key]) for key in ("estimate", "lower", "upper"))
+    estimate, lower, upper = (saved_number(saved[key]) for key in ("estimate", "lower", "upper"))
     cell = {c: x if isinstance(x, int | float) else str(x) for c, x in known["cell"].items()}
     person, parameter = str(saved["person"]), str(known["parameter"])
     return PersonEstimate(person, name, estimate, lower, upper, parameter, cell)
@@ -178,7 +181,7 @@ def _person(saved: Mapping[str, Any], typical: Mapping[str, Any]) -> PersonEstim
 def _loo(saved: Mapping[str, Any], trials: int) -> Loo:
     rows = _unpack(saved["rows"], "<i4").reshape(trials)
     elpd, pareto_k = (_unpack(saved[key]).reshape(trials) for key in ("elpd", "pareto_k"))
-    return Loo(rows, elpd, pareto_k, _number(saved["p_loo"]), int(saved["draws"]))
+    return Loo(rows, elpd, pareto_k, saved_number(saved["p_loo"]), int(saved["draws"]))
 
 
 def _pack(values: NDArray[Any], kind: str = "<f4") -> str:

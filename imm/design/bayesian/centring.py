@@ -28,7 +28,7 @@ def centring(
     `columns` (cell, column) are those of the `terms` that are estimated. One stays as it is if
     centring would make it another model, as with a line through 0.
     """
-    weights, change = _weights(design, parameter), np.eye(len(names))
+    weights, change = cell_weights(design, parameter), np.eye(len(names))
     numeric = {
         variable.column
         for each in terms
@@ -62,11 +62,11 @@ def about_intercept(design: Design, parameter: str, change: Floats) -> Floats:
     if matrix.names[0] != "Intercept":
         return change
     further = np.eye(len(change))
-    further[0, 1:] = -(_weights(design, parameter) @ matrix.matrix @ change)[1:]
+    further[0, 1:] = -(cell_weights(design, parameter) @ matrix.matrix @ change)[1:]
     return change @ further
 
 
-def _weights(design: Design, parameter: str) -> Floats:
+def cell_weights(design: Design, parameter: str) -> Floats:
     """Each cell's share of the trials in which the parameter is estimated."""
     free = np.isnan(design.held[design.model.names.index(parameter)])
     counts = np.bincount(design.of_trial) * free

@@ -1,5 +1,6 @@
 """Priors, written as in brms. The text is matched against a table and never evaluated."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from imm.arrays import Floats
+from imm.arrays import Floats, Ints
 from imm.errors import InputError
 
 Role: TypeAlias = Literal["coefficient", "sd", "cor"]
@@ -46,6 +47,11 @@ class Prior:
             return stats.t(self.shape, self.location, self.scale)
         family = {"normal": stats.norm, "logistic": stats.logistic, "exponential": stats.expon}
         return family[self.family](self.location, self.scale)
+
+    @property
+    def has_spherical_form(self) -> bool:
+        """Whether several contrasts can share it so that every direction among them has it too."""
+        return self.location == 0 and self.family in ("normal", "student_t")
 
 
 def parse_prior(text: str, role: Role) -> Prior:
@@ -96,14 +102,18 @@ _KERNELS: dict[str, Callable[[Floats, Floats], tuple[Floats, Floats]]] = {
 
 
 class JointPrior:
-    """Independent priors over the last axis of an array."""
+    """Priors over the last axis of an array. They are independent, except that the t priors of
+    each of the `terms` form a multivariate t, which unlike their product favours no direction."""
 
-    def __init__(self, priors: Sequence[Prior]) -> None:
+    def __init__(self, priors: Sequence[Prior], terms: Sequence[Ints] = ()) -> None:
         self.priors = priors
+        self._shared = [t for t in terms if len(t) > 1 and priors[t[0]].family == "student_t"]
         self.location = np.array([prior.location for prior in priors])
         self.scale = np.array([prior.scale for prior in priors])
         families = np.array([prior.family for prior in priors])
         shapes = np.array([prior.shape for prior in priors])
+        for columns in self._shared:
+            families[columns] = ""
         self._parts = [
             (family, np.flatnonzero(families == family), shapes[families == family])
             for family in _KERNELS
@@ -113,18 +123,53 @@ class JointPrior:
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
         """The log-density of each row, up to a constant, and its gradient."""
         z = (values - self.location) / self.scale
-        if len(self._parts) == 1:
+        if len(self._parts) == 1 and not self._shared:
             family, _, shapes = self._parts[0]
             density, slope = _KERNELS[family](z, shapes)
         else:
             density, slope = np.empty_like(z), np.empty_like(z)
             for family, columns, shapes in self._parts:
                 density[:, columns], slope[:, columns] = _KERNELS[family](z[:, columns], shapes)
+            for columns in self._shared:
+                df, own = self.priors[columns[0]].shape, z[:, columns]
+                squares, power = np.square(own).sum(1, keepdims=True), df + len(columns)
+                density[:, columns] = -power / 2 * np.log1p(squares / df) / len(columns)
+                slope[:, columns] = -power * own / (df + squares)
         return density.sum(1), slope / self.scale
+
+    def log_constant(self, above: float = -np.inf) -> float:
+        """What the log-density leaves out, if each prior is cut at `above`."""
+        at_location = {
+            prior: (each := prior.distribution()).logpdf(prior.location) - each.logsf(above)
+            for prior in set(self.priors)
+        }
+        heights = np.array([at_location[prior] for prior in self.priors])
+        for columns in self._shared:
+            df, size = self.priors[columns[0]].shape, len(columns)
+            heights[columns] = (math.lgamma((df + size) / 2) - math.lgamma(df / 2)) / size
+            heights[columns] -= np.log(self.scale[columns] * np.sqrt(df * np.pi))
+        return float(heights.sum() - self(self.location[None])[0][0])
+
+    def variances(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draws of the variances given which the coefficients are independent normals."""
+        from scipy.special import kolmogi
+
+        variances = np.ones((count, len(self.priors)))
+        for column, prior in enumerate(self.priors):
+            if prior.family == "student_t":
+                variances[:, column] = prior.shape / rng.chisquare(prior.shape, count).clip(1e-12)
+            elif prior.family == "logistic":  # Andrews & Mallows 1974
+                variances[:, column] = np.square(2 * kolmogi(1 - rng.random(count)))
+        for columns in self._shared:
+            variances[:, columns] = variances[:, columns[:1]]
+        return variances * self.scale**2
 
     def draw(self, count: int, rng: np.random.Generator, above: float = -np.inf) -> Floats:
         draws = np.empty((count, len(self.priors)))
         for column, prior in enumerate(self.priors):
             distribution = prior.distribution()
             draws[:, column] = distribution.isf(distribution.sf(above) * (1 - rng.random(count)))
+        for columns in self._shared:
+            sd = np.sqrt(self.variances(count, rng)[:, columns])
+            draws[:, columns] = rng.normal(0, sd)
         return draws

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import block_diag
 
-from imm.arrays import Floats, Ints, Stored
+from imm.arrays import Flags, Floats, Ints, Stored
 from imm.data.trials import Trials
 from imm.design.bayesian.centring import about_intercept, centring
+from imm.design.bayesian.factors import FactorCoding, Hypothesis
 from imm.design.bayesian.predictors import MatrixColumns, Point, Predictors
 from imm.design.bayesian.priors import DEFAULT_COR, DEFAULT_SD, JointPrior, Prior, Role, parse_prior
 from imm.design.bayesian.spread import CorrelatedEffects, Spread
@@ -57,7 +58,7 @@ class Regression:
     """A draw is a row: coefficients, SDs, correlations, then each person's effects in turn.
 
     Draws and `predictors` are in the user's coding. The sampler's points, the priors and
-    `centred` are in that of the centred predictors.
+    `centred` are in that of the centred predictors and of factors with equal priors.
     """
 
     def __init__(self, trials: Trials, settings: Settings) -> None:
@@ -85,8 +86,9 @@ class Regression:
         )
         coefficients, sds = self._coefficients(), self._sds()
         correlations, blocks = self._correlations(terms)
-        self._centre(trials.set_size_column)
-        moved = [(each != np.eye(len(each))).any(1) for each in (self._change, self._effect_change)]
+        self._set_size = trials.set_size_column
+        coded_terms = self._centre(coefficients)
+        moved = [_moved(self._change, coded_terms), _moved(self._effect_change, [])]
         self.spread = Spread(JointPrior([each.prior(settings.priors) for each in sds]), blocks)
         moved.append(moved[1][self.spread.rows] | moved[1][self.spread.columns])
         self.unknowns = [
@@ -95,7 +97,7 @@ class Regression:
                 coefficients + sds + correlations, np.concatenate(moved).tolist(), strict=True
             )
         ]
-        self.prior = JointPrior([each.prior(settings.priors) for each in coefficients])
+        self.prior = JointPrior([each.prior(settings.priors) for each in coefficients], coded_terms)
 
     @property
     def names(self) -> list[str]:
@@ -117,6 +119,14 @@ class Regression:
     def as_centred(self, coefficients: Floats) -> Floats:
         """Rows of coefficients in the user's coding, as those that have the priors."""
         return np.asarray(np.linalg.solve(self._change, coefficients.T).T, np.float64)
+
+    def hypotheses(self) -> Iterator[Hypothesis]:
+        """The main effects and interactions, as contrasts of the centred coefficients."""
+        for index, name in enumerate(self.design.matrices):
+            own = self.predictors.population.owner == index
+            coding = FactorCoding(self.design, name, self._set_size)
+            for each in coding.hypotheses(self._change[np.ix_(own, own)]):
+                yield replace(each, contrasts=each.contrasts @ np.eye(len(own))[own])
 
     def draw_from_prior(self, count: int, rng: np.random.Generator) -> Floats:
         factor = self.spread.draw(count, rng)
@@ -140,12 +150,25 @@ class Regression:
             coefficients, effects = self.split(draws[first : first + step].astype(np.float64))
             yield links.values(predictors(coefficients, effects * (not typical)))
 
-    def _centre(self, set_size: str) -> None:
-        design, plain = self.design, self.predictors
-        changes, effect_changes = [], []
+    def _centre(self, coefficients: list[Unknown]) -> list[Ints]:
+        """Sets the sampler's coding, and gives the columns of each term that has equal priors."""
+        design, plain, set_size = self.design, self.predictors, self._set_size
+        changes, effect_changes, coded_terms = [], [], list[Ints]()
+        self.with_baselines: set[str] = set()  # parameters whose first level is special
         for index, (name, matrix) in enumerate(design.matrices.items()):
             formula = design.settings.free[name]
             change = centring(design, name, [formula.terms], matrix.matrix, matrix.names, set_size)
+            if coded := FactorCoding(design, name, set_size).equal_priors(change):
+                own = np.flatnonzero(plain.population.owner == index)
+                effects = [coefficients[i] for i in own if coefficients[i].is_effect]
+                if _treats_levels_alike(effects, design.settings.priors):
+                    change = coded[0]
+                    terms = (own[term] for term in coded[1] if term.size)
+                    coded_terms += [term for term in terms if coefficients[term[0]].is_effect]
+                else:
+                    self.with_baselines.add(name)
+            if any(any(design.matrix(term.terms).baselines) for term in formula.effects):
+                self.with_baselines.add(name)
             changes.append(about_intercept(design, name, change))
             columns = plain.varying.matrix[plain.varying.owner == index].T
             names = [column for owner, column in self._effects if owner == name]
@@ -158,6 +181,7 @@ class Regression:
             replace(plain.varying, matrix=self._effect_change.T @ plain.varying.matrix),
             plain.person,
         )
+        return coded_terms
 
     def _effect_matrix(self, name: str, term: GroupTerm) -> ModelMatrix:
         return self.design.estimable(name, term.terms)[0]
@@ -208,9 +232,8 @@ class Regression:
             if term.correlated and size > 1:
                 whole = Unknown(f"cor_{name}", "cor", name, f"cor_{name}", DEFAULT_COR, size)
                 eta = whole.prior(self.design.settings.priors).shape
-                blocks.append(
-                    CorrelatedEffects(self._effects.index((name, matrix.names[0])), size, eta)
-                )
+                members = [self._effects.index((name, column)) for column in matrix.names]
+                blocks.append(CorrelatedEffects(members, eta))
                 found += [
                     replace(
                         whole, name=f"cor_{self.person_column}__{name}_{first}__{name}_{second}"
@@ -219,6 +242,20 @@ class Regression:
                     for first in matrix.names[:row]
                 ]
         return found, blocks
+
+
+def _treats_levels_alike(effects: list[Unknown], given: Mapping[str, str]) -> bool:
+    """A prior with a direction, or for one named difference, is meant for the user's coding."""
+    return all(each.name not in given and each.prior(given).has_spherical_form for each in effects)
+
+
+def _moved(change: Floats, coded_terms: list[Ints]) -> Flags:
+    """The user's coefficients that do not themselves have the stated prior."""
+    own = np.eye(len(change), dtype=bool)
+    for columns in coded_terms:
+        own[np.ix_(columns, columns)] = True
+    elsewhere = (abs(change) * ~own > 1e-12).any(1)
+    return np.asarray(elsewhere | ~np.isclose(np.linalg.norm(change * own, axis=1), 1))
 
 
 def _person_column(settings: Settings) -> str | None:

@@ -8,21 +8,22 @@ along (sinh(w_i1), ..., 1), on which the LKJ density (Lewandowski, Kurowicka & J
 power of the row's length.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from imm.arrays import Floats
+from imm.design.bayesian.predictors import Point
 from imm.design.bayesian.priors import JointPrior
 
 
 @dataclass(frozen=True)
 class CorrelatedEffects:
-    """Neighbouring effects that correlate, under an LKJ(eta) prior."""
+    """Effects that correlate, in rising order, under an LKJ(eta) prior."""
 
-    start: int
-    size: int
+    members: Sequence[int]
     eta: float
 
 
@@ -34,16 +35,16 @@ class Spread:
         self.effects = len(prior.priors)
         self.unit = np.ones(self.effects)
         pairs = [
-            (block.start + row, block.start + column)
+            (row, column)
             for block in blocks
-            for row in range(block.size)
-            for column in range(row)
+            for place, row in enumerate(block.members)
+            for column in block.members[:place]
         ]
         self.rows, self.columns = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
         self.size = self.effects + len(pairs)
         self._power = np.zeros(self.effects)
         for block in blocks:
-            self._power[block.start : block.start + block.size] = block.size + 2 * block.eta - 1
+            self._power[list(block.members)] = len(block.members) + 2 * block.eta - 1
 
     @classmethod
     def none(cls) -> "Spread":
@@ -73,6 +74,23 @@ class Spread:
         rows[:, self.rows, self.columns] = below
         lengths = np.sqrt((rows * rows).sum(2))
         return rows / lengths[..., None], lengths
+
+    def with_positive_sds(self, point: Point) -> Point:
+        """The same covariance and effects, with no t below zero."""
+        signs = np.where(point.free[:, : self.effects] < 0, -1.0, 1.0)
+        free = point.free * np.hstack([signs, signs[:, self.rows] * signs[:, self.columns]])
+        flips = signs[:, None]
+        return Point(point.coefficients, point.standard * flips, point.factor * flips, free)
+
+    def log_constant(self) -> float:
+        """What the log prior of `factor` leaves out, if no t is below zero."""
+        below = np.bincount(self.rows, minlength=self.effects)
+        rows = (
+            math.lgamma(power / 2) - math.lgamma((power - size) / 2) - size / 2 * math.log(math.pi)
+            for power, size in zip(self._power, below, strict=True)
+            if size
+        )
+        return float(self.prior.log_constant(above=0) + np.log(self.unit).sum() + sum(rows))
 
     def summary(self, factor: Floats) -> Floats:
         """The SDs, then the correlations."""

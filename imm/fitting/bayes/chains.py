@@ -3,6 +3,7 @@
 import numpy as np
 
 from imm.arrays import Floats
+from imm.circular import unwrapped
 from imm.data.trials import Trials
 from imm.design.bayesian.predictors import Point
 from imm.design.bayesian.regression import Regression
@@ -65,7 +66,11 @@ def _start(regression: Regression, predictors: Floats) -> Point:
     parts = []
     for row, (name, matrix) in enumerate(design.matrices.items()):
         free = np.isnan(design.held[design.model.names.index(name)])
-        parts.append(np.linalg.lstsq(matrix.matrix[free], predictors[row, free])[0])
+        values = predictors[row, free]
+        if design.model.parameter(name).is_angle:
+            # Cells on both sides of ±π are neighbours, and must not average to 0.
+            values = unwrapped(values)
+        parts.append(np.linalg.lstsq(matrix.matrix[free], values)[0])
     coefficients = regression.as_centred(np.concatenate(parts)[None])
     free = np.where(np.arange(spread.size) < spread.effects, 0.5, 0.0)[None]
     standard = np.zeros((1, regression.predictors.people, spread.effects))

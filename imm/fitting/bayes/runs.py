@@ -11,6 +11,8 @@ import numpy as np
 from imm.data.trials import Trials
 from imm.design.participants import person_of
 from imm.design.settings import Settings
+from imm.fitting.bayes.bayes_factors import bayes_factors
+from imm.fitting.bayes.bridge import Bridge
 from imm.fitting.bayes.chains import ChainLikelihood, chains_for
 from imm.fitting.bayes.groups import Group, groups_of
 from imm.fitting.bayes.loo import LOO_DRAWS, leave_one_out
@@ -34,12 +36,13 @@ class GroupRun:
         self._group, regression = group, group.regression
         settings = regression.design.settings
         self._likelihood = ChainLikelihood(regression, group.trials)
-        rng = np.random.default_rng([settings.seed, group.index])
+        self._rng = rng = np.random.default_rng([settings.seed, group.index])
         chains = chains_for(regression, group.trials, self._likelihood, rng)
         cap = min(settings.max_draws, _MOST_VALUES // (CHAINS * len(regression.names)))
         # With so many trials each draw is dear, so the targets are first checked sooner.
         least = LEAST_DRAWS // 2 if len(group.trials) > _MANY_TRIALS else LEAST_DRAWS
-        self._sampler = Sampler(chains, regression.row, cap, least)
+        self._bridge = Bridge(regression, self._likelihood)
+        self._sampler = Sampler(chains, self._bridge.record, cap, least)
         self._sampled = False
 
     def whole(self) -> Ticks[Fit]:
@@ -47,7 +50,9 @@ class GroupRun:
         self._sampled = True
         posterior = yield from posterior_of(self._group.regression, sample, incomplete=False)
         loo = yield from leave_one_out(self._group, posterior.spaced(LOO_DRAWS))
-        return self._fit(replace(posterior, loo=loo))
+        tests = yield from bayes_factors(self._group.regression, sample.draws)
+        marginal = yield from self._bridge.estimate(self._sampler.count, self._rng)
+        return self._fit(replace(posterior, loo=loo, bayes_factors=tests, marginal=marginal))
 
     def so_far(self) -> Ticks[list[Fit]]:
         if self._sampler.count < _FEWEST_KEPT:

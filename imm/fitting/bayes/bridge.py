@@ -1,0 +1,134 @@
+"""The marginal likelihood by bridge sampling (Meng & Wong 1996; Gronau et al. 2017).
+
+Half of the draws shape a proposal, and the other half are bridged to it. With participant effects
+that is done in the sampler's coordinates, where hundreds of them are close to independent normals.
+The error is that of Frühwirth-Schnatter (2004).
+"""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from imm.arrays import Floats
+from imm.design.bayesian.predictors import Point
+from imm.design.bayesian.regression import Regression
+from imm.fitting.bayes.coordinates import coordinates_for
+from imm.fitting.bayes.joint import CellLikelihood, Joint
+from imm.progress import Ticks
+from imm.results.evidence import MarginalLikelihood
+
+_KEPT, _FEWEST = 500, 100  # iterations of all the chains
+_ROUNDS = 8  # each bridges another share of the draws, until the error is small enough
+_SMALL_ENOUGH = 0.1
+_CURVATURE_POINTS = 4
+_LOG_ROOT_TAU = np.log(2 * np.pi) / 2
+
+
+class Bridge:
+    """Keeps the sampler's last points, which hold more than the draws that are reported."""
+
+    def __init__(self, regression: Regression, likelihood: CellLikelihood) -> None:
+        self._regression = regression
+        self._joint = Joint(likelihood, regression.centred, regression.prior)
+        self._points: deque[Point] = deque(maxlen=_KEPT)
+
+    def record(self, point: Point) -> Floats:
+        """Keep one iteration of the chains, and give its rows of draws."""
+        self._points.append(point)
+        return self._regression.row(point)
+
+    def estimate(self, count: int, rng: np.random.Generator) -> Ticks[MarginalLikelihood | None]:
+        """From the last `count` iterations, if those are enough."""
+        regression, spread = self._regression, self._regression.spread
+        points = list(self._points)[-count:]
+        if len(points) < _FEWEST:
+            return None
+        half = len(points) // 2
+        quadratic = yield from self._joint.quadratic(points[: half : half // _CURVATURE_POINTS + 1])
+        coordinates = coordinates_for(self._joint, quadratic, spread)
+        positions = []
+        for first in range(0, len(points), 10):
+            point = spread.with_positive_sds(_stacked(points[first : first + 10]))
+            positions.append(coordinates.position(point))
+            yield
+        draws = np.concatenate(positions).reshape(len(points), -1, coordinates.size)
+        shaping = draws[:half].reshape(-1, coordinates.size)
+        proposal = _Proposal(shaping, spread.effects)
+        found = yield from _bridge(lambda x: coordinates(x)[0], proposal, draws[half:], rng)
+        constant = regression.prior.log_constant() + spread.log_constant()
+        constant -= points[0].standard[0].size * _LOG_ROOT_TAU
+        return found and replace(found, log=float(found.log + constant))
+
+
+def _stacked(points: Sequence[Point]) -> Point:
+    return Point(*map(np.concatenate, zip(*(vars(p).values() for p in points), strict=True)))
+
+
+class _Proposal:
+    """A normal with the draws' moments. Its first `folded` values, the SDs, lose their sign."""
+
+    def __init__(self, draws: Floats, folded: int) -> None:
+        self._folded, self._mean, self._scale = folded, draws.mean(0), draws.std(0)
+        second, fourth = (np.mean(draws[:, :folded] ** power, axis=0) for power in (2, 4))
+        self._mean[:folded] = np.maximum((3 * second**2 - fourth) / 2, 0) ** 0.25
+        self._scale[:folded] = np.sqrt(second - self._mean[:folded] ** 2)
+        self._root = None if folded else np.linalg.cholesky(np.atleast_2d(np.corrcoef(draws.T)))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        z = rng.standard_normal((count, len(self._mean)))
+        values = self._mean + self._scale * (z if self._root is None else z @ self._root.T)
+        values[:, : self._folded] = abs(values[:, : self._folded])
+        return values
+
+    def __call__(self, values: Floats) -> Floats:
+        z, scale = (values - self._mean) / self._scale, self._scale
+        if self._root is not None:
+            z, scale = np.linalg.solve(self._root, z.T).T, scale * self._root.diagonal()
+        mirrored = (-2 * values * self._mean / self._scale**2)[:, : self._folded]
+        each = -np.square(z) / 2 - np.log(scale) - _LOG_ROOT_TAU
+        return np.asarray(each.sum(1) + np.logaddexp(0, mirrored).sum(1))
+
+
+def _bridge(
+    density: Callable[[Floats], Floats],
+    proposal: _Proposal,
+    draws: Floats,
+    rng: np.random.Generator,
+) -> Ticks[MarginalLikelihood | None]:
+    """`draws` are (iteration, chain, coordinate), and `density` is the unnormalised log one."""
+    ratios: dict[int, list[Floats]] = {}
+    for first in (0, 4, 2, 6, 1, 5, 3, 7):
+        for index in range(first, len(draws), _ROUNDS):
+            both = draws[index], proposal.draw(draws.shape[1], rng)
+            with np.errstate(all="ignore"):
+                ratios[index] = [density(each) - proposal(each) for each in both]
+            yield
+        own, proposed = np.moveaxis([ratios[index] for index in sorted(ratios)], 1, 0)
+        if not np.isfinite(own).all():
+            return None
+        found = _solve(own.T, np.where(np.isfinite(proposed), proposed, -np.inf).ravel())
+        if found is None or found.error < _SMALL_ENOUGH:
+            break
+    return found
+
+
+def _solve(own: Floats, proposed: Floats) -> MarginalLikelihood | None:
+    """From log(posterior / proposal) at the (chain, draw) draws, and at as many proposed values."""
+    from arviz_stats.base import array_stats
+
+    def imbalance(log: float) -> float:
+        return float(expit(proposed - log).mean() - expit(log - own).mean())
+
+    low, high = own.min() - 100, own.max() + 100
+    if not imbalance(low) > 0 > imbalance(high):
+        return None
+    log = brentq(imbalance, low, high)
+    at_proposed, at_own = expit(proposed - log), expit(log - own)
+    independent = min(float(array_stats.ess(at_own, method="mean")), own.size)
+    variance = at_proposed.var() / at_proposed.mean() ** 2 / proposed.size
+    variance += at_own.var() / at_own.mean() ** 2 / independent
+    return MarginalLikelihood(float(log), float(np.sqrt(variance)))
