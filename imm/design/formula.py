@@ -1,8 +1,9 @@
 """Formulas such as `c ~ 0 + set_size + (1|ID)`, read by recursive descent.
 
     sum      = [sign] part (sign part)*          sign = "+" | "-"
-    part     = "0" | "1" | "(" sum bar column ")" | bias term | crossing
-    crossing = product ("*" product)*            bar = "|" | "||"
+    part     = "0" | "1" | "(" sum bar group ")" | bias term | crossing
+    group    = column | "gr(" column ["," "by" "=" column] ")"
+    crossing = product ("*" product)*            bar = "|" | "||" | "|" label "|"
     product  = atom (":" atom)*
     atom     = column | function "(" column ["," degree] ")" | "(" sum ")"
 
@@ -30,9 +31,10 @@ FACTORS = ("factor", "as.factor")
 FUNCTIONS = (*FACTORS, "as.numeric", "log", "scale", "poly")
 _HIGHEST_DEGREE = 4
 _GRAMMAR = (
-    "Use column names, 0, 1, +, -, :, *, factor(x), log(x), scale(x), poly(x, 2) and (1|ID), as in "
-    "'c ~ 0 + set_size'. The bias can add harmonics(target, 2), serial(target) and "
-    "serial(response). Put an unusual name between backticks."
+    "Use column names, 0, 1, +, -, :, *, factor(x), log(x), scale(x), poly(x, 2), (1|ID), "
+    "(1|p|ID) and (1|gr(ID, by = group)), as in 'c ~ 0 + set_size'. The bias can add "
+    "harmonics(target, 2), serial(target) and serial(response). Put an unusual name between "
+    "backticks."
 )
 
 
@@ -42,6 +44,7 @@ class Variable:
     coding: str = ""  # the function around it, if any
     degree: int = 0  # of a polynomial
     basis: Sequence[Sequence[float]] = field(default=(), compare=False)  # see `transforms`
+    origin: Sequence[float] = field(default=(), compare=False)  # taken from its numeric columns
 
     @property
     def needs_basis(self) -> bool:
@@ -75,6 +78,8 @@ class GroupTerm:
     terms: Terms
     group: str
     correlated: bool
+    label: str = ""  # the p of (1|p|ID): terms that share one correlate with each other
+    by: str = ""  # the column each of whose levels has its own SDs and correlations
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,8 @@ class Formula:
 
     @property
     def effect_columns(self) -> list[str]:
-        return [column for term in self.effects for column in (term.group, *term.terms.columns)]
+        named = (c for term in self.effects for c in (term.group, term.by, *term.terms.columns))
+        return list(filter(None, named))
 
 
 def quote(column: str) -> str:
@@ -198,9 +204,20 @@ class _Parser:
     def _group_term(self) -> GroupTerm:
         self._expect("(")
         terms, bar = _terms(self._sum(1, _INTERCEPT)), self._take("|", "||")
+        label = by = ""
+        if bar == "|" and self._tokens[-2:-1] == ["|"]:
+            if not re.fullmatch(r"\w+", self._tokens[-1], re.ASCII):
+                raise self._unexpected()
+            label, _ = self._tokens.pop(), self._tokens.pop()
+        wrapped = self._call("gr")
         group = self._variable().column
-        self._expect(")")
-        return GroupTerm(terms, group, bar == "|")
+        if wrapped and self._take(","):
+            self._expect("by")
+            self._expect("=")
+            by = self._variable().column
+        for _ in range(2 if wrapped else 1):
+            self._expect(")")
+        return GroupTerm(terms, group, bar == "|", label, by)
 
     def _call(self, *functions: str) -> str | None:
         """The function that opens here, if it is one of these."""

@@ -54,7 +54,7 @@ def model_matrix(
     columns: list[tuple[str, Floats, bool, Cell]] = []
     if terms.intercept:
         columns.append(("Intercept", np.ones(len(table)), True, {}))
-    contrasted, has_baseline = _contrasted(terms, factors), terms.intercept
+    contrasted, has_baseline = contrasted_factors(terms, factors), terms.intercept
     for variables, own in zip(terms.products, contrasted, strict=True):
         parts = [
             _columns(v, table, v in factors, base[v.column] if v in own else None)
@@ -132,7 +132,7 @@ def independent_columns(matrix: Floats) -> Ints:
     return np.array(kept, dtype=np.intp)
 
 
-def _contrasted(terms: Terms, factors: set[Variable]) -> list[set[Variable]]:
+def contrasted_factors(terms: Terms, factors: set[Variable]) -> list[set[Variable]]:
     """For each term, the factors that leave out a level since earlier terms stand for it."""
     found: list[set[Variable]] = []
     for index, variables in enumerate(terms.products):
@@ -153,7 +153,8 @@ def _columns(
     name = variable.coding + variable.column
     if not categorical:
         names = map(as_in_brms, transforms.names_of(variable))
-        return list(zip(names, transforms.columns_of(variable, table), strict=True))
+        values = np.transpose(transforms.columns_of(variable, table)) - (variable.origin or 0)
+        return list(zip(names, values.T, strict=True))
     codes, levels = levels_of(table, variable.column)
     check_size(len(levels))
     kept = [(i, level) for i, level in enumerate(levels) if level != left_out]

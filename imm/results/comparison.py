@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from imm.errors import InputError
+from imm.results.marginals import compare_marginals
 from imm.results.matching import aligned_rows, require_same_trials
 from imm.results.posterior_frames import compare_loo
 from imm.results.result import Result
 from imm.results.tables.ranking import Comparison
 
 CRITERIA = ("aic", "aicc", "bic")
+BAYESIAN_CRITERIA = ("loo", "bridge")
 _TIE = 0.01  # searches that end on one plateau differ by less
 
 
@@ -22,15 +24,17 @@ def compare(results: Sequence[Result] | Mapping[str, Result], criterion: str = "
     ----------
     results : sequence of Result, or mapping of str to Result
         Fits by one method, all with response times or all without. A mapping names the rows.
-    criterion : {"aic", "aicc", "bic"}, default "aic"
-        It is summed over groups. Bayesian fits are ranked by PSIS-LOO instead.
+    criterion : {"aic", "aicc", "bic", "loo", "bridge"}, default "aic"
+        It is summed over groups. Bayesian fits are ranked by PSIS-LOO, unless "bridge" asks for
+        their marginal likelihoods, which bridge sampling estimates.
 
     Returns
     -------
     DataFrame
         A row per result, best first. For maximum likelihood, `delta` is the distance from the
         best, `weight` the Akaike or Schwarz weight, and `best_for` the number of groups in which
-        the model wins, with a tie shared out.
+        the model wins, with a tie shared out. For Bayesian fits, `log_bf` is the log Bayes factor
+        against the model with the highest `log_marginal`, and `log_bf_error` its Monte Carlo SE.
 
     Examples
     --------
@@ -45,7 +49,13 @@ def compare(results: Sequence[Result] | Mapping[str, Result], criterion: str = "
     _check(list(named.values()), criterion)
     if next(iter(named.values())).sampled:
         rows = dict(zip(named, aligned_rows(list(named.values())), strict=True))
-        return Comparison(compare_loo({name: each.fits for name, each in named.items()}, rows))
+        fits = {name: each.fits for name, each in named.items()}
+        table = compare_loo(fits, rows).merge(compare_marginals(fits, criterion == "bridge"))
+        ranked = Comparison(table)
+        if criterion == "bridge":
+            ranked = Comparison(table.sort_values("log_bf", ascending=False, ignore_index=True))
+            ranked.attrs["criterion"] = criterion
+        return ranked
     table = pd.DataFrame(
         {"model": name} | {key: table[key].sum(skipna=False) for key in ("k", "loglik", *CRITERIA)}
         for name, table in zip(named, (each.statistics for each in named.values()), strict=True)
@@ -76,8 +86,10 @@ def labelled(results: Sequence[Result]) -> dict[str, Result]:
 
 
 def _check(results: list[Result], criterion: str) -> None:
-    if criterion not in CRITERIA:
-        raise InputError(f"There is no criterion {criterion!r}. Use one of {', '.join(CRITERIA)}.")
+    if criterion not in (known := CRITERIA + BAYESIAN_CRITERIA):
+        raise InputError(f"There is no criterion {criterion!r}. Use one of {', '.join(known)}.")
+    if criterion in BAYESIAN_CRITERIA and not all(result.sampled for result in results):
+        raise InputError(f"The criterion {criterion!r} needs fits with the method 'bayes'.")
     if not results:
         raise InputError("There is nothing to compare. Give at least one result.")
     if len({result.model.uses_times for result in results}) > 1:

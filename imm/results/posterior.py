@@ -162,7 +162,9 @@ class Posterior:
 
 
 def _coefficient(saved: Mapping[str, Any]) -> Coefficient:
-    numbers = {key: saved_number(saved[key]) for key in ("mean", "sd", "lower", "upper", "ess", "rhat")}
+    numbers = {
+        key: saved_number(saved[key]) for key in ("mean", "sd", "lower", "upper", "ess", "rhat")
+    }
     prior = saved["prior"] and str(saved["prior"])
     size, centred = int(saved["block_size"]), bool(saved.get("centred"))
     return Coefficient(**numbers, prior=prior, block_size=size, centred=centred)

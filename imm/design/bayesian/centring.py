@@ -5,7 +5,7 @@ priors, are reported as `change @ b`: those of the user's own columns.
 """
 
 from collections.abc import Sequence
-from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from imm.arrays import Floats
 from imm.design.cell_design import Design
 from imm.design.formula import Terms
 from imm.design.model_matrix import is_categorical
+from imm.design.transforms import columns_of
 
 
 def centring(
@@ -30,18 +31,18 @@ def centring(
     """
     weights, change = cell_weights(design, parameter), np.eye(len(names))
     numeric = {
-        variable.column
+        v: replace(v, origin=tuple(np.array(columns_of(v, design.table)) @ weights))
         for each in terms
-        for variable in each.variables
-        if not is_categorical(variable, design.table, set_size_column)
+        for v in each.variables
+        if not is_categorical(v, design.table, set_size_column)
     }
     if not (numeric and names):
         return change
-    shifted = copy(design)
-    shifted.table = design.table.copy()
-    for column in numeric:
-        shifted.table[column] = design.table[column] - weights @ design.table[column].to_numpy()
-    matrices = [shifted.estimable(parameter, each)[0] for each in terms]
+    shifted = (
+        replace(each, products=tuple(tuple(numeric.get(v, v) for v in p) for p in each.products))
+        for each in terms
+    )
+    matrices = [design.estimable(parameter, each)[0] for each in shifted]
     centred = {name: x for m in matrices for name, x in zip(m.names, m.matrix.T, strict=True)}
     free = weights > 0
     lengths = np.linalg.norm(columns[free], axis=0)

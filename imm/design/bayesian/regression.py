@@ -10,19 +10,16 @@ from imm.arrays import Flags, Floats, Ints, Stored
 from imm.data.trials import Trials
 from imm.design.bayesian.centring import about_intercept, centring
 from imm.design.bayesian.factors import FactorCoding, Hypothesis
+from imm.design.bayesian.participant_effects import ParticipantEffects
 from imm.design.bayesian.predictors import MatrixColumns, Point, Predictors
 from imm.design.bayesian.priors import DEFAULT_COR, DEFAULT_SD, JointPrior, Prior, Role, parse_prior
 from imm.design.bayesian.spread import CorrelatedEffects, Spread
 from imm.design.cell_design import Design
-from imm.design.conditions import Level, levels_of
-from imm.design.formula import GroupTerm
 from imm.design.links import Links
 from imm.design.model_matrix import ModelMatrix
 from imm.design.settings import Settings
 from imm.errors import InputError
 
-MOST_EFFECTS_EACH = 40
-MOST_EFFECTS = 5_000
 _VALUES_AT_ONCE = 500_000
 
 
@@ -62,30 +59,21 @@ class Regression:
     """
 
     def __init__(self, trials: Trials, settings: Settings) -> None:
-        self.person_column = _person_column(settings)
         extra = [column for each in settings.free.values() for column in each.effect_columns]
         self.design = design = Design(trials, settings, extra)
         if not design.coefficients:
             raise InputError("Nothing is left to estimate. Fix fewer parameters.")
-        person = np.zeros(design.count, np.intp)
-        self.people: list[Level] = []
-        if self.person_column:
-            person, self.people = levels_of(design.table, self.person_column)
-        terms = [
-            (name, term, self._effect_matrix(name, term))
-            for name in design.matrices
-            for term in settings.free[name].effects
-        ]
-        self._effects = [(name, column) for name, _, matrix in terms for column in matrix.names]
-        self._check_effects()
+        self._varying = varying = ParticipantEffects(design)
+        self.person_column, self.people = varying.column, varying.people
+        self._effects = varying.reported
         self.predictors = Predictors(
             len(design.matrices),
             self._columns(list(design.matrices.items())),
-            self._columns([(name, matrix) for name, _, matrix in terms]),
-            person,
+            self._columns(varying.matrices),
+            varying.person,
         )
         coefficients, sds = self._coefficients(), self._sds()
-        correlations, blocks = self._correlations(terms)
+        correlations, blocks = self._correlations()
         self._set_size = trials.set_size_column
         coded_terms = self._centre(coefficients)
         moved = [_moved(self._change, coded_terms), _moved(self._effect_change, [])]
@@ -113,7 +101,7 @@ class Regression:
         if not self._effects:
             return coefficients
         point = replace(point, factor=self._effect_change @ point.factor)
-        effects = point.effects.reshape(len(point.factor), -1)
+        effects = self._varying.own(point.effects).reshape(len(point.factor), -1)
         return np.hstack([coefficients, self.spread.summary(point.factor), effects])
 
     def as_centred(self, coefficients: Floats) -> Floats:
@@ -130,7 +118,7 @@ class Regression:
 
     def draw_from_prior(self, count: int, rng: np.random.Generator) -> Floats:
         factor = self.spread.draw(count, rng)
-        standard = rng.standard_normal((count, len(self.people), len(self._effects)))
+        standard = rng.standard_normal((count, len(self.people), self.spread.effects))
         return self.row(Point(self.prior.draw(count, rng), standard, factor, np.empty(0)))
 
     def split(self, draws: Floats) -> tuple[Floats, Floats]:
@@ -174,32 +162,16 @@ class Regression:
             names = [column for owner, column in self._effects if owner == name]
             varying = [term.terms for term in formula.effects]
             effect_changes.append(centring(design, name, varying, columns, names, set_size))
-        self._change, self._effect_change = block_diag(*changes), block_diag(*effect_changes)
+        self._change = block_diag(*changes)
+        self._effect_change = self._varying.copied_change(block_diag(*effect_changes))
+        copied = self._varying.copied_columns(plain.varying)
         self.centred = Predictors(
             len(design.matrices),
             replace(plain.population, matrix=self._change.T @ plain.population.matrix),
-            replace(plain.varying, matrix=self._effect_change.T @ plain.varying.matrix),
+            replace(copied, matrix=self._effect_change.T @ copied.matrix),
             plain.person,
         )
         return coded_terms
-
-    def _effect_matrix(self, name: str, term: GroupTerm) -> ModelMatrix:
-        return self.design.estimable(name, term.terms)[0]
-
-    def _check_effects(self) -> None:
-        each, people = len(self._effects), len(self.people)
-        if len(set(self._effects)) < each:
-            raise InputError("A formula has the same participant effect twice. Keep one.")
-        if people == 1:
-            raise InputError(
-                f"Participant effects need two or more values of {self.person_column} in a fit. "
-                "Leave out the effects, or do not fit separately by that column."
-            )
-        if each > MOST_EFFECTS_EACH or each * people > MOST_EFFECTS:
-            raise InputError(
-                f"The formulas give {each} effects to each of {people:,} participants. The limits "
-                f"are {MOST_EFFECTS_EACH} each and {MOST_EFFECTS:,} in all. Let fewer terms vary."
-            )
 
     def _columns(self, matrices: list[tuple[str, ModelMatrix]]) -> MatrixColumns:
         free = list(self.design.matrices)
@@ -218,29 +190,24 @@ class Regression:
         return found
 
     def _sds(self) -> list[Unknown]:
+        start = f"sd_{self.person_column}__"
         return [
-            Unknown(f"sd_{self.person_column}__{name}_{x}", "sd", name, f"sd_{name}", DEFAULT_SD)
-            for name, x in self._effects
+            Unknown(start + each.name, "sd", each.parameter, f"sd_{each.parameter}", DEFAULT_SD)
+            for each in self._varying.copies
         ]
 
-    def _correlations(
-        self, terms: list[tuple[str, GroupTerm, ModelMatrix]]
-    ) -> tuple[list[Unknown], list[CorrelatedEffects]]:
+    def _correlations(self) -> tuple[list[Unknown], list[CorrelatedEffects]]:
         found, blocks = [], []
-        for name, term, matrix in terms:
-            size = len(matrix.names)
-            if term.correlated and size > 1:
-                whole = Unknown(f"cor_{name}", "cor", name, f"cor_{name}", DEFAULT_COR, size)
-                eta = whole.prior(self.design.settings.priors).shape
-                members = [self._effects.index((name, column)) for column in matrix.names]
-                blocks.append(CorrelatedEffects(members, eta))
-                found += [
-                    replace(
-                        whole, name=f"cor_{self.person_column}__{name}_{first}__{name}_{second}"
-                    )
-                    for row, second in enumerate(matrix.names)
-                    for first in matrix.names[:row]
-                ]
+        for key, members in self._varying.blocks():
+            copies = [self._varying.copies[index] for index in members]
+            whole = Unknown(key, "cor", copies[0].parameter, key, DEFAULT_COR, len(members))
+            eta = whole.prior(self.design.settings.priors).shape
+            blocks.append(CorrelatedEffects(members, eta))
+            found += [
+                replace(whole, name=f"cor_{self.person_column}__{first.name}__{second.name}")
+                for row, second in enumerate(copies)
+                for first in copies[:row]
+            ]
         return found, blocks
 
 
@@ -256,13 +223,3 @@ def _moved(change: Floats, coded_terms: list[Ints]) -> Flags:
         own[np.ix_(columns, columns)] = True
     elsewhere = (abs(change) * ~own > 1e-12).any(1)
     return np.asarray(elsewhere | ~np.isclose(np.linalg.norm(change * own, axis=1), 1))
-
-
-def _person_column(settings: Settings) -> str | None:
-    columns = sorted({term.group for each in settings.free.values() for term in each.effects})
-    if len(columns) > 1:
-        raise InputError(
-            f"Effects can vary over one column, and these formulas use {' and '.join(columns)}. "
-            "Keep the participant's, and put the others in as ordinary terms."
-        )
-    return next(iter(columns), None)

@@ -5,8 +5,7 @@ that is done in the sampler's coordinates, where hundreds of them are close to i
 The error is that of Frühwirth-Schnatter (2004).
 """
 
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,58 +13,38 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from imm.arrays import Floats
-from imm.design.bayesian.predictors import Point
-from imm.design.bayesian.regression import Regression
 from imm.fitting.bayes.coordinates import coordinates_for
-from imm.fitting.bayes.joint import CellLikelihood, Joint
+from imm.fitting.bayes.visited import Visited, stacked
 from imm.progress import Ticks
 from imm.results.evidence import MarginalLikelihood
 
-_KEPT, _FEWEST = 500, 100  # iterations of all the chains
+_AT_ONCE = 10  # iterations
 _ROUNDS = 8  # each bridges another share of the draws, until the error is small enough
 _SMALL_ENOUGH = 0.1
-_CURVATURE_POINTS = 4
 _LOG_ROOT_TAU = np.log(2 * np.pi) / 2
 
 
-class Bridge:
-    """Keeps the sampler's last points, which hold more than the draws that are reported."""
-
-    def __init__(self, regression: Regression, likelihood: CellLikelihood) -> None:
-        self._regression = regression
-        self._joint = Joint(likelihood, regression.centred, regression.prior)
-        self._points: deque[Point] = deque(maxlen=_KEPT)
-
-    def record(self, point: Point) -> Floats:
-        """Keep one iteration of the chains, and give its rows of draws."""
-        self._points.append(point)
-        return self._regression.row(point)
-
-    def estimate(self, count: int, rng: np.random.Generator) -> Ticks[MarginalLikelihood | None]:
-        """From the last `count` iterations, if those are enough."""
-        regression, spread = self._regression, self._regression.spread
-        points = list(self._points)[-count:]
-        if len(points) < _FEWEST:
-            return None
-        half = len(points) // 2
-        quadratic = yield from self._joint.quadratic(points[: half : half // _CURVATURE_POINTS + 1])
-        coordinates = coordinates_for(self._joint, quadratic, spread)
-        positions = []
-        for first in range(0, len(points), 10):
-            point = spread.with_positive_sds(_stacked(points[first : first + 10]))
-            positions.append(coordinates.position(point))
-            yield
-        draws = np.concatenate(positions).reshape(len(points), -1, coordinates.size)
-        shaping = draws[:half].reshape(-1, coordinates.size)
-        proposal = _Proposal(shaping, spread.effects)
-        found = yield from _bridge(lambda x: coordinates(x)[0], proposal, draws[half:], rng)
-        constant = regression.prior.log_constant() + spread.log_constant()
-        constant -= points[0].standard[0].size * _LOG_ROOT_TAU
-        return found and replace(found, log=float(found.log + constant))
-
-
-def _stacked(points: Sequence[Point]) -> Point:
-    return Point(*map(np.concatenate, zip(*(vars(p).values() for p in points), strict=True)))
+def marginal_likelihood(
+    visited: Visited, rng: np.random.Generator
+) -> Ticks[MarginalLikelihood | None]:
+    """None if the proposal misses the posterior."""
+    prior, spread, points = visited.regression.prior, visited.regression.spread, visited.points
+    coordinates = coordinates_for(visited.joint, visited.quadratic, spread)
+    positions = []
+    for first in range(0, len(points), _AT_ONCE):
+        point = spread.with_positive_sds(stacked(points[first : first + _AT_ONCE]))
+        positions.append(coordinates.position(point))
+        yield
+    draws = np.concatenate(positions).reshape(len(points), -1, coordinates.size)
+    shaping, bridged = np.array_split(draws, 2)
+    try:
+        proposal = _Proposal(shaping.reshape(-1, coordinates.size), spread.effects)
+    except np.linalg.LinAlgError:  # the chains hardly moved
+        return None
+    found = yield from _bridge(lambda x: coordinates(x)[0], proposal, bridged, rng)
+    constant = prior.log_constant() + spread.log_constant()
+    constant -= points[0].standard[0].size * _LOG_ROOT_TAU
+    return found and replace(found, log=float(found.log + constant))
 
 
 class _Proposal:

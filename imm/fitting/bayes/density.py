@@ -46,11 +46,16 @@ def density_at_zero(draws: Floats, tail_df: float) -> Density:
     return Density(log + 2 * error - fall, np.nan, True)
 
 
+def effective_count(log_weights: Floats) -> float:
+    """How many equal weights would give as precise a mean."""
+    return float(1 / np.square(softmax(log_weights)).sum())
+
+
 def _with_error(offsets: Floats) -> tuple[float, float]:
     """The log density at the origin, and its jackknife SE over stretches of the chains."""
     squares, size = np.square(offsets).sum(1), offsets.shape[1]
     wanted = min(_NEAR + _NEAR_EACH * size**2, len(offsets) / 2)
-    enough = (h for h in _BANDWIDTHS if 1 / np.square(softmax(-squares / 2 / h**2)).sum() > wanted)
+    enough = (h for h in _BANDWIDTHS if effective_count(-squares / 2 / h**2) > wanted)
     bandwidth = next(enough, _BANDWIDTHS[-1])
     kernel = -squares / 2 / bandwidth**2
     batch = np.arange(len(offsets)) * _BATCHES // len(offsets)

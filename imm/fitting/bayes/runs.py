@@ -12,12 +12,13 @@ from imm.data.trials import Trials
 from imm.design.participants import person_of
 from imm.design.settings import Settings
 from imm.fitting.bayes.bayes_factors import bayes_factors
-from imm.fitting.bayes.bridge import Bridge
+from imm.fitting.bayes.bridge import marginal_likelihood
 from imm.fitting.bayes.chains import ChainLikelihood, chains_for
 from imm.fitting.bayes.groups import Group, groups_of
 from imm.fitting.bayes.loo import LOO_DRAWS, leave_one_out
 from imm.fitting.bayes.sampler import LEAST_DRAWS, Sampler
 from imm.fitting.bayes.summarise import fit_of, posterior_of
+from imm.fitting.bayes.visited import Recorder
 from imm.fitting.bayes.warmup import CHAINS
 from imm.progress import PAUSE, Progress, Steps, Ticks, finish, share_out
 from imm.results.estimate import Fit
@@ -41,8 +42,8 @@ class GroupRun:
         cap = min(settings.max_draws, _MOST_VALUES // (CHAINS * len(regression.names)))
         # With so many trials each draw is dear, so the targets are first checked sooner.
         least = LEAST_DRAWS // 2 if len(group.trials) > _MANY_TRIALS else LEAST_DRAWS
-        self._bridge = Bridge(regression, self._likelihood)
-        self._sampler = Sampler(chains, self._bridge.record, cap, least)
+        self._recorder = Recorder(regression, self._likelihood)
+        self._sampler = Sampler(chains, self._recorder, cap, least)
         self._sampled = False
 
     def whole(self) -> Ticks[Fit]:
@@ -50,8 +51,9 @@ class GroupRun:
         self._sampled = True
         posterior = yield from posterior_of(self._group.regression, sample, incomplete=False)
         loo = yield from leave_one_out(self._group, posterior.spaced(LOO_DRAWS))
-        tests = yield from bayes_factors(self._group.regression, sample.draws)
-        marginal = yield from self._bridge.estimate(self._sampler.count, self._rng)
+        visited, rng = (yield from self._recorder.last(self._sampler.count)), self._rng
+        tests = yield from bayes_factors(self._group.regression, sample.draws, visited, rng)
+        marginal = visited and (yield from marginal_likelihood(visited, rng))
         return self._fit(replace(posterior, loo=loo, bayes_factors=tests, marginal=marginal))
 
     def so_far(self) -> Ticks[list[Fit]]:
@@ -69,7 +71,7 @@ class GroupRun:
             if self._sampler.count
             else "Warming up"
         )
-        return 0.9 * done / planned, "Predicting left-out trials" if self._sampled else doing
+        return 0.9 * done / planned, "Weighing the evidence" if self._sampled else doing
 
     def _fit(self, posterior: Posterior) -> Fit:
         fit = fit_of(self._group.regression, self._likelihood.one, posterior, self._group.cell)

@@ -68,7 +68,8 @@ def test_any_text_is_refused_or_reads_back_the_same(text):
 @pytest.mark.parametrize(("size", "eta"), [(2, 1.0), (4, 1.0), (3, 2.5)])
 def test_prior_correlations_have_the_lkj_marginal(size, eta):
     spread = Spread(
-        JointPrior([parse_prior("normal(0, 1)", "sd")] * size), [CorrelatedEffects(0, size, eta)]
+        JointPrior([parse_prior("normal(0, 1)", "sd")] * size),
+        [CorrelatedEffects(range(size), eta)],
     )
     correlations = spread.summary(spread.draw(3000, np.random.default_rng(2)))[:, size:]
     marginal = stats.beta(eta - 1 + size / 2, eta - 1 + size / 2, -1, 2)

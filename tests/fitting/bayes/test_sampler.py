@@ -64,7 +64,7 @@ def test_the_gradient_through_the_change_of_coordinates_is_exact(sets):
     coordinates = HierarchicalCoordinates(
         lambda b, u: (np.sin(b).sum(1) + np.sin(u).sum((1, 2)), np.cos(b), np.cos(u)),
         quadratic,
-        Spread(priors("student_t(3, 0, 2.5)", effects), [CorrelatedEffects(1, 3, 2.0)]),
+        Spread(priors("student_t(3, 0, 2.5)", effects), [CorrelatedEffects([0, 2, 3], 2.0)]),
     )
     position = rng.normal(size=(2, coordinates.size))
     numeric = [
@@ -93,7 +93,7 @@ def test_eight_schools_matches_quadrature(shrink):
 
 
 def test_without_data_the_sds_and_correlations_follow_their_priors():
-    spread = Spread(priors("normal(0, 2)", 3), [CorrelatedEffects(0, 3, 2.0)])
+    spread = Spread(priors("normal(0, 2)", 3), [CorrelatedEffects(range(3), 2.0)])
     draws = sample(gaussian(0.0, 1e9), 2, spread).draws[:, ::3].reshape(-1, 9).T
     known = [stats.halfnorm(0, 2)] * 3 + [stats.beta(2.5, 2.5, -1, 2)] * 3
     for column, distribution in zip(draws[3:], known, strict=True):
