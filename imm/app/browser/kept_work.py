@@ -12,7 +12,6 @@ _QUESTION = "Remove this tab's trials, fits, plans and answers? Saved files are 
 class KeptWork:
     def __init__(self, pages: tuple[str, ...]) -> None:
         self.storage = Storage(self._tell)
-        self.is_cleared = False
         self._pages = pages
         clear = document.getElementById("clear")
         clear.disabled = False
@@ -28,8 +27,17 @@ class KeptWork:
 
     async def _clear(self, _event: Any) -> None:
         if window.confirm(_QUESTION):
-            self.is_cleared = True
             await self.storage.clear(self._pages)
             # A new load also ends the worker, with all that it holds.
             window.history.replaceState(None, "", f"#{document.documentElement.dataset.page}")
-            window.location.reload()
+            reload()
+
+
+def reload() -> None:
+    """Load the page again without the browser's prompt: the user has chosen this."""
+    document.documentElement.toggleAttribute("data-reloading", True)
+    window.location.reload()
+
+
+def is_reloading() -> bool:
+    return bool(document.documentElement.hasAttribute("data-reloading"))

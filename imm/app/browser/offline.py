@@ -8,6 +8,7 @@ from pyscript import document, when, window
 from pyscript.ffi import is_none
 
 from imm.app.browser.dom import Mount
+from imm.app.browser.kept_work import reload
 from imm.app.html import Node, h
 from imm.app.widgets import button
 
@@ -86,13 +87,13 @@ class _Offline:
         elif action in ("update", "force-update"):
             self._updating = True
             if is_none(self._registration.waiting):  # another tab has switched already
-                window.location.reload()
+                reload()
             else:
                 self._registration.waiting.postMessage("take over")
 
     def _replaced(self, _event: Any) -> None:
         if self._updating:
-            window.location.reload()
+            reload()
 
 
 async def keep_offline(has_unsaved_work: Callable[[], bool]) -> None:

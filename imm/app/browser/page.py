@@ -45,7 +45,11 @@ class Page(Generic[State]):
         """The page came into view, perhaps with something from `imm.app.handoffs`."""
 
     def has_unsaved_work(self) -> bool:
-        """Whether leaving the site now would lose something."""
+        """Whether a reload now would lose something."""
+        return self.has_costly_result() and self.name in self.shell.storage.refused
+
+    def has_costly_result(self) -> bool:
+        """Whether closing the tab would lose a result that took long and is in no file."""
         return False
 
     def set(self, state: State) -> None:

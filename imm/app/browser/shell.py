@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from pyscript import document, when, window
 from pyscript.ffi import is_none
 
-from imm.app.browser.kept_work import KeptWork
+from imm.app.browser.kept_work import KeptWork, is_reloading
 from imm.app.browser.offline import keep_offline
 from imm.app.browser.worker import Worker
 
@@ -22,13 +22,13 @@ class _Shown(Protocol):
     def render(self) -> None: ...
     def request_render(self) -> None: ...
     def has_unsaved_work(self) -> bool: ...
+    def has_costly_result(self) -> bool: ...
 
 
 class Shell:
     def __init__(self) -> None:
         self.worker = Worker()
-        self._work = KeptWork(_PAGES)
-        self.storage = self._work.storage
+        self.storage = KeptWork(_PAGES).storage
         self.current: _Shown | None = None
         self._pages: dict[str, _Shown] = {}
         self._dark = window.matchMedia("(prefers-color-scheme: dark)")
@@ -64,8 +64,7 @@ class Shell:
         self._announcement = loop.call_later(_ANNOUNCEMENT_SECONDS, toast.replaceChildren)
 
     def has_unsaved_work(self) -> bool:
-        at_risk = self.storage.is_writing or any(p.has_unsaved_work() for p in self._pages.values())
-        return at_risk and not self._work.is_cleared
+        return self.storage.is_writing or any(p.has_unsaved_work() for p in self._pages.values())
 
     def _follow_address(self) -> None:
         fragment = window.location.hash.removeprefix("#")
@@ -92,5 +91,7 @@ class Shell:
             self.current.request_render()
 
     def _guard_unsaved_work(self, event: Any) -> None:
-        if self.has_unsaved_work():
+        # The browser does not tell a reload from the closing of the tab.
+        costly = any(page.has_costly_result() for page in self._pages.values())
+        if (costly or self.has_unsaved_work()) and not is_reloading():
             event.preventDefault()

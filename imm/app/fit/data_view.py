@@ -29,7 +29,7 @@ def data_step(state: FitState) -> Node:
 def _drop_zone(state: FitState) -> Node:
     chooser = h("input.visually-hidden", type="file", multiple=True, id="fit-files")
     kinds = (
-        "CSV, TSV, text or xlsx; one file, or one per participant; or a saved fit. "
+        "CSV, TSV, text or xlsx; one file, or one per participant; a saved fit; or a project. "
         f"Up to {MAX_TRIALS:,} trials or {MAX_BYTES // 10**6} MB."
     )
     return h(

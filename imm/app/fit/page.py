@@ -58,8 +58,10 @@ class FitPage(Page[FitState]):
         self._catch_up.start()
 
     def has_unsaved_work(self) -> bool:
-        unkept = self.name in self.shell.storage.refused
-        return self.state.run is not None or (unkept and self.state.has_unsaved_work)
+        return self.state.run is not None or super().has_unsaved_work()
+
+    def has_costly_result(self) -> bool:
+        return self.state.has_unsaved_work
 
     def set(self, state: FitState) -> None:
         before = self.state

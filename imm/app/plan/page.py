@@ -40,8 +40,10 @@ class PlanPage(Page[PlanState]):
         return view(self.state)
 
     def has_unsaved_work(self) -> bool:
-        unkept = self.name in self.shell.storage.refused
-        return self.state.progress is not None or (unkept and self.state.unsaved)
+        return self.state.progress is not None or super().has_unsaved_work()
+
+    def has_costly_result(self) -> bool:
+        return self.state.unsaved
 
     def opened(self, gift: object) -> None:
         if isinstance(gift, ModelSetting):
