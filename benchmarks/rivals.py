@@ -1,6 +1,7 @@
 """CPU time of the resource models' fits, intervals included, and their optima against references.
 
-Run `python -m benchmarks.rivals`. It reads the published data in ../shared.
+`python -m benchmarks.rivals [MODEL...]` reads the published data in ../shared.
+`python -m benchmarks.rivals coverage` counts how often simulated intervals hold the truth.
 """
 
 import sys
@@ -12,6 +13,7 @@ import pandas as pd
 from scipy.io import loadmat
 
 import imm
+from benchmarks.synthetic import experiment
 from imm.circular import wrap
 from imm.models.observations import Displays, Responses
 
@@ -85,5 +87,32 @@ def main(models):
         timed(trials, "vp", [SWAP, MOTOR])
 
 
+def coverage(people=200):
+    """400 trials a person, at set sizes 1, 2, 4 and 6."""
+    vp, swap = {"J1": 40, "alpha": 1.1, "tau": 15}, {"swap": 0.04}
+    for model, truth in [
+        ("vp", vp | swap),
+        ("vp", vp | {"kappa_r": 50}),
+        ("ep", {"J1": 25, "alpha": 0.8, "K": 2.6}),
+        ("ep", {"J1": 25, "alpha": 0.8, "K_mean": 3.5}),
+        ("tcc", {"d": 2, "kappa": 1.1} | swap),
+        ("neural_resource", {"gain": 10, "kappa": 2.5} | swap),
+        ("sdm", {"c": 4, "kappa": 4} | swap),
+        ("slots_averaging", {"K": 2.6, "kappa": 8} | swap),
+    ]:
+        trials = experiment(model, truth, people=people, trials=400, set_sizes=(1, 2, 4, 6))
+        fits = imm.fit(trials, model, [f"{name} ~ 1" for name in truth], by="ID").fits
+        told = []
+        for name, true in truth.items():
+            found = [fit.estimates[name] for fit in fits]
+            covered = np.mean([each.lower <= true <= each.upper for each in found])
+            ratio = np.median([each.estimate for each in found]) / true
+            told.append(f"{name} {covered:.1%} (median {ratio:.2f} of the truth)")
+        print(f"{model:16}", ", ".join(told))
+
+
 if __name__ == "__main__":
-    main(sys.argv[1:] or imm.MODELS)
+    if sys.argv[1:] == ["coverage"]:
+        coverage()
+    else:
+        main(sys.argv[1:] or imm.MODELS)

@@ -69,7 +69,8 @@ ALPHA = Parameter(
     prior="normal(0, 0.5)",
     effect_prior="normal(0, 0.5)",
     set_size_power_of="J1",
-    absorbed="With one set size to each J1, alpha is held at 0, and J1 is the precision there.",
+    absorbed="These trials and formulas cannot tell alpha from J1. So alpha is held at 0, and J1 "
+    "is the precision at its own set size.",
     live=_cost_of_doubling,
     plausible=(0.5, 1.6),
 )
