@@ -1,4 +1,4 @@
-"""Simulation-based calibration (Talts et al. 2018) of a flat and a hierarchical model.
+"""Simulation-based calibration (Talts et al. 2018) of a flat and two hierarchical models.
 
     python -m benchmarks.calibration [--fits 150]
 
@@ -57,6 +57,39 @@ def hierarchical(rng):
     return trials, settings, truth
 
 
+def correlated(rng):
+    """mixture2p for two groups of 4 people. In each, kappa and p_mem have their own SDs and
+    correlation. A factor with three levels has equal priors."""
+    person, level = np.arange(8).repeat(45), np.tile([0, 1, 2], 120)
+    b, cells = np.array([rng.normal(2), rng.logistic()]), rng.normal(0, 0.5**0.5, 3)
+    cells -= cells.mean()  # any two differ by a standard normal
+    sd, cor = np.abs(rng.normal(0, 0.7, (2, 2))), rng.uniform(-1, 1, 2)
+    effects = np.vstack(
+        [
+            rng.multivariate_normal([0, 0], [[1, r], [r, 1]], 4) * s
+            for r, s in zip(cor, sd, strict=True)
+        ]
+    )
+    own = (b + effects)[person].T
+    values = {"kappa": np.exp(own[0] + cells[level]), "p_mem": special.expit(own[1])}
+    displays = Displays(np.full(len(level), 4), np.empty((len(level), 0)))
+    responses = MODELS["mixture2p"].simulate(values, displays, rng)
+    table = pd.DataFrame({"ID": person, "g": person // 4, "cue": np.array([*"abc"])[level]})
+    truth = {
+        "b_kappa_Intercept": b[0] + cells[0],
+        "b_kappa_cuec": cells[2] - cells[0],
+        "b_p_mem_Intercept": b[1],
+        "r_ID__p_mem[7,Intercept]": effects[7, 1],
+    }
+    for group in range(2):
+        kappa, p_mem = (f"{name}_Intercept:g{group}" for name in values)
+        truth |= {f"sd_ID__{kappa}": sd[group, 0], f"sd_ID__{p_mem}": sd[group, 1]}
+        truth[f"cor_ID__{kappa}__{p_mem}"] = cor[group]
+    formulas = ["kappa ~ cue + (1|p|gr(ID, by = g))", "p_mem ~ 1 + (1|p|gr(ID, by = g))"]
+    settings = {"model": "mixture2p", "formulas": formulas, "priors": {"sd": "normal(0, 0.7)"}}
+    return Trials.of(displays, responses, table), settings, truth
+
+
 def ranks(scenario, fits, max_draws=100, **changes):
     """A row per fit: the share of draws below each true value."""
     rng, rows = np.random.default_rng(1), []
@@ -89,7 +122,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fits", type=int, default=150)
     fits = parser.parse_args().fits
-    for scenario in (flat, hierarchical):
+    for scenario in (flat, hierarchical, correlated):
         table = ranks(scenario, fits)
         print(f"{scenario.__name__}, {fits} fits: {'passes' if passes(table) else 'FAILS'}")
         print(tests(table).round(3), flush=True)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from imm.arrays import Ints
 from imm.data.trials import Trials
+from imm.design.bayesian.opposite import with_room_for_angles
 from imm.design.conditions import levels_of, split
 from imm.design.formula import Formula, Variable, parse_formula, quote
 from imm.design.model_matrix import is_categorical
@@ -52,8 +53,14 @@ def in_force(trials: Trials, settings: Settings) -> Settings:
     wanted = (v for formula in settings.free.values() for v in formula.variables if v.needs_basis)
     if bases := {str(v): basis_of(v, trials.table) for v in wanted if not v.basis}:
         settings = replace(settings, bases=bases)
+    if settings.method != "bayes":
+        return settings
+    return with_room_for_angles(trials, _with_effects(trials, settings))
+
+
+def _with_effects(trials: Trials, settings: Settings) -> Settings:
     column = trials.participant
-    if settings.method != "bayes" or settings.ignore_participants or column is None:
+    if settings.ignore_participants or column is None:
         return settings
     person = person_of(trials)
     groups = [rows for _, rows in split(trials.table, settings.by)]

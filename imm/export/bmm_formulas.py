@@ -1,11 +1,12 @@
 """A fit's formulas in the form that bmm accepts, where there is one for the same model."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from imm.design.formula import FACTORS, Formula, Terms, Variable
+from imm.design.formula import FACTORS, Formula, GroupTerm, Terms, Variable
 from imm.design.model_matrix import as_in_brms
 from imm.design.settings import Settings
 from imm.design.transforms import names_of
@@ -92,11 +93,17 @@ class RFormulas:
             products = [":".join(map(in_sum, product)) for product in terms.products]
             return " + ".join([str(int(terms.intercept)), *products])
 
-        effects = [
-            f"({written(e.terms)} {'|' if e.correlated else '||'} {self.names[e.group]})"
-            for e in self.free[name].effects
-        ]
+        effects = [f"({written(e.terms)} {self._grouping(e)})" for e in self.free[name].effects]
         return " + ".join([written(self.free[name].terms), *effects])
+
+    def _grouping(self, effect: GroupTerm) -> str:
+        # brms takes a name or a number between the bars, and R must be able to parse it.
+        label = (
+            effect.label if re.fullmatch(r"[a-zA-Z]\d*|\d+", effect.label) else f"id_{effect.label}"
+        )
+        bar = f"| {label} |" if effect.label else "|" if effect.correlated else "||"
+        group = self.names[effect.group]
+        return f"{bar} gr({group}, by = {self.names[effect.by]})" if effect.by else f"{bar} {group}"
 
     def variable(self, parameter: str, variable: Variable) -> str:
         return self._names(parameter, variable)[0]
@@ -137,6 +144,18 @@ class RFormulas:
                     if name != own:
                         found[name] = made + f" - mean({made})" * name.endswith("_centred")
         return found
+
+    @property
+    def with_equal_priors(self) -> list[str]:
+        """The parameters whose priors in this fit are not those of R's treatment contrasts."""
+        tests = (x for fit in self.fits if fit.posterior for x in fit.posterior.bayes_factors)
+        several = {x.parameter for x in tests if x.contrasts > 1 or ":" in x.term}
+        return [
+            name
+            for name, formula in self.free.items()
+            if name in several and formula.terms.intercept + len(formula.terms.products) > 1
+            if any(map(self.is_factor, formula.terms.variables))
+        ]
 
     def has_centred_priors(self, parameter: str) -> bool:
         """Whether this fit's own priors for a parameter are at the means of its predictors."""

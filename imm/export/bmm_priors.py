@@ -95,6 +95,8 @@ class RPriors:
         yield from self._at_set_size_1(name, of_cells, of_effects)
         for key, text in given.items():
             if found := re.fullmatch(rf"(b|sd)_(?:(.+)__)?{name}_(.+)", key):
+                if found[1] == "sd" and any(effect.by for effect in formula.effects):
+                    raise NotInBmmError(f"it gives every group's SD of {name} the same prior.")
                 group = self.formulas.names.get(found[2], "")
                 coefficient = self.formulas.coefficient(name, found[3])
                 yield _Target(found[1], coefficient, group), self._scaled(name, text)
@@ -174,13 +176,20 @@ class RPriors:
 
     def _correlations(self) -> set[str]:
         given = self.formulas.settings.priors
-        found = {
-            parse_prior(given.get(f"cor_{name}", given.get("cor", DEFAULT_COR)), "cor").text
+        effects = [
+            (name, effect)
             for name, formula in self.formulas.free.items()
-            for terms in (effect.terms for effect in formula.effects if effect.correlated)
-            if name in self.parameters
-            if terms.intercept + len(terms.products) > 1
-            or any(map(self.formulas.is_factor, terms.variables))
+            for effect in formula.effects
+            if effect.correlated and name in self.parameters
+        ]
+        labels = [effect.label for _, effect in effects if effect.label]
+        usual = given.get("cor", DEFAULT_COR)
+        found = {
+            parse_prior(given.get(f"cor_{effect.label or name}", usual), "cor").text
+            for name, effect in effects
+            if effect.terms.intercept + len(effect.terms.products) > 1
+            or any(map(self.formulas.is_factor, effect.terms.variables))
+            or labels.count(effect.label) > 1
         }
         if len(found) > 1:
             raise NotInBmmError("it has one prior for all correlations.")

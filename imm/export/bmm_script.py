@@ -250,6 +250,12 @@ class _Fit:
                 f"bmm puts the intercept's prior for {', '.join(uncentred)} on the first level. "
                 "In the original fit it is on the mean over trials."
             )
+        if alike := [name for name in formulas.with_equal_priors if name not in formulas.recoded]:
+            notes.append(
+                f"In the original fit no level of a factor is special in the priors of "
+                f"{', '.join(alike)}. Here they are for differences from the first level, which "
+                "hardly moves estimates, but gives other Bayes factors."
+            )
         if self._turn:
             notes.append("The fixed bias is taken from the errors, so that it moves every peak.")
         if BIAS.name in settings.free:

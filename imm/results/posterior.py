@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from imm.arrays import Floats, Stored
 from imm.design.conditions import Cell
 from imm.results.evidence import BayesFactor, MarginalLikelihood, saved_number
+from imm.results.individual import Individual
 
 TARGET_ESS = 400
 TARGET_RHAT = 1.01
@@ -85,6 +86,7 @@ class Posterior:
     loo: Loo | None = None
     bayes_factors: tuple[BayesFactor, ...] = ()
     marginal: MarginalLikelihood | None = None
+    individual: tuple[Individual, ...] = ()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Posterior) and self.to_json() == other.to_json()
@@ -131,6 +133,7 @@ class Posterior:
                 "loo": loo,
                 "bayes_factors": [asdict(each) for each in self.bayes_factors],
                 "marginal": self.marginal and asdict(self.marginal),
+                "individual": [asdict(each) for each in self.individual],
             },
         }
 
@@ -158,6 +161,7 @@ class Posterior:
             loo=_loo(loo, fit["n"]) if loo else None,
             bayes_factors=tuple(map(BayesFactor.from_json, saved.get("bayes_factors", ()))),
             marginal=MarginalLikelihood.from_json(marginal) if marginal else None,
+            individual=tuple(map(Individual.from_json, saved.get("individual", ()))),
         )
 
 

@@ -59,6 +59,9 @@ bmm <- function(formula, data, model, prior = NULL, seed = 0, cores = 1) {
     one <- formula[[i]]
     cat(c(named[i], deparse(one, 500), "\n"))
     if (!is.call(one)) next
+    text <- deparse(one, 500)
+    if (grepl("\\| \\w+ \\|", text)) show(owners[i], "cor", "shared")
+    one <- as.formula(gsub("\\| \\w+ \\|", "|", text))
     stopifnot(all.vars(one[-2]) %in% names(data))
     intercept <- attr(terms(one), "intercept")
     if (intercept && any(model$size %in% all.vars(one))) stop("an intercept beside the set size")

@@ -159,6 +159,14 @@ def test_added_participant_effects_and_centring_are_kept(experiment):
     assert "age_centred" not in imm.bmm_code(imm.fit(trials, "mixture2p", "kappa ~ cue:age"))
 
 
+def test_correlations_across_parameters_and_groups_own_sds_are_kept(experiment):
+    trials = saved_and_read(experiment().eval("old = ID // 2"))
+    formulas = tuple(f"{name} ~ 1 + (1|p|gr(ID, by = old))" for name in ("kappa", "p_mem"))
+    settings = Settings("mixture2p", formulas, method="bayes", priors={"cor_p": "lkj(2)"})
+    lines = set(run_r(with_settings(trials, settings)))
+    assert {"thetat ~ 1 + (1 | p | gr(ID, by = old))", "cor kappa shared lkj(2)"} <= lines
+
+
 def test_the_bias_is_kept(experiment):
     table = experiment()
     lines = run_r(

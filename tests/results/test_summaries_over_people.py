@@ -191,4 +191,7 @@ def test_people_on_both_sides_of_pi_have_no_typical_bias_of_zero():
     result = imm.fit(trials, "mixture2p", "bias ~ 1 + (1|ID)", method="bayes", max_draws=500)
     bias = result.fits[0].estimates["bias"]
     assert bias.lower < np.copysign(np.pi, bias.estimate) < bias.upper < bias.lower + 0.6
-    assert "circular median" in repr(result)
+    coefficients = result.coefficients.set_index("name")
+    assert abs(coefficients.loc["b_bias_Intercept", "mean"]) == pytest.approx(np.pi, abs=0.15)
+    assert coefficients.loc["sd_ID__bias_Intercept", "upper"] < 0.6
+    assert result.settings.priors == {"bias": "normal(0, 3)"}

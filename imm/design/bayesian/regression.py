@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -16,7 +17,7 @@ from imm.design.bayesian.priors import DEFAULT_COR, DEFAULT_SD, JointPrior, Prio
 from imm.design.bayesian.spread import CorrelatedEffects, Spread
 from imm.design.cell_design import Design
 from imm.design.links import Links
-from imm.design.model_matrix import ModelMatrix
+from imm.design.model_matrix import ModelMatrix, is_categorical
 from imm.design.settings import Settings
 from imm.errors import InputError
 
@@ -95,6 +96,20 @@ class Regression:
             for person in self.people
             for name, column in self._effects
         ]
+
+    @cached_property
+    def between(self) -> list[str]:
+        """The columns that are constant within each person, the person's own included."""
+        counts = self.design.table.groupby(self.predictors.person).nunique()
+        return [column for column in counts.columns if counts[column].max() == 1]
+
+    @property
+    def scores(self) -> list[str]:
+        """Those that are numeric predictors, with more than two values."""
+        table, formulas = self.design.table, self.design.settings.free.values()
+        variables = (v for formula in formulas for v in formula.terms.variables)
+        numeric = {v.column for v in variables if not is_categorical(v, table, self._set_size)}
+        return [c for c in self.between if c in numeric and table[c].nunique() > 2]
 
     def row(self, point: Point) -> Floats:
         coefficients = point.coefficients @ self._change.T

@@ -100,4 +100,6 @@ def _label(each: Unknown, settings: Settings) -> str:
         return f"effects on {scaled}"
     if each.role == "coefficient":
         return f"{scaled} {AT_MEANS}" if each.centred else scaled
+    if each.role == "cor" and each.key != f"cor_{each.parameter}":
+        return f"correlations of the participant effects marked |{each.key.removeprefix('cor_')}|"
     return f"{'SD' if each.role == 'sd' else 'correlations'} of {scaled} between participants"

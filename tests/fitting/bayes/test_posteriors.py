@@ -82,7 +82,8 @@ def test_no_kappa_overflows(simulate, kappa):
 
 
 @pytest.mark.parametrize(
-    ("scenario", "fits"), [(calibration.flat, 30), (calibration.hierarchical, 10)]
+    ("scenario", "fits"),
+    [(calibration.flat, 30), (calibration.hierarchical, 10), (calibration.correlated, 6)],
 )
 def test_true_values_rank_uniformly_among_the_draws(scenario, fits):
     table = calibration.ranks(scenario, fits, max_draws=30)
