@@ -23,6 +23,7 @@ class ModelSetting:
     values: Mapping[str, float]
     set_size: int | None = None
     observed: Observed | None = None
+    collapse_form: str | None = None
 
 
 @dataclass(frozen=True)

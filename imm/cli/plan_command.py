@@ -25,6 +25,10 @@ _FILES = [
 def plan(
     model: Annotated[str | None, Option(help="The true model, such as imm or mixture3p.")] = None,
     true: Annotated[Many, Option(help="A true value, such as s=3. Repeat for each.")] = None,
+    collapse_form: Annotated[
+        str | None,
+        Option(help="Of a true collapse: linear (the default), exponential or hyperbolic."),
+    ] = None,
     from_fit: Annotated[
         Path | None,
         Option(help="Take the model and truth from a saved fit."),
@@ -87,6 +91,7 @@ def plan(
         "analysis": analysis,
         "rivals": rival,
         "seed": seed,
+        "collapse_form": collapse_form,
     }
     source = load(from_fit) if from_fit else str(model)
     stated = {name: value for name, value in given.items() if value is not None}

@@ -20,6 +20,7 @@ class Analysis:
     max_draws: int = 10_000  # of each chain
     ignore_participants: bool = False  # treat pooled trials as one person's
     similarity: tuple[tuple[float, float], ...] = ()  # measured: (degrees, similarity)
+    collapse_form: str | None = None  # naming one frees `collapse`, which is otherwise linear
 
     @classmethod
     def of(cls, other: "Analysis") -> Self:

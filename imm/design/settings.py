@@ -52,7 +52,7 @@ class Settings(Analysis):
 
     @cached_property
     def definition(self) -> Model:
-        model = model_named(self.model)
+        model = model_named(self.model, self.collapse_form)
         if self.similarity:
             model = model.with_similarity(points_of(self.similarity))
         return with_bias_terms(model, self.bias_terms)
@@ -73,6 +73,13 @@ class Settings(Analysis):
         fixed = any(fix.value for fix in self.fixes if fix.parameter == SWAP.name)
         return fixed or SWAP.name in self.free
 
+    @property
+    def collapsing(self) -> list[str]:
+        """The words for a threshold that collapses, if it does."""
+        held = any(fix.value for fix in self.fixes if fix.parameter == "collapse")
+        moves = self.definition.uses_times and (held or "collapse" in self.free)
+        return [f"{self.collapse_form or 'linear'} collapse"] * moves
+
     @cached_property
     def fixes(self) -> tuple[Fix, ...]:
         """The user's fixed values; those for single cells come last and so prevail."""
@@ -91,6 +98,8 @@ class Settings(Analysis):
         for p in (p for p in self.definition.parameters if p.replaced_by):
             if self.outlier_density is not None or p.replaced_by in (*fixed, *self._written):
                 defaults[p.name] = 0.0  # the user's own rule takes the default's place
+        if self.collapse_form:
+            del defaults["collapse"]
         for name in self._written:
             if name in fixed:
                 raise InputError(f"{name} is fixed and has a formula. Leave out one of them.")

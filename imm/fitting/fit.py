@@ -49,6 +49,7 @@ def fit(
     max_draws: int = Settings.max_draws,
     ignore_participants: bool = False,
     similarity: Similarity | None = None,
+    collapse_form: str | None = None,
 ) -> Result:
     """Fit a model to trials, by maximum likelihood or by sampling its posterior.
 
@@ -82,6 +83,8 @@ def fit(
     similarity : mapping or rows of pairs, optional
         For "tcc", a measured function in place of `kappa`: distances in degrees from 0 to 180,
         each with its similarity, such as {0: 1, 20: 0.5, 60: 0.15, 180: 0}.
+    collapse_form : {"linear", "exponential", "hyperbolic"}, optional
+        Lets a diffusion model's threshold shrink in this way, and estimates `collapse`.
 
     Returns
     -------
@@ -116,6 +119,7 @@ def fit(
         max_draws=operator.index(max_draws),
         ignore_participants=bool(ignore_participants),
         similarity=() if similarity is None else points_of(similarity),
+        collapse_form=collapse_form,
     )
     checked = trials if isinstance(trials, Trials) else read(trials)
     return finish_in_view(fit_steps(checked, settings, executor))

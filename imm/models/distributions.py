@@ -35,6 +35,8 @@ _ARGUMENTS = {
     "trial with NaN past its set size. They settle the set size.",
     "similarity": "A measured function in place of `kappa`: pairs of a distance, in degrees from "
     "0 to 180, and a similarity.",
+    "collapse_form": 'The radius at decision time t: "linear" (threshold - collapse t), '
+    '"exponential" (threshold exp(-collapse t)) or "hyperbolic" (threshold / (1 + collapse t)).',
     "log": "Whether to return the log of the density.",
     "version": '"full", "abc" (which ignores `s` and `dist`) or "bsc" (which ignores `a`).',
     "rng": "A seed or a numpy Generator. By default each call gives new draws.",
@@ -88,7 +90,8 @@ def documented(model: type[Model]) -> Callable[[Function], Function]:
         arguments = inspect.signature(function).parameters
         lines = [function.__doc__ or "", "", "Parameters", "----------"]
         for name, each in arguments.items():
-            kind = {"n": "int", "log": "bool", "version": "str", "rng": "int or Generator"}
+            kind = {"n": "int", "log": "bool", "rng": "int or Generator"}
+            kind |= dict.fromkeys(("version", "collapse_form"), "str")
             default = "" if each.default is each.empty else f", default {each.default!r}"
             lines.append(f"{name} : {kind.get(name, 'array_like')}{default}")
             lines += [f"    {line}" for line in textwrap.wrap(texts[name], 84)]
@@ -130,8 +133,10 @@ def joint_density(
     log: bool,
     mu: ArrayLike = 0,
     dist: ArrayLike | None = None,
+    collapse_form: str = "linear",
     **values: ArrayLike,
 ) -> Floats:
+    model = model.with_collapse_form(collapse_form)
     try:
         rt, angle, *spread = np.broadcast_arrays(rt, angle, *values.values())
     except ValueError:
@@ -161,8 +166,10 @@ def random_trials(
     dist: ArrayLike | None = None,
     set_size: ArrayLike = 1,
     non_targets: ArrayLike | None = None,
+    collapse_form: str | None = None,
     **values: ArrayLike,
 ) -> tuple[Floats, Floats]:
+    model = model if collapse_form is None else model.with_collapse_form(collapse_form)
     displays, target = _scene(model, n, values, mu, dist, set_size, non_targets)
     responses = model.simulate(values, displays, np.random.default_rng(rng))
     return np.asarray(responses.rt), wrap(responses.error + target)

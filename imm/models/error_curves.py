@@ -86,7 +86,7 @@ class Prediction:
 
     def __init__(self, model: Model, values: Mapping[str, float], displays: Displays) -> None:
         self.components = parts = model.components(values, displays)
-        self._model, self._displays = model, displays
+        self.model, self._displays = model, displays
         self._shape = shape = () if model.von_mises else tuple(values.items())
         self._flat_weights = (parts.weights * (parts.kappas == 0)).sum(axis=1)
         peaked = (parts.kappas > 0) & (parts.weights > 0)
@@ -112,7 +112,7 @@ class Prediction:
     def peak_within(self, limit: float) -> float:
         """The share of the target's own peak that lies within ±limit of its centre."""
         column = int((self.components.weights[0] * (self.components.items == TARGET)).argmax())
-        peak = _peak(self._model, float(self.components.kappas[0, column]), self._shape)
+        peak = _peak(self.model, float(self.components.kappas[0, column]), self._shape)
         return float(peak.mass_within(np.zeros(1), limit)[0])
 
     def mean_absolute_error(self) -> float:

@@ -177,6 +177,10 @@ class Model(ABC):
         """This model with a similarity function that the user measured."""
         raise InputError(f"{self.name} has no similarity function. Leave it out, or fit tcc.")
 
+    def with_collapse_form(self, name: str) -> "Model":
+        """This model with a threshold that collapses in another way."""
+        raise InputError(f"{self.name} has no threshold to collapse. Leave out the collapse form.")
+
     def kinks(self, set_sizes: Ints) -> dict[str, Floats]:
         """For each parameter, the rising values at which the likelihood has a corner."""
         return {}

@@ -85,7 +85,9 @@ def own_name(model: Model) -> OwnName:
     return carrier
 
 
-def model_named(name: str) -> Model:
+def model_named(name: str, collapse_form: str | None = None) -> Model:
+    if collapse_form is not None:
+        return model_named(name).with_collapse_form(collapse_form)
     if isinstance(name, OwnName):
         return name.model
     if name not in MODELS:

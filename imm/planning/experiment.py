@@ -39,6 +39,7 @@ class Experiment:
     analysis: str = "usual"
     rivals: Sequence[str] = ()
     seed: int = 1
+    collapse_form: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("set_sizes", "trials"):  # one value may stand for a list
@@ -56,7 +57,7 @@ class Experiment:
 
     @property
     def true_model(self) -> Model:
-        return model_named(self.model)
+        return model_named(self.model, self.collapse_form)
 
     @cached_property
     def typical(self) -> dict[str, float]:
@@ -124,6 +125,8 @@ class Experiment:
     def _check_truth(self) -> None:
         self.true_model.check(self.truth)
         self.true_model.check(self.typical)
+        if self.collapse_form and not self.typical["collapse"]:
+            raise InputError("A collapse form needs a true collapse above 0, such as collapse=0.5.")
         for name in filter(self.typical.get, self.true_model.strays):
             raise InputError(f"A plan simulates no outliers. Leave {name} out of the truth.")
         for name in set(self.held) & set(self.true_model.relative):

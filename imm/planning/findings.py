@@ -75,7 +75,10 @@ class Plan:
             f"{self.fits:,}" if self.complete else f"Incomplete: {self.fits:,} of {design.fits:,}"
         )
         failures = f"{self.failures:,} failed" if self.failures else "none failed"
-        head = f"{count} fits; {failures}. True model: {design.model}. Seed: {design.seed}."
+        form = f", {design.collapse_form or 'linear'} collapse" * bool(
+            design.typical.get("collapse")
+        )
+        head = f"{count} fits; {failures}. True model: {design.model}{form}. Seed: {design.seed}."
         return " ".join([head, self.analysis, *self.warnings])
 
     @property

@@ -63,6 +63,8 @@ def plan(
         Other models, for model recovery.
     seed : int, default 1
         The same seed gives the same plan.
+    collapse_form : {"linear", "exponential", "hyperbolic"}, optional
+        Of the true model and its fits, if `truth` has a `collapse`. By default linear.
 
     Returns
     -------
@@ -82,6 +84,8 @@ def plan(
 def design_of(model: AnyModel | Result, truth: Mapping[str, float], **design: Any) -> Experiment:
     if isinstance(model, Result):
         truth = {**_median_values(model, truth), **truth}
+        if truth.get("collapse"):
+            design.setdefault("collapse_form", model.settings.collapse_form)
         model = model.settings.model
     return Experiment(model=name_of(model), truth=truth, **design)
 

@@ -51,7 +51,8 @@ class Portion:
         )
 
     def steps(self) -> Steps[Refits]:
-        design, model = self.design, model_named(self.generator or self.design.model)
+        design, name = self.design, self.generator or self.design.model
+        model = design.true_model if name == design.model else model_named(name)
         stream = 1 + design.candidates.index(self.generator) if self.generator else 0
         rng = design.rng(2, stream, self.trials, self.first)
         trials = simulate(design, model, self.people, self.trials, rng)
@@ -109,7 +110,9 @@ def _settings(design: Experiment, model: str, with_conditions: bool) -> Settings
         return Settings(model, by=("person",))
     formulas = design.formulas if with_conditions else (f"{name} ~ 1" for name in design.reported)
     fixes = (f"{name}={value!r}" for name, value in design.held.items())
-    return Settings(model, tuple(formulas), by=("person",), fix=tuple(fixes))
+    return Settings(
+        model, tuple(formulas), by=("person",), fix=tuple(fixes), collapse_form=design.collapse_form
+    )
 
 
 def closest_values(design: Experiment, rival: str) -> Steps[Mapping[str, float]]:

@@ -145,7 +145,12 @@ class Result(Fitted):
         title = filter(None, [f"{self.model.title} ({self.settings.model})", method, self.pooling])
         size = f"{sum(fit.n for fit in self.fits):,} trials, log-likelihood {self.loglik:.2f}"
         warnings = (f"! {warning}" for warning in self.warnings)
-        return [f"{', '.join(title)}: {size}", *self.settings.formulas, *warnings]
+        return [
+            f"{', '.join(title)}: {size}",
+            *self.settings.collapsing,
+            *self.settings.formulas,
+            *warnings,
+        ]
 
     @property
     def tables(self) -> dict[str, Table]:

@@ -166,6 +166,7 @@ def _read_settings(saved: Mapping[str, Any], participant: str | None) -> Setting
         # Without this key, a fit that was not made for each participant did not allow for them.
         ignore_participants=_typed(saved.get("ignore_participants", participant is None), bool),
         similarity=points_of(saved["similarity"]) if saved.get("similarity") else (),
+        collapse_form=saved.get("collapse_form"),
     )
 
 

@@ -59,7 +59,13 @@ def test_responses_and_timeouts_add_up_to_one(name, deadline):
 @pytest.mark.parametrize("name", ["cdm", "cdm_mixture", "imm_cdm"])
 def test_the_gradient_holds_with_timeouts(name):
     model, rng = imm.MODELS[name], np.random.default_rng(1)
-    noise = {"drift_sd": 0.8, "ndt_range": 0.1, "p_outlier": 0.02, "p_contaminant": 0.05}
+    noise = {
+        "collapse": 0.0,
+        "drift_sd": 0.8,
+        "ndt_range": 0.1,
+        "p_outlier": 0.02,
+        "p_contaminant": 0.05,
+    }
     values = np.outer([(TRUTH | WEIGHTS | noise)[key] for key in model.names], [1, 0.9, 0.8])
     cell = np.arange(30) % 3
     rt = np.where((cell == 1) | (np.arange(30) < 4), np.nan, rng.uniform(0.4, 1.4, 30))

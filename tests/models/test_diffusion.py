@@ -97,7 +97,7 @@ def test_variability_agrees_with_a_walk_in_fine_steps():
 def test_the_gradient_is_right_with_every_option_on(name, far):
     model, rng = imm.MODELS[name], np.random.default_rng(1)
     weights = {"p_guess": 0.2, "p_nt": 0.1, "c": 3, "a": 0.4, "s": 1.5, "b": 1}
-    noise = {"drift_sd": 0.8, "ndt_range": 0.1, "p_outlier": 0 if far else 0.02}
+    noise = {"collapse": 0, "drift_sd": 0.8, "ndt_range": 0.1, "p_outlier": 0 if far else 0.02}
     noise["p_contaminant"] = 0 if far else 0.05
     values = np.outer([(PROCESS | weights | noise)[key] for key in model.names], [1, 0.9])
     responses = Responses(
@@ -118,7 +118,7 @@ def test_outliers_are_uniform_over_each_groups_own_times():
     responses = Responses(np.zeros(4), np.array([0.1, 2.1, 0.2, 0.7]))
     cells = CellIndex(np.array([0, 0, 1, 1]), 2, group=np.array([0, 1]))
     likelihood = imm.MODELS["cdm"].likelihood(displays, responses, cells)
-    values = np.outer([*PROCESS.values(), 0, 0, 0, 0.01], [1, 1])
+    values = np.outer([*PROCESS.values(), 0, 0, 0, 0, 0.01], [1, 1])
     uniform = 0.01 / (2 * np.pi * np.array([2, 2, 0.5, 0.5]))
     total = uniform + 0.99 * imm.dcdm(responses.rt, 0, **PROCESS)
     np.testing.assert_allclose(likelihood.pointwise(values), np.log(total))

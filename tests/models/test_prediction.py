@@ -123,6 +123,8 @@ def test_time_curves_samples_and_means_agree_with_the_models_own_simulator(name)
     simulated = model.simulate(values, displays.take(np.zeros(20_000, dtype=np.intp)), rng).rt
     below = integrate.cumulative_trapezoid(timing.total, timing.times, initial=0)
     assert stats.kstest(simulated, lambda t: np.interp(t, timing.times, below)).pvalue > 1e-3
-    picked, _ = prediction.sample(rng.random((2, 20_000)))
-    assert stats.ks_2samp(timing.sample(picked, rng.random(20_000)), simulated).pvalue > 1e-3
+    picked, errors = prediction.sample(rng.random((2, 20_000)))
+    assert (
+        stats.ks_2samp(timing.sample(picked, errors, rng.random(20_000)), simulated).pvalue > 1e-3
+    )
     assert timing.overall_mean() == pytest.approx(simulated.mean(), abs=4 * stats.sem(simulated))

@@ -55,12 +55,14 @@ def python_code(setting: Setting, trials: int) -> str:
     name = setting.model_name
     this_trial = _python_trial(setting, trials) if hasattr(imm, f"d{name}") else ""
     bias = ', "bias ~ 1"' * bool(setting.values.get(BIAS.name))
+    form = f', collapse_form="{setting.collapse_form or "linear"}"'
+    form *= bool(setting.values.get("collapse"))
     return f"""import numpy as np
 import imm
 {this_trial}
 # Your own data, a row per trial
 trials = imm.read("my_data.csv")
-result = imm.fit(trials, "{name}"{bias})"""
+result = imm.fit(trials, "{name}"{bias}{form})"""
 
 
 def _python_trial(setting: Setting, trials: int) -> str:
@@ -75,6 +77,7 @@ def _python_trial(setting: Setting, trials: int) -> str:
         "dist": _listed(display.distances()) if model.uses_distances else None,
         "non_targets": _listed(display.colours[1:]) if setting.values.get("swap") else None,
         "set_size": str(display.set_size),
+        "collapse_form": setting.collapse_form and f'"{setting.collapse_form}"',
     }
     listed = [f"{key}={text}," for key, text in offered.items() if text and key in _arguments(name)]
     numbers = (

@@ -13,6 +13,7 @@ from imm.app.html import Node, h
 from imm.app.widgets import button, checkbox, explained, select, switch, table
 from imm.display import MAX_SET_SIZE, Display, widest_spacing
 from imm.models.live import number, weight
+from imm.models.numerics.collapse import FORMS
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
 
@@ -129,6 +130,12 @@ def _model_picker(name: str) -> Node:
     return h("div.picker", chooser, version, summary)
 
 
+@lru_cache(maxsize=1)
+def _collapse_form(chosen: str | None) -> Node:
+    forms = select("form", "collapse_form", {name: name for name in FORMS}, chosen or "linear")
+    return h("div.picker", explained(forms, "diffusion#collapsing-thresholds", "the collapse"))
+
+
 def model_card(scene: Scene) -> Node:
     state = scene.state
     setting = state.setting
@@ -142,6 +149,7 @@ def model_card(scene: Scene) -> Node:
         "section.card.model",
         _model_picker(setting.model_name),
         h("div.parameters", shown, id=f"of-{setting.model_name}"),
+        _collapse_form(setting.collapse_form) if setting.model.uses_times else None,
         _SHARE_BUTTONS,
         aria_label="Model",
     )

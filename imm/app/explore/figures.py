@@ -41,7 +41,10 @@ def figures_of(scene: Scene) -> dict[str, Drawn]:
         state.seed,
         state.observed,
     )
-    settings = [(o.setting.model_name, o.setting.numbers) for o in scene.outlooks.values()]
+    settings = [
+        (o.setting.model_name, o.setting.numbers, o.setting.collapse_form)
+        for o in scene.outlooks.values()
+    ]
     size = state.setting.display.set_size
     fitted = ("model for data",) if _has_own_curve(scene) else ()
     mixes = scene.now.mixes
@@ -102,7 +105,7 @@ def _noise(seed: int) -> Floats:
 
 def _paths(scene: Scene) -> Paths:
     walks = scene.now.timing.walks(_noise(scene.state.seed))
-    return Paths(scene.state.setting.display.colours, walks)
+    return Paths(scene.state.setting.display.colours, walks, scene.now.timing.usual_radius)
 
 
 def _times(scene: Scene) -> Times:
@@ -127,4 +130,5 @@ def _times(scene: Scene) -> Times:
             for n, t in scene.trials.items()
             if t.responses.rt is not None
         },
+        timing.joint(errors[::2]),
     )

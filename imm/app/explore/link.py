@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from imm.app.explore.state import SEEDS, Setting, State, resting_value, start_setting, with_number
 from imm.display import HALF_SIDE, Display, even_colours
+from imm.models.parameter import Parameter
 
 VERSION = 1
 
@@ -52,11 +53,18 @@ def _text(*numbers: float) -> str:
     return ",".join(repr(float(n)).removesuffix(".0").replace("e+", "e") for n in numbers)
 
 
+def _always_linked(parameter: Parameter) -> bool:
+    """An option that is off stays out, slider or not."""
+    return bool(parameter.slider) and parameter.fixed != 0
+
+
 def _fields(setting: Setting) -> dict[str, str]:
     display, fields = setting.display, {"model": setting.model_name}
     for parameter, value in zip(setting.model.parameters, setting.numbers, strict=True):
-        if parameter.slider or value != resting_value(parameter):
+        if _always_linked(parameter) or value != resting_value(parameter):
             fields[parameter.name] = _text(value)
+    if setting.collapse_form:
+        fields["collapse_form"] = setting.collapse_form
     fields["n"] = str(display.set_size)
     if display.spacing is None:
         fields[display.layout] = _text(*(value for place in display.places for value in place))
@@ -92,7 +100,10 @@ def _setting(fields: dict[str, str], prefix: str) -> Setting:
             raise ValueError("the target's colour is 0")
         display = replace(display, colours=colours)
     setting = start_setting(fields.pop(prefix + "model"), display)
-    linked = (p.name for p in setting.model.parameters if p.slider or prefix + p.name in fields)
+    setting = setting.with_collapse_form(fields.pop(prefix + "collapse_form", None))
+    linked = (
+        p.name for p in setting.model.parameters if _always_linked(p) or prefix + p.name in fields
+    )
     return setting.with_values({name: float(fields.pop(prefix + name)) for name in linked})
 
 

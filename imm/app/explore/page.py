@@ -134,7 +134,14 @@ class ExplorePage(Page[State]):
         elif action == "plan":
             setting = state.setting
             self.shell.open(
-                "plan", ModelSetting(setting.model_name, setting.values, setting.display.set_size)
+                "plan",
+                ModelSetting(
+                    setting.model_name,
+                    setting.values,
+                    setting.display.set_size,
+                    None,
+                    setting.collapse_form,
+                ),
             )
         elif action == "play":
             self._play(game.next_trial(state.game, state.setting.display.set_size, self._rng))

@@ -13,7 +13,7 @@ from imm.display import MAX_SET_SIZE, Display, equidistant
 from imm.models.diffusion.time_curves import Timing
 from imm.models.error_curves import Prediction, stacked
 from imm.models.observations import Displays, Responses
-from imm.models.registry import MODELS
+from imm.models.registry import model_named
 
 _EVERY_SET_SIZE = stacked([equidistant(size) for size in range(1, MAX_SET_SIZE + 1)])
 _MOST_DISPLAYS = 400  # of someone's trials, when averaging the model over them
@@ -59,8 +59,10 @@ outlook = lru_cache(maxsize=8)(Outlook)
 
 
 @lru_cache(maxsize=8)
-def across_set_size(model_name: str, numbers: tuple[float, ...]) -> tuple[Floats, Floats]:
-    model = MODELS[model_name]
+def across_set_size(
+    model_name: str, numbers: tuple[float, ...], collapse_form: str | None = None
+) -> tuple[Floats, Floats]:
+    model = model_named(model_name, collapse_form)
     prediction = Prediction(model, dict(zip(model.names, numbers, strict=True)), _EVERY_SET_SIZE)
     return prediction.target_weights(), prediction.shares_within(NEAR)
 
@@ -101,7 +103,9 @@ class Scene:
         uniforms = _uniforms(self.state.seed, self.state.trials)
         picked, errors = self.now.prediction.sample(uniforms)
         timed = self.state.setting.model.uses_times
-        return Responses(errors, self.now.timing.sample(picked, uniforms[2]) if timed else None)
+        return Responses(
+            errors, self.now.timing.sample(picked, errors, uniforms[2]) if timed else None
+        )
 
     def _observed_rows(self, observed: Observed) -> Ints:
         return np.flatnonzero(observed.displays.set_size == self.state.setting.display.set_size)

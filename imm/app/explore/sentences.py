@@ -41,7 +41,7 @@ def errors_alternative(scene: Scene) -> str:
 
 
 def across_caption(setting: Setting) -> str:
-    target, within = across_set_size(setting.model_name, setting.numbers)
+    target, within = across_set_size(setting.model_name, setting.numbers, setting.collapse_form)
     aimed, near = (f"from {weight(each[0])} to {weight(each[-1])}" for each in (target, within))
     told = f"the share within ±20° goes {near}"
     if setting.model.mixes:
@@ -50,13 +50,22 @@ def across_caption(setting: Setting) -> str:
 
 
 def across_alternative(setting: Setting) -> str:
-    measures = across_set_size(setting.model_name, setting.numbers)
+    measures = across_set_size(setting.model_name, setting.numbers, setting.collapse_form)
     aimed, near = (", ".join(map(weight, each.tolist())) for each in measures)
     target = f"Target weight: {aimed}. " * setting.model.mixes
     return f"For set sizes 1 to 8. {target}Share within ±20°: {near}."
 
 
 def times_caption(scene: Scene) -> str:
+    left = scene.now.timing.usual_radius
+    shrunk = (
+        f" By the mean time the threshold has shrunk to {left:.0%} (the dashed circle), so later "
+        "responses rest on less evidence."
+    )
+    return _mean_times(scene) + shrunk * bool(scene.now.values["collapse"])
+
+
+def _mean_times(scene: Scene) -> str:
     timing = scene.now.timing
     if not scene.now.mixes:
         return f"Responses take {timing.overall_mean():.2f} s on average."
@@ -72,6 +81,7 @@ def describe(setting: Setting) -> str:
     shown = (p.name for p in setting.model.parameters if p.slider)
     values = ", ".join(f"{name} = {number(setting.values[name])}" for name in shown)
     display = setting.display
+    values += f", {setting.collapse_form} collapse" * bool(setting.collapse_form)
     return f"{setting.model_name} at set size {display.set_size}{_arrangement(display)}: {values}"
 
 

@@ -12,7 +12,7 @@ from imm.errors import InputError
 from imm.models.diffusion.time_curves import NOT_DRAWN, check_drawable
 from imm.models.model import Model
 from imm.models.parameter import Parameter
-from imm.models.registry import MODELS
+from imm.models.registry import MODELS, model_named
 
 TRIALS = (50, 10_000)
 SEEDS = 1_000_000
@@ -32,10 +32,11 @@ class Setting:
     model_name: str
     numbers: tuple[float, ...]  # one for each of the model's parameters
     display: Display
+    collapse_form: str | None = None  # linear unless told
 
     @property
     def model(self) -> Model:
-        return MODELS[self.model_name]
+        return model_named(self.model_name, self.collapse_form)
 
     @property
     def values(self) -> dict[str, float]:
@@ -47,6 +48,10 @@ class Setting:
         if self.model.uses_times:
             check_drawable(values)
         return replace(self, numbers=tuple(values.values()))
+
+    def with_collapse_form(self, name: str | None) -> "Setting":
+        model_named(self.model_name, name)  # refuses a form that it does not have
+        return replace(self, collapse_form=None if name == "linear" else name)
 
 
 def resting_value(parameter: Parameter) -> float:
@@ -110,6 +115,8 @@ def _kind(parameter: Parameter) -> object:
 
 def with_model(state: State, model_name: str) -> State:
     old, fresh = state.setting, start_setting(model_name, state.setting.display)
+    if fresh.model.uses_times:
+        fresh = fresh.with_collapse_form(old.collapse_form)
     known = {
         **state.set_aside,
         **dict(zip(map(_kind, old.model.parameters), old.numbers, strict=True)),
@@ -227,6 +234,8 @@ def _make_room(state: State, name: str, share: float) -> State:
 def edited(state: State, name: str, value: str) -> State:
     if name in ("model", "version"):
         return with_model(state, value)
+    if name == "collapse_form":
+        return replace(state, setting=state.setting.with_collapse_form(value))
     if name == "layout":
         layout = state.setting.display.with_layout("square" if value == "square" else "circle")
         return with_display(state, layout)
@@ -259,7 +268,7 @@ def pressed(state: State, action: str, rng: Random) -> State:
 
 def from_fit(gift: ModelSetting) -> State:
     size = min(gift.set_size or _typical_set_size(gift.observed), MAX_SET_SIZE)
-    setting = start_setting(gift.model, equidistant(size))
+    setting = start_setting(gift.model, equidistant(size)).with_collapse_form(gift.collapse_form)
     known = (name for name in setting.model.names if math.isfinite(gift.values.get(name, math.nan)))
     values = {name: float(gift.values[name]) for name in known}
     notices = []

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from imm.app.fit.records import Dataset, Factor
 from imm.design.analysis import Analysis
 from imm.errors import InputError
+from imm.models.diffusion.process import COLLAPSE
 from imm.models.model import Model
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
@@ -23,6 +24,7 @@ _START: dict[Control, str] = {
     ("seed",): str(Analysis.seed),
     ("max-draws",): str(Analysis.max_draws),
     ("outliers",): "estimate",
+    ("collapse-form",): "",
     ("outlier-density",): "1e-14",
 }
 
@@ -70,7 +72,9 @@ class Choices:
         return [
             p
             for p in model.parameters
-            if (p.fixed is None and not p.nuisance) or self.get("estimate", model.name, p.name)
+            if (p.fixed is None and not p.nuisance)
+            or self.get("estimate", model.name, p.name)
+            or (p is COLLAPSE and self.get("collapse-form"))
         ]
 
     def fixes(self, model: Model) -> tuple[str, ...]:
@@ -103,7 +107,7 @@ class Choices:
             terms = self.typed_terms(model, p.name)
             if not terms and p in self.estimated(model) and not self.is_fixed(model, p.name):
                 terms = self.ticked_terms(data, model, p.name)
-                terms = "" if terms == "1" and p.fixed is None else terms
+                terms = "" if terms == "1" and (p.fixed is None or p is COLLAPSE) else terms
             if terms:
                 formulas.append(f"{p.name} ~ {terms}")
         return tuple(formulas)
@@ -114,8 +118,9 @@ def _cell_means(factors: list[Factor]) -> str:
 
 
 def optional_parameters(model: Model) -> list[Parameter]:
-    """Those that are fixed unless asked for, but for the one that sets the scale."""
-    return [p for p in model.parameters if p.fixed is not None and p.name not in model.relative]
+    """Those that are fixed unless asked for, but for the scale, and one with its own control."""
+    apart = (*model.relative, COLLAPSE.name)
+    return [p for p in model.parameters if p.fixed is not None and p.name not in apart]
 
 
 def analyses(choices: Choices, data: Dataset) -> list[Analysis]:
@@ -131,6 +136,8 @@ def _analysis(choices: Choices, data: Dataset, model: Model) -> Analysis:
         analysis = replace(analysis, outlier_density=_density(choices.get("outlier-density")))
     if model.uses_times and choices.get("outliers") == "none":
         analysis = replace(analysis, outlier_density=0.0)
+    if model.uses_times:
+        analysis = replace(analysis, collapse_form=choices.get("collapse-form") or None)
     if not choices.bayesian:
         return analysis
     priors = {
@@ -209,6 +216,7 @@ def adopt(analysis: Analysis, data: Dataset) -> Choices:
     if analysis.outlier_density is not None:
         values[("outliers",)] = "constant"
         values[("outlier-density",)] = repr(analysis.outlier_density)
+    values[("collapse-form",)] = analysis.collapse_form or ""
     stated = {
         n.strip(): terms.strip() for n, _, terms in (f.partition("~") for f in analysis.formulas)
     }

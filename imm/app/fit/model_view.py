@@ -17,13 +17,16 @@ from imm.app.widgets import (
     guide_link,
     message,
     progress,
+    select,
     switch,
 )
 from imm.design.analysis import Analysis
 from imm.models.model import Model
+from imm.models.numerics.collapse import FORMS
 from imm.models.registry import MODELS
 
 _METHODS = {"ml": "Maximum likelihood", "bayes": "Bayesian"}
+_THRESHOLDS = {"": "Fixed"} | {name: f"{name.capitalize()} collapse" for name in FORMS}
 _OUTLIERS = {"estimate": "Estimate their share", "constant": "Constant density", "none": "None"}
 
 
@@ -91,6 +94,7 @@ def _models(choices: Choices, data: Dataset) -> Node:
 
 def _method(choices: Choices, data: Dataset) -> Node:
     effects = choices.bayesian and data.participant in data.factors
+    timed = any(model.uses_times for model in choices.models(data))
     method = switch("Method", control_name("method"), _METHODS, choices.get("method"))
     hierarchy = _tick(choices, "Participant effects (hierarchical)", "effects")
     sampling = h(
@@ -103,8 +107,14 @@ def _method(choices: Choices, data: Dataset) -> Node:
         explained(method, "bayes" if choices.bayesian else "fitting#intervals", "this method"),
         explained(hierarchy, "bayes#participant-effects", "hierarchies") if effects else None,
         sampling if choices.bayesian else None,
-        _outliers(choices) if any(model.uses_times for model in choices.models(data)) else None,
+        [_threshold(choices), _outliers(choices)] if timed else None,
     )
+
+
+def _threshold(choices: Choices) -> Node:
+    chosen = choices.get("collapse-form")
+    forms = select("Threshold", control_name("collapse-form"), _THRESHOLDS, chosen)
+    return explained(forms, "diffusion#collapsing-thresholds", "collapsing thresholds")
 
 
 def _outliers(choices: Choices) -> Child:

@@ -42,6 +42,7 @@ def _provenance(state: FitState, fit: Outcome) -> Node:
     pooled = fit.pooling and f", {fit.pooling.split()[0]}"
     people = fit.pooling and f" · {fit.pooling}"
     stated = [
+        *([f"{analysis.collapse_form} collapse"] if analysis.collapse_form else []),
         *fit.formulas,
         *analysis.fix,
         *(f"prior of {key}: {prior}" for key, prior in sorted(analysis.priors.items())),

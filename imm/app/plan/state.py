@@ -27,6 +27,7 @@ _START = {
     "effect_spread": "0",
     "analysis": "usual",
     "criterion": "aic",
+    "collapse_form": "linear",
 }
 # The IMM's values are near those fitted to the data of Oberauer & Lin (2017).
 _START_TRUTH = {"true:c": "5", "true:a": "0.6", "true:s": "5", "true:kappa": "9"}
@@ -114,6 +115,7 @@ def adopt(state: PlanState, setting: ModelSetting) -> PlanState:
     state = edit(state, "model", setting.model)
     values = {p.name: setting.values.get(p.name, p.start) for p in state.parameters}
     form = {**state.form, **{f"true:{name}": f"{value:.6g}" for name, value in values.items()}}
+    form["collapse_form"] = setting.collapse_form or "linear"
     return replace(state, form=form | {"set_sizes": _set_sizes(setting)})
 
 
@@ -168,6 +170,8 @@ def read_form(state: PlanState) -> tuple[dict[str, Any], dict[str, str]]:
         **{name: read(name, _wholes) for name in ("set_sizes", "trials")},
         **{name: read(name, _whole) for name in ("participants", "experiments", "seed")},
     }
+    if design["truth"].get("collapse"):
+        design["collapse_form"] = state.text("collapse_form") or "linear"
     if design["layout"] == "spaced":
         design |= {"layout": "even", "spacing": read("spacing")}
     if state.differs:

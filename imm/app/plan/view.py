@@ -5,6 +5,7 @@ import re
 from imm.app import widgets
 from imm.app.html import Child, Node, h
 from imm.app.plan.state import PlanOutcome, PlanState, read_form
+from imm.models.numerics.collapse import FORMS
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
 from imm.models.usual import ANALYSES
@@ -80,6 +81,7 @@ class _Form:
         usual = [p for p in state.parameters if p.fixed is None]
         rare = [p for p in state.parameters if p not in usual]
         changed = [p.name for p in rare if p.name in read_form(state)[0]["truth"]]
+        form = self._select("Form of the collapse", "collapse_form", {name: name for name in FORMS})
         return _section(
             "The truth",
             self._select(
@@ -95,7 +97,7 @@ class _Form:
             h(
                 "details.wide",
                 h("summary", "Usually fixed" + f" (changed: {', '.join(changed)})" * bool(changed)),
-                h("div.fields", map(self._value, rare)),
+                h("div.fields", map(self._value, rare), form if state.model.uses_times else None),
                 id="plan-rare",
             ),
         )

@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
-from imm.models.diffusion.process import NOISE, PROCESS, Diffusion
+from imm.models.diffusion.process import COLLAPSE, NOISE, PROCESS, Diffusion
 from imm.models.distributions import Seed, documented, joint_density, random_trials
 from imm.models.mixtures.weights import Arrays, Term, Weights
 
@@ -15,7 +15,7 @@ class Cdm(Diffusion):
     title = "Circular diffusion model"
     summary = "Noisy evidence drifts to the rim of a disc, which sets the response and its time."
     source = "Smith (2016)"
-    parameters = (*PROCESS, *NOISE)
+    parameters = (*PROCESS, COLLAPSE, *NOISE)
     mixes = False
 
     def mix(self, v: Arrays, n: Floats) -> Weights:
@@ -35,6 +35,8 @@ def dcdm(
     drift_angle: ArrayLike = 0,
     log: bool = False,
     *,
+    collapse: ArrayLike = 0,
+    collapse_form: str = "linear",
     drift_sd: ArrayLike = 0,
     ndt_range: ArrayLike = 0,
 ) -> Floats:
@@ -50,6 +52,8 @@ def rcdm(
     drift: ArrayLike = 2.5,
     drift_angle: ArrayLike = 0,
     *,
+    collapse: ArrayLike = 0,
+    collapse_form: str = "linear",
     drift_sd: ArrayLike = 0,
     ndt_range: ArrayLike = 0,
     rng: Seed = None,

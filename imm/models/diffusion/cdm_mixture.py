@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
-from imm.models.diffusion.process import NOISE, PROCESS, Diffusion
+from imm.models.diffusion.process import COLLAPSE, NOISE, PROCESS, Diffusion
 from imm.models.distributions import Seed, documented, joint_density, random_trials
 from imm.models.live import guess_weight
 from imm.models.mixtures.mixture3p import P_NT, without_swaps
@@ -24,7 +24,13 @@ class CdmMixture(Diffusion):
     title = "Circular diffusion with guessing"
     summary = "Evidence drifts towards the target or, on a guess, wanders with no drift."
     source = "Smith (2016), mixed as in JEAM's tutorial"
-    parameters = (*PROCESS, P_GUESS, replace(P_NT, start=0.0, slider=None, fixed=0.0), *NOISE)
+    parameters = (
+        *PROCESS,
+        P_GUESS,
+        replace(P_NT, start=0.0, slider=None, fixed=0.0),
+        COLLAPSE,
+        *NOISE,
+    )
     preference = 2
     rest = "the target"
     starts = ({"p_nt": 0.05},)
@@ -65,6 +71,8 @@ def dcdm_mixture(
     p_guess: ArrayLike = 0.25,
     p_nt: ArrayLike = 0,
     mu: ArrayLike = 0,
+    collapse: ArrayLike = 0,
+    collapse_form: str = "linear",
     drift_sd: ArrayLike = 0,
     ndt_range: ArrayLike = 0,
 ) -> Floats:
@@ -83,6 +91,8 @@ def rcdm_mixture(
     p_guess: ArrayLike = 0.25,
     p_nt: ArrayLike = 0,
     mu: ArrayLike = 0,
+    collapse: ArrayLike = 0,
+    collapse_form: str = "linear",
     drift_sd: ArrayLike = 0,
     ndt_range: ArrayLike = 0,
     rng: Seed = None,

@@ -1,7 +1,6 @@
 """The likelihood of trials that timed out: the probability of no response by the deadline.
 
-It is the tail of the decision time's density, integrated numerically, so a change to the process
-needs only `_log_time_density` and the limits in `_log_survival` to follow it.
+It is the tail of the decision time's density, integrated numerically.
 """
 
 from functools import cache
@@ -9,28 +8,18 @@ from functools import cache
 import numpy as np
 
 from imm.arrays import Floats
+from imm.models.diffusion.decision_times import Collapse, log_gain, tail_ends
 from imm.models.likelihood import CellIndex
 from imm.models.mixtures.weights import WeightedModel, Weights
-from imm.models.numerics.bessel import scaled_i0_and_ratio
-from imm.models.numerics.decision_time import rate_of, time_at
+from imm.models.numerics.collapse import Form
 from imm.models.numerics.exit_time import log_g
 from imm.models.observations import Displays
 
-_TIMING = ("threshold", "ndt", "drift", "drift_sd", "ndt_range")
+_TIMING = ("threshold", "ndt", "drift", "drift_sd", "ndt_range", "collapse")
 _STEP = 1e-5  # relative, of the central differences
-_REACH = 7.0  # in normal scores
 _LARGEST_EXPONENT = 600.0
 
 _rule = cache(np.polynomial.legendre.leggauss)
-
-
-def _log_time_density(time: Floats, threshold: Floats, drift: Floats, sd: Floats) -> Floats:
-    """The joint density of `diffusion_density`, integrated over the angle."""
-    density = log_g(time / threshold**2) - 2 * np.log(threshold)
-    shrink = 1 / (1 + sd**2 * time) if sd.any() else 1.0
-    kappa = shrink * threshold * drift
-    gain = kappa + shrink * ((threshold * sd) ** 2 - drift**2 * time) / 2
-    return np.asarray(density + gain + np.log(shrink * scaled_i0_and_ratio(kappa)[0]))
 
 
 def _log_sum(logs: Floats, weights: Floats) -> Floats:
@@ -38,20 +27,23 @@ def _log_sum(logs: Floats, weights: Floats) -> Floats:
     return np.asarray(top[..., 0] + np.log((np.exp(logs - top) * weights).sum(axis=-1)))
 
 
-def _log_survival(deadline: float, timing: Floats) -> Floats:
+def _log_survival(deadline: float, timing: Floats, form: Form) -> Floats:
     """The log-probability of missing the deadline. `timing` has a row for each of `_TIMING`."""
-    threshold, ndt, drift, sd, ndt_range = timing[..., None, None]
+    threshold, ndt, drift, sd, ndt_range, collapse = timing[..., None, None]
     places, shares = _rule(8 if ndt_range.any() else 1)
     left = (deadline - ndt - ndt_range * (places[:, None] + 1) / 2) / threshold**2
-    quick = rate_of(threshold * (drift + 5 * sd))
-    slow = rate_of(threshold * drift * (sd == 0))
-    first = np.maximum(left, time_at(np.array(-_REACH), quick))
-    score = np.maximum(slow * np.sqrt(first) - 1 / np.sqrt(first), 0)
-    width = np.log(time_at(np.hypot(score, _REACH), slow) / first)
-    nodes, weights = _rule(48 if sd.any() else 24)
-    time = first * threshold**2 * np.exp(width * (nodes + 1) / 2)
-    each = _log_sum(_log_time_density(time, threshold, drift, sd), weights / 2 * width * time)
-    return _log_sum(each, shares / 2)
+    nodes, weights = _rule(48 if sd.any() or collapse.any() else 24)
+    process = Collapse.of(form, threshold, collapse, drift, sd)
+    if collapse.any():
+        first, last = process.span(left)
+        width = last - first
+        logs = process.at(first + width * (nodes + 1) / 2)[2]
+    else:
+        first, last = tail_ends(left, process.drift + 5 * process.sd, process.drift * (sd == 0))
+        width = np.log(last / first)
+        time = first * np.exp(width * (nodes + 1) / 2)
+        logs = log_g(time) + np.log(time) + log_gain(time, np.ones(1), process.drift, process.sd)
+    return _log_sum(_log_sum(logs, weights / 2 * width), shares / 2)
 
 
 class Censored:
@@ -64,7 +56,9 @@ class Censored:
         cells: CellIndex,
         deadline: float,
         lapses: Floats,
+        form: Form,
     ) -> None:
+        self._form = form
         self._model, self._cells, self._deadline, self._lapses = model, cells, deadline, lapses
         self._present, self._place = np.unique(cells.of_trial, return_inverse=True)
         self._size = displays.set_size.astype(np.float64)
@@ -83,7 +77,7 @@ class Censored:
             moved[row, 1 + 2 * place] += steps[place]
             moved[row, 2 + 2 * place] -= steps[place]
         moved[[_TIMING.index("drift"), _TIMING.index("drift_sd")], :, 1] = 0
-        logs = _log_survival(self._deadline, moved)
+        logs = _log_survival(self._deadline, moved, self._form)
         derivatives = (logs[1::2] - logs[2::2]) / (2 * steps[:, None])
         return logs[0][:, self._place], derivatives[..., self._place]
 

@@ -132,22 +132,33 @@ class Evaluation:
             return
         # Gauss-Legendre in log time, from where the density is e^-24 of its height or more.
         width = self._spread(np.maximum(self._v["ndt_range"], _INSTANT))
-        reach = 60 + 2 * self._kappa + self._spread(self._v["drift_sd"] ** 2) / self._scale
-        whole = -np.log1p(-np.minimum(width / latest, 1))
-        span = np.minimum(whole, np.log1p(reach * latest * self._scale))
+        top, reach = self._window(latest, width)
+        skipped = latest - top
+        whole = -np.log1p(-np.minimum((width - skipped) / top, 1))
+        span = np.minimum(whole, np.log1p(reach * top * self._scale))
         for node, weight in zip(*_rule(), strict=True):
-            earlier = -latest * np.expm1(-span * (node + 1) / 2)
-            time = latest - earlier
-            yield time, weight / 2 * span * time / width, earlier / width
+            earlier = -top * np.expm1(-span * (node + 1) / 2)
+            time = top - earlier
+            yield time, weight / 2 * span * time / width, (earlier + skipped) / width
+
+    def _window(self, latest: Floats, width: Floats) -> tuple[Floats, Floats]:
+        """The last decision time that counts, and how far A² / t rises from there to the first."""
+        return latest, 60 + 2 * self._kappa + self._spread(self._v["drift_sd"] ** 2) / self._scale
+
+    def _exit(self, time: Floats) -> tuple[Floats, Floats, Floats | None]:
+        """log g, its derivative, and the share of the threshold that is left, if it moves."""
+        return *log_g_and_derivative(time * self._scale), None
 
     def _exponents(self, time: Floats) -> tuple[Floats, Floats, Floats, Term, Floats]:
         """log g, its derivative, the log of a drift's gain at its angle, D, and kappa."""
-        log_g, gradient = log_g_and_derivative(time * self._scale)
-        kappa, gain = self._kappa, self._kappa - self._slowing * time
+        log_g, gradient, radius = self._exit(time)
+        kappa = self._kappa if radius is None else self._kappa * radius
+        gain = kappa - self._slowing * time
         if self._variance is None:
             return log_g, gradient, gain, 1.0, kappa
         shrink = 1 / (1 + self._variance * time)
-        gain = np.log(shrink) + shrink * (gain + self._variance / self._scale / 2)
+        variance = self._variance if radius is None else self._variance * radius**2
+        gain = np.log(shrink) + shrink * (gain + variance / self._scale / 2)
         return log_g, gradient, gain, shrink, kappa * shrink
 
     def _choose_shift(self, values: Floats) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
-from imm.models.diffusion.process import NOISE, PROCESS, Diffusion
+from imm.models.diffusion.process import COLLAPSE, NOISE, PROCESS, Diffusion
 from imm.models.distributions import DIST, MU, Seed, documented, joint_density, random_trials
 from imm.models.mixtures.interference import A, B, C, Imm, S
 from imm.models.mixtures.weights import Arrays, Term, Weights
@@ -20,7 +20,7 @@ class ImmCdm(Diffusion):
     title = "IMM with circular diffusion"
     summary = "The IMM picks an item or the background; evidence drifts to that item, or wanders."
     source = "This project's own combination of Oberauer & Lin (2017) and Smith (2016)"
-    parameters = (C, A, S, B, *PROCESS, *NOISE)
+    parameters = (C, A, S, B, *PROCESS, COLLAPSE, *NOISE)
     uses_colours = uses_distances = uses_set_size = True
     relative = _IMM.relative
     starts = _IMM.starts[:1]
@@ -52,6 +52,8 @@ def dimm_cdm(
     a: ArrayLike = 2,
     b: ArrayLike = 1,
     s: ArrayLike = 2,
+    collapse: ArrayLike = 0,
+    collapse_form: str = "linear",
     drift_sd: ArrayLike = 0,
     ndt_range: ArrayLike = 0,
 ) -> Floats:
@@ -73,6 +75,8 @@ def rimm_cdm(
     a: ArrayLike = 2,
     b: ArrayLike = 1,
     s: ArrayLike = 2,
+    collapse: ArrayLike = 0,
+    collapse_form: str = "linear",
     drift_sd: ArrayLike = 0,
     ndt_range: ArrayLike = 0,
     rng: Seed = None,

@@ -5,19 +5,25 @@ time. A subclass says how often evidence drifts towards each item, or not at all
 """
 
 from collections.abc import Collection, Mapping
+from copy import copy
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from imm.arrays import Flags, Floats
 from imm.circular import wrap
 from imm.errors import InputError
 from imm.models.contaminants import Spans
 from imm.models.diffusion.blocks import DiffusionLikelihood
+from imm.models.diffusion.course import course
+from imm.models.diffusion.decision_times import Collapse, draw_collapsing
 from imm.models.likelihood import CellIndex, Likelihood
-from imm.models.live import Live, number
+from imm.models.live import Live, near_errors, number
 from imm.models.mixtures.weights import WeightedModel
 from imm.models.model import GUESS, Components, Values
+from imm.models.numerics.collapse import FORMS, form_named
 from imm.models.numerics.decision_time import draw_decision_times
 from imm.models.observations import Displays, Responses
 from imm.models.parameter import BIAS, Parameter
@@ -34,7 +40,12 @@ def _mean_times(now: Live) -> str:
 
 
 def _concentration(now: Live) -> str:
-    return f"kappa = threshold × drift = {number(now.values['threshold'] * now.values['drift'])}."
+    kappa = number(now.values["threshold"] * now.values["drift"])
+    return f"kappa = threshold × drift = {kappa}{' at first' * bool(now.values['collapse'])}."
+
+
+def _late_errors(now: Live) -> str:
+    return near_errors(now) if now.values["collapse"] else "At 0 it stays where it is."
 
 
 PROCESS = (
@@ -80,6 +91,19 @@ PROCESS = (
         help="Bias, in radians: how far to one side of its item the evidence drifts.",
         fixed=None,
     ),
+)
+
+COLLAPSE = Parameter(
+    name="collapse",
+    help="Urgency: how fast the threshold shrinks, per second. Late responses get less precise.",
+    link="log",
+    start=0.0,
+    slider=(0.0, 2.0),
+    bounds=(1e-4, 100.0),
+    prior="normal(-1.2, 1.25)",
+    fixed=0.0,
+    live=_late_errors,
+    effect_prior="normal(0, 0.5)",
 )
 
 NOISE = (
@@ -133,6 +157,11 @@ _MOST_ABSORBED = 0.15  # more contaminants than this shift the quantile that lim
 class Diffusion(WeightedModel):
     family = "Diffusion"
     uses_times = True
+    von_mises = False
+    collapse_form = "linear"
+
+    def with_collapse_form(self, name: str) -> "Diffusion":
+        return self if form_named(name).name == self.collapse_form else _collapsing(self, name)
 
     def complete(self, values: Values) -> dict[str, Floats]:
         return super().complete({"drift_angle": 0.0, "p_contaminant": 0.0, **values})
@@ -145,7 +174,8 @@ class Diffusion(WeightedModel):
     def absorbers(self, free: Collection[str]) -> list[str]:
         if "p_contaminant" not in free or "p_outlier" in free:
             return []
-        return [n for n in ("threshold", "ndt", "drift", "p_guess", "p_contaminant") if n in free]
+        movable = ("threshold", "ndt", "drift", "p_guess", "collapse", "p_contaminant")
+        return [name for name in movable if name in free]
 
     def swamped(self, typical: Mapping[str, Floats]) -> Flags:
         # Fast guesses that are not absorbed pull ndt to 0.
@@ -159,6 +189,14 @@ class Diffusion(WeightedModel):
         parts = mix.components(displays, v["drift_angle"], self.swaps(v), second=False)
         return replace(parts, drifts=parts.kappas / v["threshold"][..., None])
 
+    def log_peak(self, offset: Floats, kappa: ArrayLike, values: Values) -> Floats:
+        """Under a collapse, a peak is a blend of those at each moment's radius."""
+        height = super().log_peak(offset, kappa, values)
+        if not values.get("collapse"):
+            return height
+        numbers = np.array([values[name] for name in ("threshold", "collapse", "drift")])
+        return course(FORMS[self.collapse_form], *numbers.tolist()).log_peak(height)
+
     def simulate(
         self,
         values: Values,
@@ -171,14 +209,8 @@ class Diffusion(WeightedModel):
         parts = self.components(values, displays)
         chosen = parts.choose(rng)
         remembered = parts.items[chosen[1]] != GUESS
-        drift, angle = v["drift"] * remembered, parts.centres[chosen]
-        if v["drift_sd"].any():
-            along, across = rng.standard_normal((2, count)) * v["drift_sd"] * remembered
-            along += drift
-            drift, angle = np.hypot(along, across), angle + np.arctan2(across, along)
-        # Given the drift, where and when the evidence arrives are independent.
-        error = angle + rng.vonmises(0.0, v["threshold"] * drift)
-        rt = v["ndt"] + draw_decision_times(v["threshold"], drift, rng)
+        error, decision = self._decide(v, remembered, parts.centres[chosen], rng)
+        rt = v["ndt"] + decision
         if v["ndt_range"].any():
             rt += v["ndt_range"] * rng.random(count)
         strays = {"p_contaminant": Spans.draw_contaminants, "p_outlier": Spans.draw_outliers}
@@ -190,9 +222,33 @@ class Diffusion(WeightedModel):
                 rt[stray] = draw(spans.take(stray), rng)
         return Responses(wrap(error), rt)
 
+    def _decide(
+        self, v: Mapping[str, Floats], remembered: Flags, angle: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """Where and when the evidence arrives."""
+        threshold, drift, sd = v["threshold"], v["drift"] * remembered, v["drift_sd"] * remembered
+        if v["collapse"].any() and len(drift):
+            each = np.broadcast_arrays(threshold, v["collapse"], drift, sd)
+            time, kappa = draw_collapsing(Collapse.of(FORMS[self.collapse_form], *each), rng)
+            return angle + rng.vonmises(0.0, kappa), time * threshold**2
+        if v["drift_sd"].any():
+            along, across = rng.standard_normal((2, len(drift))) * sd
+            along += drift
+            drift, angle = np.hypot(along, across), angle + np.arctan2(across, along)
+        # Given the drift, the two are independent.
+        error = angle + rng.vonmises(0.0, threshold * drift)
+        return error, draw_decision_times(threshold, drift, rng)
+
     def likelihood(self, displays: Displays, responses: Responses, cells: CellIndex) -> Likelihood:
         if responses.rt is None:
             raise InputError(f"{self.name} needs response times. Name their column as rt.")
         if self.uses_distances and displays.distances is None and displays.set_size.max() > 1:
             raise InputError(f"{self.name} needs the distance of each non-target from the cue.")
-        return DiffusionLikelihood(self, displays, responses, cells)
+        return DiffusionLikelihood(self, displays, responses, cells, FORMS[self.collapse_form])
+
+
+@cache
+def _collapsing(model: Diffusion, form: str) -> Diffusion:
+    changed = copy(model)
+    changed.collapse_form = form
+    return changed

@@ -8,16 +8,21 @@ import numpy as np
 from imm.arrays import Floats, Ints
 from imm.models.contaminants import Spans
 from imm.models.likelihood import CellIndex
+from imm.models.numerics.collapse import Form
 from imm.models.starts import mean_direction
 
 _KAPPA = 4.0
+_FALL = 0.4  # of a collapsing threshold, by the time of the slowest trial
 _OTHER_STARTS = {"drift_sd": 0.5, "p_contaminant": 0.005, "p_outlier": 0.02}
 
 
 class StartingValues:
     """Works on summaries of each group's trials."""
 
-    def __init__(self, names: Sequence[str], error: Floats, rt: Floats, cells: CellIndex) -> None:
+    def __init__(
+        self, names: Sequence[str], error: Floats, rt: Floats, cells: CellIndex, form: Form
+    ) -> None:
+        self._form = form
         self._names, self._error, self._rt, self._cells = names, error, rt, cells
         of_cell = np.zeros(cells.count, np.intp) if cells.group is None else cells.group
         self._of_cell = np.unique(of_cell, return_inverse=True)[1]
@@ -52,6 +57,7 @@ class StartingValues:
             ndt = np.minimum(ndt, self._edge(0, 0.2))
         threshold = np.sqrt((self._quantile(0.5) - ndt) * (_KAPPA + 1.2))
         found = {"threshold": threshold, "ndt": ndt, "drift": _KAPPA / threshold}
+        found["collapse"] = _FALL / self._quantile(1) * threshold**self._form.length_power
         start = {name: value[self._of_cell] for name, value in found.items()}
         start["ndt_range"] = start["ndt"] / 4
         start["drift_angle"] = mean_direction(self._error, self._cells)
@@ -72,4 +78,5 @@ class StartingValues:
         stretch = np.sqrt((median - ndt) / np.maximum(median - before, 1e-3))[self._of_cell]
         moved["ndt"] = moved["ndt"] * (ndt / before)[self._of_cell]
         moved["threshold"], moved["drift"] = moved["threshold"] * stretch, moved["drift"] / stretch
+        moved["collapse"] = moved["collapse"] / self._form.rate(stretch, np.ones(1))
         return np.array([*moved.values()])

@@ -1,7 +1,7 @@
 """The diffusion models' panels: evidence paths, response times, and error against time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -20,17 +20,20 @@ _SHADES = np.array([0.5, 0.2, 0.06, 0.015])  # of the highest joint density
 _DOT = Path([(-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1)], closed=True)
 _END = circle(2.5)
 _MOST_DOTS = 200
+_ANGLES = np.radians(np.arange(0, 361, 5))
+_RIM = np.array([np.sin(_ANGLES), np.cos(_ANGLES)]).T
 
 
 @dataclass(frozen=True)
 class Paths:
     colours: tuple[float, ...]
     walks: tuple[tuple[Floats, bool], ...]  # (x, y) in thresholds, and whether it is a guess
+    radius: float = 1.0  # of a collapsing threshold, at the mean time
 
 
 @dataclass(frozen=True)
 class Times:
-    """Within memory and within guessing, error and time are independent."""
+    """Within a source, error and time are independent, unless `joint` has its density."""
 
     limit: float
     densities: Mapping[str, tuple[Floats, Floats]]  # times, and weight × density at them
@@ -38,6 +41,7 @@ class Times:
     total: tuple[Floats, Floats]
     pinned: tuple[Floats, Floats] | None
     samples: Mapping[str, tuple[Floats, Floats]]  # errors and times
+    joint: Mapping[str, Floats] = field(default_factory=dict)  # by error and time, weighted
 
 
 class _SourcesPanel:
@@ -61,11 +65,9 @@ class PathsPanel(_SourcesPanel, Panel[Paths]):
         axes = self.add_axes(Area(x - radius, y - radius, x + radius, y + radius))
         axes.set(xlim=(-1, 1), ylim=(-1, 1))
         axes.set_axis_off()
-        angles = np.radians(np.arange(0, 361, 5))
-        rim = np.array([np.sin(angles), np.cos(angles)]).T
         arcs = LineCollection(
-            list(pairwise(rim)),
-            colors=[hue(angle) for angle in angles],
+            list(pairwise(_RIM)),
+            colors=[hue(angle) for angle in _ANGLES],
             linewidths=5,
             capstyle="projecting",
             clip_on=False,
@@ -81,6 +83,9 @@ class PathsPanel(_SourcesPanel, Panel[Paths]):
             Mark(Path(self._centre + self._radius * walk), self._pens[guess])
             for walk, guess in guesses_first
         ]
+        if data.radius < 1:
+            rim = Path(self._centre + self._radius * data.radius * _RIM)
+            marks.append(Mark(rim, Pen(self.theme.ink, 1, (3, 3))))
         ends = self._centre + self._radius * np.array([walk[-1] for walk, _ in data.walks])
         marks.append(stamps(_END, ends[:, 0], ends[:, 1], Pen(fill=self.theme.ink)))
         x, y, reach = *self._centre, self._radius + 11
@@ -151,17 +156,21 @@ class JointPanel(_SourcesPanel, Panel[Times]):
     def marks(self, data: Times) -> list[Mark]:
         area = self._area
         marks = [area.y_numbers(data.limit, self.theme.muted)]
-        highest = max(data.densities[n][1].max() * data.errors[n][1].max() for n in data.densities)
+        levels = _SHADES * max(
+            data.joint[n].max() if n in data.joint else density.max() * data.errors[n][1].max()
+            for n, (_, density) in data.densities.items()
+        )
         for name, (times, by_time) in reversed(list(data.densities.items())):
             errors, by_error = data.errors[name]
             x = area.x(np.concatenate([errors, errors[::-1]]), -np.pi, np.pi)
-            with np.errstate(divide="ignore", over="ignore"):
-                needed = np.outer(highest * _SHADES, 1 / by_error)
-            # The time density has one mode, so each level is reached once on either side of it.
-            mode = int(by_time.argmax())
-            first = np.interp(needed, by_time[: mode + 1], times[: mode + 1])
-            last = np.interp(needed[:, ::-1], by_time[mode:][::-1], times[mode:][::-1])
-            outlines = area.y(np.minimum(np.hstack([first, last]), data.limit), 0, data.limit)
+            if name in data.joint:
+                joint = data.joint[name]
+                first = _reached(levels, joint, times)
+                last = _reached(levels, joint[:, ::-1], times[::-1])
+            else:
+                first, last = _reached_apart(levels, by_error, by_time, times)
+            outlines = np.minimum(np.hstack([first, last[:, ::-1]]), data.limit)
+            outlines = area.y(outlines, 0, data.limit)
             marks += [line(x, y, self._pens[name]) for y in outlines]
         for name, (errors, rt) in data.samples.items():
             shown = np.flatnonzero(rt[:_MOST_DOTS] <= data.limit)
@@ -169,6 +178,28 @@ class JointPanel(_SourcesPanel, Panel[Times]):
             places = area.x(errors[shown], -np.pi, np.pi), area.y(rt[shown], 0, data.limit)
             marks.append(stamps(_DOT, *places, Pen(fill=colour, alpha=0.6)))
         return marks
+
+
+@np.errstate(divide="ignore", over="ignore")
+def _reached_apart(
+    levels: Floats, by_error: Floats, by_time: Floats, times: Floats
+) -> tuple[Floats, Floats]:
+    """The time density has one mode, so each level is reached once on either side of it."""
+    needed, mode = np.outer(levels, 1 / by_error), int(by_time.argmax())
+    return (
+        np.interp(needed, by_time[: mode + 1], times[: mode + 1]),
+        np.interp(needed, by_time[mode:][::-1], times[mode:][::-1]),
+    )
+
+
+def _reached(levels: Floats, joint: Floats, times: Floats) -> Floats:
+    """When the density at each error first reaches each level, or else its highest."""
+    needed, rows = np.minimum(levels[:, None], joint.max(axis=1)), np.arange(len(joint))
+    after = (joint >= needed[..., None]).argmax(axis=2)
+    before = np.maximum(after - 1, 0)
+    high, low = joint[rows, after], joint[rows, before]
+    back = (high - needed) / np.maximum(high - low, 1e-300)
+    return np.asarray(times[after] + back * (times[before] - times[after]))
 
 
 def _histogram(times: Floats, limit: float) -> Floats:

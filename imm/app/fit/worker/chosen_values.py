@@ -63,6 +63,7 @@ class Places:
             values,
             set_size if isinstance(set_size, int) else None,
             None if trials is None else _observed(trials, place.cell),
+            self._result.settings.collapse_form,
         )
         telling = (e for e in estimates if not self._result.model.parameter(e.parameter).nuisance)
         flagged = (e for e in telling if e.status not in ("ok", "fixed"))
