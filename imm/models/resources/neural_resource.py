@@ -4,6 +4,7 @@ An item gets a Poisson number of spikes, with mean gain / n. Each is an angle fr
 distribution around the item. The response is their circular mean, or a guess if there is none.
 """
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -12,10 +13,12 @@ from numpy.typing import ArrayLike
 from imm.arrays import Floats
 from imm.models.distributions import MU, Seed, documented, error_density, random_errors
 from imm.models.live import Live, number, percent
+from imm.models.mechanism import Mechanism
 from imm.models.mixtures.weights import Arrays
 from imm.models.numerics.offset_grids import SplineGrid
 from imm.models.numerics.spikes import MOST_SPIKES, SHARPEST_TUNING, decoding_error
 from imm.models.parameter import BIAS, Parameter
+from imm.models.resources.mechanisms import spikes_of_an_item
 from imm.models.resources.peak_likelihood import Differentiated
 from imm.models.resources.peak_model import PeakModel
 from imm.models.resources.swaps import SWAP
@@ -27,10 +30,7 @@ _SPIKES_AT_ONCE = 1_000_000
 
 def _spikes_here(now: Live) -> str:
     spikes = now.values["gain"] / (len(now.weights) - 1)
-    return (
-        f"An item gets {number(spikes)} spikes on average, "
-        f"and none on {percent(np.exp(-spikes))} of trials."
-    )
+    return f"{number(spikes)} spikes an item; none on {percent(np.exp(-spikes))} of trials."
 
 
 class NeuralResource(PeakModel):
@@ -70,6 +70,9 @@ class NeuralResource(PeakModel):
         SWAP,
         BIAS,
     )
+
+    def mechanism(self, values: Mapping[str, float], set_size: int, seed: int) -> Mechanism:
+        return spikes_of_an_item(values["gain"] / set_size, values["kappa"], seed)
 
     def peak(self, v: Arrays, n: Floats, offsets: Floats) -> Differentiated:
         logs, by_spikes, by_kappa = decoding_error(v["gain"] / n, v["kappa"], offsets)

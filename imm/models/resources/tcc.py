@@ -5,6 +5,7 @@ the item to 0 opposite it. The density is an option's probability times 360 / 2�
 between options.
 """
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,11 +15,13 @@ from imm.arrays import Floats
 from imm.circular import TAU
 from imm.models.distributions import MU, Seed, documented, error_density, random_errors
 from imm.models.live import Live
+from imm.models.mechanism import Mechanism
 from imm.models.mixtures.weights import Arrays
 from imm.models.model import Model
 from imm.models.numerics.competition import DISTANCES, OPTIONS, STRONGEST, winning_option
 from imm.models.numerics.offset_grids import LinearGrid
 from imm.models.parameter import BIAS, Parameter
+from imm.models.resources.mechanisms import signals_on_the_wheel
 from imm.models.resources.peak_likelihood import Differentiated, distinct_columns
 from imm.models.resources.peak_model import PeakModel
 from imm.models.resources.swaps import SWAP
@@ -39,7 +42,7 @@ def exponential_similarity(kappa: Floats) -> tuple[Floats, Floats]:
 def _half_way(now: Live) -> str:
     similarity = exponential_similarity(np.array([now.values["kappa"]]))[0][0]
     degrees = np.degrees(np.interp(-0.5, -similarity, DISTANCES))
-    return f"A colour {degrees:.1f}° from the item gets half its signal."
+    return f"A colour {degrees:.1f}° away gets half the signal."
 
 
 class Tcc(PeakModel):
@@ -80,6 +83,10 @@ class Tcc(PeakModel):
     )
     # The grid is the model itself, so the likelihood is exact.
     log_density = Model.log_density
+
+    def mechanism(self, values: Mapping[str, float], set_size: int, seed: int) -> Mechanism:
+        similarity = self.similarities({name: np.array([x]) for name, x in values.items()})[0][0]
+        return signals_on_the_wheel(values["d"], similarity, seed)
 
     def with_similarity(self, points: Points) -> Model:
         return _Measured(points)

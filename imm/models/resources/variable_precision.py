@@ -6,6 +6,7 @@ With a capacity K, m = min(K, n), and an item is stored with probability m / n.
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -14,9 +15,11 @@ from numpy.typing import ArrayLike
 from imm.arrays import Floats, Ints
 from imm.models.distributions import MU, Seed, documented, error_density, random_errors
 from imm.models.live import Live, near_errors, number
+from imm.models.mechanism import Mechanism
 from imm.models.mixtures.weights import Arrays
 from imm.models.numerics.precision import SHARPEST, equal_precision, kappa_of, variable_precision
 from imm.models.parameter import BIAS, Parameter
+from imm.models.resources.mechanisms import mean_precision, spread_of_precision
 from imm.models.resources.peak_likelihood import Differentiated, distinct_columns
 from imm.models.resources.peak_model import PeakModel
 from imm.models.resources.swaps import SWAP
@@ -24,26 +27,25 @@ from imm.models.resources.swaps import SWAP
 __all__ = ["Ep", "Vp", "dep", "dvp", "rep", "rvp"]
 
 
-def _mean_precision(now: Live) -> float:
-    stored = min(now.values["K"], len(now.weights) - 1)
-    return float(now.values["J1"] * max(stored, 1e-9) ** -now.values["alpha"])
+def _mean_here(now: Live) -> float:
+    return mean_precision(now.values, len(now.weights) - 1)
 
 
 def _precision_here(now: Live) -> str:
     if math.isfinite(now.values["K_mean"]):
         return near_errors(now)
-    return f"At this set size an item's precision is {number(_mean_precision(now))} on average."
+    return f"Mean precision at this set size: {number(_mean_here(now))}."
 
 
 def _cost_of_doubling(now: Live) -> str:
-    return f"Twice as many items leave each {2 ** -now.values['alpha']:.0%} of its precision."
+    return f"Twice the items leave each {2 ** -now.values['alpha']:.0%} of its precision."
 
 
 def _spread_here(now: Live) -> str:
     if math.isfinite(now.values["K_mean"]):
         return near_errors(now)
-    spread = math.sqrt(_mean_precision(now) * now.values["tau"])
-    return f"From item to item, precision has an SD of {number(spread)}."
+    spread = math.sqrt(_mean_here(now) * now.values["tau"])
+    return f"Precision varies with an SD of {number(spread)}."
 
 
 J1 = Parameter(
@@ -124,6 +126,9 @@ class _Precision(PeakModel):
     source = "van den Berg, Awh & Ma (2014)"
     uses_set_size = True
     peak_starts = ({"kappa_r": 100.0, "K": 3.5, "K_mean": 5.0},)
+
+    def mechanism(self, values: Mapping[str, float], set_size: int, seed: int) -> Mechanism:
+        return spread_of_precision(values, set_size)
 
     def kinks(self, set_sizes: Ints) -> dict[str, Floats]:
         return {"K": np.unique(set_sizes).astype(np.float64)}
