@@ -60,7 +60,7 @@ def test_responses_and_timeouts_add_up_to_one(name, deadline):
 def test_the_gradient_holds_with_timeouts(name):
     model, rng = imm.MODELS[name], np.random.default_rng(1)
     noise = {
-        "collapse": 0.0,
+        "collapse": 0.1,
         "drift_sd": 0.8,
         "ndt_range": 0.1,
         "p_outlier": 0.02,
