@@ -1,23 +1,24 @@
 """CPU time of the resource models' fits, intervals included, and their optima against references.
 
 `python -m benchmarks.rivals [MODEL...]` reads the published data in ../shared.
+`python -m benchmarks.rivals chromium` times the hardest of those jobs in the browser.
 `python -m benchmarks.rivals coverage` counts how often simulated intervals hold the truth.
 """
 
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.io import loadmat
 
 import imm
 from benchmarks.synthetic import experiment
 from imm.circular import wrap
 from imm.models.observations import Displays, Responses
 
-SHARED = Path(__file__).parents[2] / "shared"
+SHARED = Path(__file__).parent.parent.parent / "shared"
 SWAP, MOTOR = "swap ~ 1", "kappa_r ~ 1"
 JOBS = [
     ("imm", []),
@@ -37,6 +38,8 @@ JOBS = [
 
 def benchmark_trials(pattern="E*.mat"):
     """The files of van den Berg, Awh & Ma (2014), with each file's name as the ID."""
+    from scipy.io import loadmat
+
     people = {
         path.stem: loadmat(path, simplify_cells=True)["data"]
         for path in sorted((SHARED / "data/benchmark").glob(pattern))
@@ -87,6 +90,37 @@ def main(models):
         timed(trials, "vp", [SWAP, MOTOR])
 
 
+def motor_seconds(path):
+    """The benchmark's hardest job, from trials in an .npz file."""
+    with np.load(path) as saved:
+        displays = Displays(saved["size"].astype(np.intp), saved["colours"])
+        trials = imm.Trials.of(
+            displays, Responses(saved["error"]), pd.DataFrame({"ID": saved["ID"]})
+        )
+    start = time.perf_counter()
+    fits = imm.fit(trials, "vp", [SWAP, MOTOR], by="ID").fits
+    return time.perf_counter() - start, sum(fit.loglik for fit in fits)
+
+
+def in_chromium():
+    from benchmarks.browser import chromium_worker
+
+    trials = benchmark_trials()
+    with tempfile.TemporaryDirectory() as scratch:
+        np.savez(
+            path := Path(scratch) / "trials.npz",
+            size=trials.displays.set_size,
+            colours=trials.displays.colours,
+            error=trials.responses.error,
+            ID=trials.table["ID"].factorize()[0],
+        )
+        with chromium_worker(path) as worker:
+            seconds, loglik = worker.call("benchmarks.rivals:motor_seconds", path.name)
+    print(
+        f"vp with swaps and motor noise in Chromium: {seconds:.1f} s, log-likelihood {loglik:.2f}"
+    )
+
+
 def coverage(people=200):
     """400 trials a person, at set sizes 1, 2, 4 and 6."""
     vp, swap = {"J1": 40, "alpha": 1.1, "tau": 15}, {"swap": 0.04}
@@ -114,5 +148,7 @@ def coverage(people=200):
 if __name__ == "__main__":
     if sys.argv[1:] == ["coverage"]:
         coverage()
+    elif sys.argv[1:] == ["chromium"]:
+        in_chromium()
     else:
         main(sys.argv[1:] or imm.MODELS)

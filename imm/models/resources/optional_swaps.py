@@ -14,7 +14,7 @@ from imm.models.model import Model, Values
 from imm.models.numerics.offset_grids import LinearGrid, SplineGrid
 from imm.models.observations import Displays, Responses
 from imm.models.resources import swaps
-from imm.models.resources.peak_likelihood import Differentiated, PeakLikelihood
+from imm.models.resources.peak_likelihood import Differentiated, PeakLikelihood, Starts
 
 HIDDEN_SWAP = replace(swaps.SWAP, slider=None)  # the explorer shows these models in their own form
 
@@ -22,7 +22,6 @@ HIDDEN_SWAP = replace(swaps.SWAP, slider=None)  # the explorer shows these model
 class OptionalSwaps(Model):
     grid: LinearGrid = SplineGrid(64, 0.02)
     limits: ClassVar[Mapping[str, float]] = {}
-    peak_starts: tuple[Mapping[str, float], ...] = ({},)  # of searches with swaps
 
     @abstractmethod
     def plain_likelihood(
@@ -33,6 +32,9 @@ class OptionalSwaps(Model):
     @abstractmethod
     def peak(self, v: Arrays, n: Floats, offsets: Floats) -> Differentiated:
         """As `PeakModel.peak`."""
+
+    def peak_starts(self, cells: CellIndex) -> Starts:
+        return ({},)
 
     def stored(self, v: Arrays, n: Floats) -> Differentiated:
         return np.ones_like(n), {}

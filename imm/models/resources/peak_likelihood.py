@@ -24,6 +24,7 @@ from imm.models.resources import swaps
 from imm.models.starts import mean_direction
 
 Differentiated: TypeAlias = tuple[Floats, dict[str, Floats]]  # with derivatives by parameter
+Starts: TypeAlias = tuple[Mapping[str, float], ...]
 
 _ITEMS_AT_ONCE = 48_000  # such arrays stay in the processor's cache
 _UNDERFLOW = 1e-280
@@ -33,12 +34,12 @@ class Peaked(Protocol):
     """What this likelihood reads of a `PeakModel`."""
 
     grid: LinearGrid
-    peak_starts: tuple[Mapping[str, float], ...]
 
     @property
     def names(self) -> tuple[str, ...]: ...
     @property
     def limits(self) -> Mapping[str, float]: ...
+    def peak_starts(self, cells: CellIndex) -> Starts: ...
     def peak(self, v: Arrays, n: Floats, offsets: Floats) -> Differentiated: ...
     def stored(self, v: Arrays, n: Floats) -> Differentiated: ...
 
@@ -88,7 +89,7 @@ class PeakLikelihood(Likelihood):
         found: dict[str, Floats | float] = {"swap": swaps.FIRST_SWAP}
         if self._cells.needs("bias"):
             found["bias"] = mean_direction(self._error, self._cells)
-        return [found | dict(start) for start in self._model.peak_starts]
+        return [found | dict(start) for start in self._model.peak_starts(self._cells)]
 
     def _within_limits(self, values: Floats) -> Floats:
         return np.minimum(np.where(np.isnan(values), 1.0, values), self._limits)

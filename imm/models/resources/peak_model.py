@@ -22,7 +22,7 @@ from imm.models.model import GUESS, TARGET, Components, Model, Values
 from imm.models.numerics.offset_grids import LinearGrid, SplineGrid, read
 from imm.models.observations import Displays, Responses
 from imm.models.resources import swaps
-from imm.models.resources.peak_likelihood import Differentiated, PeakLikelihood
+from imm.models.resources.peak_likelihood import Differentiated, PeakLikelihood, Starts
 
 _TRIALS_AT_ONCE = 512
 
@@ -34,12 +34,15 @@ class PeakModel(Model):
     prepares_again = 1.5  # an evaluation costs about as much
     # Log-densities from this grid are right to about 1e-5, down to peaks with an SD of 0.3°.
     grid: LinearGrid = SplineGrid(56, 0.02)
-    peak_starts: tuple[Mapping[str, float], ...] = ({},)
     limits: ClassVar[Mapping[str, float]] = {}  # the largest values that `peak` is right for
 
     @abstractmethod
     def peak(self, v: Arrays, n: Floats, offsets: Floats) -> Differentiated:
         """(row, offset): a stored item's log-density. The offsets have one row, or one for each."""
+
+    def peak_starts(self, cells: CellIndex) -> Starts:
+        """Where to search from. Parameters that are left out take their declared start."""
+        return ({},)
 
     def stored(self, v: Arrays, n: Floats) -> Differentiated:
         """The probability that an item is stored."""

@@ -22,7 +22,7 @@ from imm.models.numerics.peaks import Offsets, turn_by
 from imm.models.observations import Displays, Responses
 from imm.models.parameter import BIAS, KAPPA, Parameter
 from imm.models.resources.optional_swaps import HIDDEN_SWAP, OptionalSwaps
-from imm.models.resources.peak_likelihood import Differentiated
+from imm.models.resources.peak_likelihood import Differentiated, Starts
 from imm.models.resources.swaps import reported_colours, with_swaps
 from imm.models.starts import mean_direction
 
@@ -44,7 +44,6 @@ class Sdm(OptionalSwaps):
         "sdm", same("c", "kappa"), bias="mu", non_targets=False, distributional=True, held=("swap",)
     )
     von_mises = False
-    peak_starts = _STARTS
     parameters = (
         Parameter(
             name="c",
@@ -95,6 +94,9 @@ class Sdm(OptionalSwaps):
         concentration[peaked] = _draw_concentration(height, kappa, rng)
         errors = v["bias"] + rng.vonmises(0.0, concentration)
         return Responses(wrap(errors + reported_colours(v["swap"], displays, rng)))
+
+    def peak_starts(self, cells: CellIndex) -> Starts:
+        return _STARTS
 
     def peak(self, v: Arrays, n: Floats, offsets: Floats) -> Differentiated:
         height, kappa = _height(v["c"], v["kappa"])[:, None], v["kappa"][:, None]

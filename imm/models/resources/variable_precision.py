@@ -14,13 +14,14 @@ from numpy.typing import ArrayLike
 
 from imm.arrays import Floats, Ints
 from imm.models.distributions import MU, Seed, documented, error_density, random_errors
+from imm.models.likelihood import CellIndex
 from imm.models.live import Live, near_errors, number
 from imm.models.mechanism import Mechanism
 from imm.models.mixtures.weights import Arrays
 from imm.models.numerics.precision import SHARPEST, equal_precision, kappa_of, variable_precision
 from imm.models.parameter import BIAS, Parameter
 from imm.models.resources.mechanisms import mean_precision, spread_of_precision
-from imm.models.resources.peak_likelihood import Differentiated, distinct_columns
+from imm.models.resources.peak_likelihood import Differentiated, Starts, distinct_columns
 from imm.models.resources.peak_model import PeakModel
 from imm.models.resources.swaps import SWAP
 
@@ -125,7 +126,12 @@ _OPTIONS = (
 class _Precision(PeakModel):
     source = "van den Berg, Awh & Ma (2014)"
     uses_set_size = True
-    peak_starts = ({"kappa_r": 100.0, "K": 3.5, "K_mean": 5.0},)
+
+    def peak_starts(self, cells: CellIndex) -> Starts:
+        """At a second optimum memory is very precise or nil, and motor noise shapes the peak."""
+        usual = {"kappa_r": 100.0, "K": 3.5, "K_mean": 5.0}
+        noisy = usual | {"J1": 500.0, "alpha": 1.8, "tau": 200.0, "kappa_r": 20.0}
+        return (usual, noisy) if cells.needs("kappa_r") else (usual,)
 
     def mechanism(self, values: Mapping[str, float], set_size: int, seed: int) -> Mechanism:
         return spread_of_precision(values, set_size)
