@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import TypeAlias
 
 from imm.app.fit.records import Dataset, Factor
 from imm.design.analysis import Analysis
+from imm.design.formula import quote
 from imm.errors import InputError
 from imm.models.diffusion.process import COLLAPSE
 from imm.models.model import Model
@@ -18,6 +19,11 @@ from imm.models.registry import MODELS
 # A control: its kind, then the model, parameter or column that it is about.
 Control: TypeAlias = tuple[str, ...]
 
+BIAS_TERMS = {
+    "harmonics(target, 4)": "the target",
+    "serial(target)": "the previous target",
+    "serial(response)": "the previous response",
+}
 _FEW_LEVELS = 6
 _START: dict[Control, str] = {
     ("method",): "ml",
@@ -94,12 +100,16 @@ class Choices:
         ticked = [
             f for f in self.conditions(data) if self.get("varies", model.name, parameter, f.column)
         ]
-        terms = _cell_means(ticked)
+        power = [f for f in ticked if f.column == data.set_size and self.get("power", model.name)]
+        ticked = [factor for factor in ticked if factor not in power]
+        terms = _cell_means(ticked, power)
         if not self.hierarchical(data):
             return terms
         person = data.factors[data.participant or ""].term
         within = [factor for factor in ticked if factor.within]
-        return f"{terms} + ({_cell_means(within)} {'||' if within else '|'} {person})"
+        power = [factor for factor in power if factor.within]
+        bar = "||" if within or power else "|"
+        return f"{terms} + ({_cell_means(within, power)} {bar} {person})"
 
     def formulas(self, data: Dataset, model: Model) -> tuple[str, ...]:
         formulas = []
@@ -108,13 +118,18 @@ class Choices:
             if not terms and p in self.estimated(model) and not self.is_fixed(model, p.name):
                 terms = self.ticked_terms(data, model, p.name)
                 terms = "" if terms == "1" and (p.fixed is None or p is COLLAPSE) else terms
+            if p.is_angle and (more := [t for t in BIAS_TERMS if self.get("bias", model.name, t)]):
+                terms = " + ".join([terms or "1", *(term for term in more if term not in terms)])
             if terms:
                 formulas.append(f"{p.name} ~ {terms}")
         return tuple(formulas)
 
 
-def _cell_means(factors: list[Factor]) -> str:
-    return "0 + " + ":".join(factor.term for factor in factors) if factors else "1"
+def _cell_means(factors: Sequence[Factor], logs: Sequence[Factor] = ()) -> str:
+    """A value in each cell of the factors, and in each cell a slope on each of the logs."""
+    cells = [factor.term for factor in factors]
+    slopes = (":".join([*cells, f"log({quote(factor.column)})"]) for factor in logs)
+    return " + ".join(["0 + " + ":".join(cells) if cells else "1", *slopes])
 
 
 def optional_parameters(model: Model) -> list[Parameter]:

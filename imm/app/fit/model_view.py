@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from imm.app.fit import pieces, requests
-from imm.app.fit.choices import Choices, control_name, optional_parameters
+from imm.app.fit.choices import BIAS_TERMS, Choices, control_name, optional_parameters
 from imm.app.fit.data_view import question_box
 from imm.app.fit.pieces import fold
 from imm.app.fit.records import Dataset, Factor, Failure, PriorField
@@ -25,6 +25,7 @@ from imm.models.model import Model
 from imm.models.numerics.collapse import FORMS
 from imm.models.registry import MODELS
 
+_SIZE_FORMS = {"": "One value per set size", "on": "A power law"}
 _METHODS = {"ml": "Maximum likelihood", "bayes": "Bayesian"}
 _THRESHOLDS = {"": "Fixed"} | {name: f"{name.capitalize()} collapse" for name in FORMS}
 _OUTLIERS = {"estimate": "Estimate their share", "constant": "Constant density", "none": "None"}
@@ -179,8 +180,11 @@ def _varies(choices: Choices, data: Dataset, model: Model, factor: Factor) -> No
         )
         for p in choices.estimated(model)
     )
-    name = "set size" if factor.column == data.set_size else factor.column
-    return _ticks(f"Varies with {name}", boxes)
+    if factor.column != data.set_size:
+        return _ticks(f"Varies with {factor.column}", boxes)
+    power = "power", model.name
+    form = switch("Set size enters as", control_name(*power), _SIZE_FORMS, choices.get(*power))
+    return h("div.stack", _ticks("Varies with set size", boxes), form)
 
 
 def _more(choices: Choices, data: Dataset, model: Model) -> Child:
@@ -204,6 +208,10 @@ def _more(choices: Choices, data: Dataset, model: Model) -> Child:
     cell = f"{first}[{data.set_size}={data.set_sizes[0]}]"
     return [
         h("div.listed", _ticks("Also estimate", optional)),
+        _ticks(
+            "The bias follows",
+            (_tick(choices, words, "bias", model.name, term) for term, words in BIAS_TERMS.items()),
+        ),
         h("div.fields.wide.typed", formulas),
         h(
             "p.hint",
