@@ -49,7 +49,7 @@ class Design:
 
     def __init__(self, trials: Trials, settings: Settings, extra: Sequence[str] = ()) -> None:
         self.settings, self.model = settings, settings.definition
-        self._set_size_column = trials.set_size_column
+        self.set_size_column = trials.set_size_column
         columns = list(dict.fromkeys([*settings.columns, *extra]))
         self.of_trial, self.cells = combinations(trials.table, columns)
         self.count = len(self.cells)
@@ -95,7 +95,7 @@ class Design:
                 f"{name} follows a line in {v.column}, which holds numbers. "
                 f"For one value per level write factor({quote(v.column)})."
                 for v in formula.terms.variables
-                if not (v.coding or is_categorical(v, self.table, self._set_size_column))
+                if not (v.coding or is_categorical(v, self.table, self.set_size_column))
                 and 2 < self.table[v.column].nunique() <= _MOST_VALUES
             ]
         return (*notes, *self._weight_notes())
@@ -115,7 +115,7 @@ class Design:
             other, swaps = self._shares
             lines = self.lines(other)
             if self.held[self._row(swaps)].any() and not any(
-                self._set_size_column in line.cell for line in lines
+                self.set_size_column in line.cell for line in lines
             ):
                 notes.append(
                     f"{other} and {swaps} are for set sizes above 1. At set size 1 {other} "
@@ -136,12 +136,12 @@ class Design:
 
     def matrix(self, terms: Terms) -> ModelMatrix:
         """The model matrix of any terms, with a row per cell."""
-        return model_matrix(terms, self.table, self._set_size_column)
+        return model_matrix(terms, self.table, self.set_size_column)
 
     def estimable(self, name: str, terms: Terms) -> tuple[ModelMatrix, list[str]]:
         """The columns that the cells in which a parameter is estimated inform, and confound."""
         estimated = np.isnan(self.held[self._row(name)])
-        return estimable_matrix(terms, self.table, self._set_size_column, estimated)
+        return estimable_matrix(terms, self.table, self.set_size_column, estimated)
 
     def cell_values(self, values: Floats) -> CellValues:
         """Natural values (parameter, cell), in the form that a result keeps."""
@@ -222,7 +222,7 @@ class Design:
             own = [
                 fix
                 for fix in self.settings.fixes
-                if fix.parameter == other and self._set_size_column in fix.cell
+                if fix.parameter == other and self.set_size_column in fix.cell
             ]
             meant = [any(fix.covers(cell) for fix in own) for cell in self.cells]
             alone &= np.isnan(self.held[self._row(other)]) | meant
@@ -253,8 +253,15 @@ class Design:
 
     def lines(self, name: str, effects: bool = False) -> list[Reported]:
         """The cells in which a parameter is reported; with `effects`, for each participant."""
-        row, (columns, terms) = self._row(name), self._reported_by(name, effects)
-        of_cell, cells = combinations(self.table, list(dict.fromkeys(columns)))
+        return self.lines_of([name], effects)[0]
+
+    def lines_of(self, names: Sequence[str], effects: bool) -> tuple[list[Reported], list[str]]:
+        """The first parameter's lines in the cells of all, and their columns of few values."""
+        name, row = names[0], self._row(names[0])
+        found = [self._reported_by(each, effects) for each in names]
+        columns = list(dict.fromkeys(column for own, _ in found for column in own))
+        continuous = self._continuous([each for _, terms in found for each in terms])
+        of_cell, cells = combinations(self.table, columns)
         # A line that spans set sizes is read from a cell with non-targets.
         order = np.argsort(~self._probes.has_others, kind="stable")
         firsts = order[np.unique(of_cell[order], return_index=True)[1]].tolist()
@@ -263,7 +270,7 @@ class Design:
             status: Status = "ok" if np.isnan(self.held[row, index]) else "fixed"
             status = "not_estimable" if self._unknown[row, index] else status
             lines.append(Reported(name, cell, row, index, status))
-        return self._thinned(lines, self._continuous(terms))
+        return self._thinned(lines, continuous), [c for c in columns if c not in continuous]
 
     def _reported_by(self, name: str, effects: bool) -> tuple[list[str], list[Terms]]:
         """The columns and terms that a parameter's natural value depends on."""
@@ -283,7 +290,7 @@ class Design:
             variable.column
             for each in terms
             for variable in each.variables
-            if not is_categorical(variable, self.table, self._set_size_column)
+            if not is_categorical(variable, self.table, self.set_size_column)
             and self.table[variable.column].nunique() > _MOST_VALUES
         ]
 

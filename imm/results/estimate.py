@@ -1,7 +1,7 @@
 """What one fit found."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from imm.design.conditions import Cell, name_in
@@ -46,6 +46,16 @@ class Estimate:
         return f"{value}, {words}" if words else value
 
 
+@dataclass(frozen=True)
+class Repeats:
+    """A pooled fit's estimates without each block of participants in turn."""
+
+    people: int = 0  # in all the result's fits
+    blocks: Sequence[int] = ()  # a number stands for the same people in each of those fits
+    kinds: Sequence[int] = ()  # equal for blocks that met the same conditions
+    values: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by the estimate's name
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fit:
     """One group's fit."""
@@ -56,6 +66,7 @@ class Fit:
     k: int  # how many coefficients were estimated
     estimates: Mapping[str, Estimate]  # natural scale, by name
     cells: CellValues
+    derived: Mapping[str, Estimate] = field(default_factory=dict)  # such as the guess rate
     effects: Mapping[str, Estimate] = field(default_factory=dict)  # slopes and contrasts
     baselines: Mapping[str, Cell] = field(default_factory=dict)  # of the effects that have one
     rescaled: bool = True  # at set size 1 the shares fill p_nt's place; if not, only the rest does
@@ -64,6 +75,12 @@ class Fit:
     people: int | None = None  # how many participants the trials are of, if that was recorded
     warnings: tuple[str, ...] = ()
     posterior: Posterior | None = None
+    repeats: Repeats = field(default_factory=Repeats)
+
+    @property
+    def quantities(self) -> dict[str, Estimate]:
+        """The parameters' estimates, and then those derived from them."""
+        return {**self.estimates, **self.derived}
 
     @property
     def has_values(self) -> bool:

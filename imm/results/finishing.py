@@ -6,12 +6,13 @@ from dataclasses import replace
 from imm.circular import TAU
 from imm.models.model import Model
 from imm.models.parameter import Parameter
+from imm.results.circular_sds import with_circular_sds
 from imm.results.estimate import Estimate, Fit
 
 WIDE = 100  # an interval's upper end over its lower
 
 
-def finished(fit: Fit, model: Model) -> Fit:
+def finished(fit: Fit, model: Model, period: int) -> Fit:
     """The fit as it is reported."""
     estimates = {}
     for name, each in fit.estimates.items():
@@ -33,7 +34,8 @@ def finished(fit: Fit, model: Model) -> Fit:
         for name, column in fit.cells.values.items()
     }
     cells = replace(fit.cells, values=values)
-    return replace(fit, estimates=estimates, effects=effects, cells=cells)
+    fit = replace(fit, estimates=estimates, effects=effects, cells=cells)
+    return with_circular_sds(fit, model, period)
 
 
 def is_wide(lower: float, upper: float, parameter: Parameter) -> bool:

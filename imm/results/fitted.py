@@ -1,15 +1,20 @@
 """What the builders of tables know of a result, whichever method gave it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from imm.design.settings import Settings
+from imm.errors import InputError
 from imm.models.model import Model
 from imm.results import frames, posterior_frames
+from imm.results.effects.draws import Marginals
+from imm.results.effects.findings import Findings
+from imm.results.effects.gather import Study
 from imm.results.estimate import Fit
 from imm.results.marks import Marks
 from imm.results.posterior_frames import posterior_in
@@ -285,22 +290,103 @@ class Fitted:
         return posterior_frames.persons(self.fits, self.traits)
 
     @property
-    def contrasts(self) -> pd.DataFrame:
-        """Bayesian fits: differences between conditions.
+    def tests(self) -> pd.DataFrame:
+        """A row per `parameter` and `term`: each main effect and interaction, over participants.
 
         Returns
         -------
         DataFrame
+            For maximum likelihood: `F`, `df1`, `df2`, `p` and partial `eta_squared`, and for two
+            levels `t`, their difference as `estimate`, and `d`. Empty for a single person.
 
         Examples
         --------
-        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
-        >>> trials = imm.read(pd.DataFrame({"error": errors, "cue": ["early", "late"] * 100}))
-        >>> contrasts = imm.fit(trials, "mixture2p", "kappa ~ 0 + cue", method="bayes").contrasts
-        >>> "kappa" in contrasts["parameter"].tolist()
+        >>> errors = imm.rmixture2p(1600, kappa=[6, 12] * 800, p_mem=0.8, rng=1)
+        >>> table = {"error": errors, "cue": ["early", "late"] * 800, "ID": np.arange(1600) // 200}
+        >>> result = imm.fit(pd.DataFrame(table), "mixture2p", by=["ID", "cue"])
+        >>> bool(result.tests.set_index(["parameter", "term"]).loc[("kappa", "cue"), "p"] < 0.05)
         True
         """
-        return posterior_frames.contrasts(self.fits, self.model)
+        if self.sampled:
+            return pd.DataFrame(columns=["parameter", "term"])
+        return self._findings.tests.copy()
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """Marginal means: a row per parameter and level of each main effect and interaction.
+
+        Returns
+        -------
+        DataFrame
+            Each `estimate` on the natural scale, with its 95% interval from `lower` to `upper`.
+            Where the `scale` is "log", it is a geometric mean.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(1600, kappa=[6, 12] * 800, p_mem=0.8, rng=1)
+        >>> table = {"error": errors, "cue": ["early", "late"] * 800, "ID": np.arange(1600) // 200}
+        >>> result = imm.fit(pd.DataFrame(table), "mixture2p", by=["ID", "cue"])
+        >>> result.means.query("parameter == 'kappa'")["level"].tolist()
+        ['cue=early', 'cue=late']
+        """
+        return Marginals(self._study).means if self.sampled else self._findings.means.copy()
+
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        """Differences between conditions, on the natural scale.
+
+        Returns
+        -------
+        DataFrame
+            Each `estimate`, with its 95% interval from `lower` to `upper`. For maximum likelihood
+            these and `p` are corrected for multiplicity. A Bayesian fit has `p_positive`.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(1600, kappa=[6, 12] * 800, p_mem=0.8, rng=1)
+        >>> table = {"error": errors, "cue": ["early", "late"] * 800, "ID": np.arange(1600) // 200}
+        >>> result = imm.fit(pd.DataFrame(table), "mixture2p", by=["ID", "cue"])
+        >>> result.contrasts["name"][0]
+        'kappa[cue=late] - kappa[cue=early]'
+        """
+        if not self.sampled:
+            return self._findings.contrasts.copy()
+        marginal = list(Marginals(self._study).contrasts())
+        return posterior_frames.contrasts(self.fits, self.model, marginal)
+
+    def test(self, between: str | Sequence[str]) -> Findings:
+        """Maximum likelihood by participant: the tests, with person-level columns of your choice.
+
+        Parameters
+        ----------
+        between : str or list of str
+            Groups, which are crossed, and scores, which are covariates. They join those in `by`.
+
+        Returns
+        -------
+        Findings
+            With `tests`, `means` and `contrasts`, as a result has them.
+
+        Examples
+        --------
+        >>> person = np.arange(800) // 100
+        >>> errors = imm.rmixture2p(800, kappa=8, p_mem=0.8, rng=1)
+        >>> table = pd.DataFrame({"error": errors, "ID": person, "age": 20 + 5 * person})
+        >>> set(imm.fit(table, "mixture2p", by="ID").test("age").tests["term"])
+        {'age'}
+        """
+        if self.sampled:
+            raise InputError("A Bayesian fit tests the terms of its formulas. Add the column there.")
+        return Findings(self._study.analyses([between] if isinstance(between, str) else between))
+
+    @property
+    def _study(self) -> Study:
+        set_size = self.source["set_size_column"]
+        return Study(self.settings, self.fits, self.participant, set_size, self.traits)
+
+    @cached_property
+    def _findings(self) -> Findings:
+        return Findings(self._study.analyses())
 
     @property
     def draws(self) -> pd.DataFrame:

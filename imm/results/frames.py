@@ -24,7 +24,7 @@ DOUBLED = (
 
 
 def estimates(fits: Sequence[Fit], model: Model, period: int, traits: Traits) -> pd.DataFrame:
-    lines = [(fit, each) for fit in fits for each in fit.estimates.values()]
+    lines = [(fit, each) for fit in fits for each in fit.quantities.values()]
     rows = [
         (with_traits({**fit.group, **each.cell}, traits), _numbers(each)) for fit, each in lines
     ]
@@ -35,7 +35,7 @@ def in_degrees(lines: Sequence[Estimate], model: Model, period: int) -> dict[str
     """In the task's degrees: a concentration's circular SD, and an angle such as the bias."""
     values = np.array([[each.estimate, each.lower, each.upper] for each in lines]).T
     has_value = np.array([each.status in WITH_VALUE for each in lines])
-    parameters = [model.parameter(each.parameter) for each in lines]
+    parameters = [model.quantity(each.parameter) for each in lines]
     is_precision = np.array([p.concentration or p.sharpens > 0 for p in parameters])
     is_angle = np.array([p.is_angle for p in parameters])
     is_angle &= np.array([each.status != "fixed" or each.estimate != 0 for each in lines])

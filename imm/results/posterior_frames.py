@@ -46,15 +46,18 @@ def persons(fits: Sequence[Fit], traits: Traits) -> pd.DataFrame:
     )
 
 
-def contrasts(fits: Sequence[Fit], model: Model) -> pd.DataFrame:
-    rows = []
+def contrasts(
+    fits: Sequence[Fit], model: Model, marginal: Sequence[dict[str, Any]] = ()
+) -> pd.DataFrame:
+    """`marginal` rows, which only a single fit has, come before the pairs of cells."""
+    rows = [(fits[0].group, row) for row in marginal]
     for fit in fits:
         draws = posterior_in(fit).columns()
         for first, second in _pairs(
-            [each for each in fit.estimates.values() if each.name in draws]
+            [each for each in fit.quantities.values() if each.name in draws]
         ):
             difference = draws[second.name] - draws[first.name]
-            if model.parameter(first.parameter).is_angle:
+            if model.quantity(first.parameter).is_angle:
                 difference = unwrapped(difference.astype(np.float64)).astype(np.float32)
             median, lower, upper = np.quantile(difference, [0.5, 0.025, 0.975]).tolist()
             row = {

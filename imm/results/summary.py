@@ -27,9 +27,10 @@ def summary(
     pools: dict[tuple[object, ...], tuple[Cell, list[Estimate]]] = {}
     for fit in fits:
         rest = {column: level for column, level in fit.group.items() if column != participant}
-        for name, each in fit.estimates.items():
+        for name, each in fit.quantities.items():
             pools.setdefault((name, *rest.values()), ({**rest, **each.cell}, []))[1].append(each)
-    ordered = sorted(pools.values(), key=lambda pool: model.names.index(pool[1][0].parameter))
+    names = [each.name for each in model.quantities]
+    ordered = sorted(pools.values(), key=lambda pool: names.index(pool[1][0].parameter))
     centres = [centre(pool, model) for _, pool in ordered]
     rows = [
         (cell, _row(pool, middle, model))
@@ -45,7 +46,7 @@ def centre(pool: Sequence[Estimate], model: Model) -> Estimate:
         failed = any(each.status == "not_converged" for each in pool)
         reason: Status = "not_converged" if failed else "not_estimable"
         return Estimate(first.parameter, first.cell, math.nan, status=reason)
-    parameter = model.parameter(first.parameter)
+    parameter = model.quantity(first.parameter)
     median, lower, upper = median_over(ranked, parameter)
     counts = Counter(each.status for each in ranked)
     status: Status = "ok"
@@ -71,7 +72,7 @@ def _ranked(pool: Sequence[Estimate]) -> list[Estimate]:
 
 def _row(pool: Sequence[Estimate], middle: Estimate, model: Model) -> dict[str, Any]:
     values = np.array([each.estimate for each in pool if each.status in WITH_VALUE])
-    is_angle = model.parameter(middle.parameter).is_angle and len(values)
+    is_angle = model.quantity(middle.parameter).is_angle and len(values)
     # Leaving out the highest values would give a mean that looks fine and is too low.
     above = any(each.status == "unlimited" and each.lower > 0 for each in pool)
     averaged = pd.Series([] if above else unwrapped(values) if is_angle else values, dtype=float)

@@ -14,14 +14,19 @@ import numpy as np
 from imm.arrays import Flags, Floats, Ints
 from imm.circular import wrap
 from imm.fitting.ml.newton import matvec
+from imm.design.conditions import combinations, name_in
+from imm.design.model_matrix import is_categorical
+from imm.fitting.ml.derived import DerivedEstimates
 from imm.fitting.ml.objective import Space
 from imm.fitting.ml.quantities import Quantities, far_ends
 from imm.fitting.ml.search import Search
 from imm.models.parameter import Parameter
 from imm.progress import Ticks
+from imm.results.estimate import Repeats
 
 _MOST_BLOCKS = 30  # more people are left out several at a time, so that time stays linear
 _TRIALS_AT_ONCE = 130_000
+_CLOSED = np.zeros(2, bool)
 _ALONE = (
     "Some estimates rest on one participant, so nothing shows how far they would differ in others, "
     "and their intervals have no limits. To describe single people, fit each participant with by."
@@ -29,16 +34,19 @@ _ALONE = (
 
 
 class Jackknife:
-    """One group of a space. `person` numbers the participant of each of its trials."""
+    """One group of a space. `block` tells whose each of its trials is, as `blocks_of` does."""
 
     def __init__(
-        self, space: Space, quantities: Quantities, group: int, person: Ints, column: str
+        self, space: Space, quantities: Quantities, group: int, block: Ints, column: str
     ) -> None:
         self._column = column
         self.notes: tuple[str, ...] = ()
         self._space, self._quantities, self._group = space, quantities, np.array([group])
         self._trials = space.groups.take([group])
-        self._block = _blocks(person, self._trials.cell)
+        self._blocks, self._block = np.unique(block, return_inverse=True)
+        self._values: list[Floats] = []  # for each way to resample: (sample, parameter, cell)
+        self._scales: list[float] = []
+        self._without: dict[str, list[float]] = {}
         self._counts = np.zeros((self._block.max() + 1, space.design.count))
         np.add.at(self._counts, (self._block, self._trials.cell), 1)
         self._leverage: dict[str, Leverage] = {}
@@ -58,7 +66,7 @@ class Jackknife:
             halves = _halves(count)
             repeats, _ = yield from self._repeats(point, halves)
             plans.append((repeats, np.sqrt(count / (count - 1) / len(halves))))
-        widened = profile.copy()
+        widened, self._scales = profile.copy(), [scale for _, scale in plans]
         for i, contrasts in enumerate(self._contrasts()):
             if any(self._column in design.settings.columns_of(name) for name in contrasts):
                 continue
@@ -67,6 +75,7 @@ class Jackknife:
                 ends, self.notes = [np.array([-np.inf, np.inf])], (_ALONE,)
             elif i < len(quantities.lines):
                 parameter = design.model.parameter(quantities.lines[i].parameter)
+                self._without[quantities.lines[i].name] = plans[0][0][i].tolist()
                 ends = [
                     _natural_ends(
                         parameter, values[i], each[i], reach * scale, np.isinf(profile[i])
@@ -81,10 +90,51 @@ class Jackknife:
             widened[i] = every[:, 0].min(), every[:, 1].max()
         return widened, converged
 
+    def widen_derived(self, derived: DerivedEstimates) -> None:
+        """After `widen`, the same for this group's derived probabilities."""
+        design, lines = self._space.design, derived.lines
+        places = derived.places(self._group[0])
+        if not places or any(self._column in design.settings.columns_of(n) for n in lines.reads):
+            return
+        plans = list(zip(map(derived.at, self._values), self._scales, strict=True))
+        for row, place in places:
+            quantity, index = lines.quantities[row], lines.index[place]
+            reach = max(
+                self._reach(name, design.matrices[name].matrix[index])
+                for name in lines.reads
+                if np.isnan(design.held[design.model.names.index(name), index])
+            )
+            ends, value = [derived.ends[:, row, place]], derived.values[row, place]
+            if reach == np.inf:
+                ends.append(np.array([0.0, 1.0]))
+            else:
+                ends += [
+                    _natural_ends(quantity, value, each[:, row, place], reach * scale, _CLOSED)
+                    for each, scale in plans
+                ]
+                name = name_in(quantity.name, lines.cells[place])
+                self._without[name] = plans[0][0][:, row, place].tolist()
+            derived.ends[:, row, place] = np.clip([np.min(ends), np.max(ends)], 0, 1)
+
+    def repeats(self, people: int) -> Repeats:
+        """What tests of effects need. At a kink, one person's absence shows too little."""
+        design = self._space.design
+        if len(self._values) > 1:
+            return Repeats()
+        factors = [
+            variable.column
+            for formula in design.settings.free.values()
+            for variable in formula.terms.variables
+            if is_categorical(variable, design.table, design.set_size_column)
+        ]
+        condition = combinations(design.table, list(dict.fromkeys(factors)))[0]
+        met = [tuple(np.unique(condition[own > 0])) for own in self._counts]
+        return Repeats(people, self._blocks.tolist(), [*map(met.index, met)], self._without)
+
     def _repeats(self, point: Floats, samples: Flags) -> Ticks[tuple[Floats, bool]]:
         """Every quantity in each sample, a mask of the blocks kept: (quantity, sample)."""
         start, whole = self._space.predictors(point[None], self._group), self._trials
-        found, converged = [], True
+        found, values, converged = [], [], True
         step = _TRIALS_AT_ONCE // len(self._block) + 1
         for first in range(0, len(samples), step):
             kept = samples[first : first + step][:, self._block]
@@ -105,7 +155,9 @@ class Jackknife:
                 optima += yield from search.run()
             best = optima.best
             found.append(Quantities(space).all_at(optima.found.point[best], space.everyone)[0])
+            values.append(space.values(optima.found.point[best], space.everyone))
             converged &= bool(optima.converged[best].all())
+        self._values.append(np.concatenate(values))
         return np.hstack(found), converged
 
     def _contrasts(self) -> list[dict[str, Floats]]:
@@ -164,13 +216,11 @@ class Leverage:
         return float(stdtrit(total**2 / np.square(covariance).sum(), 0.975) / np.sqrt(total))
 
 
-def _blocks(person: Ints, cell: Ints) -> Ints:
+def blocks_of(person: Ints, cell: Ints) -> Ints:
     """People are dealt out in the order of their cells, so a small group is never one block."""
-    own = np.unique(person, return_inverse=True)[1]
-    first = np.full(own.max() + 1, cell.max())
-    np.minimum.at(first, own, cell)
-    rank = np.argsort(np.argsort(first, kind="stable"))
-    return rank[own] % _MOST_BLOCKS
+    first = np.full(person.max() + 1, cell.max())
+    np.minimum.at(first, person, cell)
+    return np.argsort(np.argsort(first, kind="stable")) % _MOST_BLOCKS
 
 
 def _halves(count: int) -> Flags:

@@ -18,14 +18,15 @@ from imm.errors import InputError
 from imm.fitting.batch import Groups
 from imm.fitting.contamination import contamination
 from imm.fitting.ml import estimates as report
-from imm.fitting.ml.jackknife import Jackknife
+from imm.fitting.ml.derived import DerivedEstimates
+from imm.fitting.ml.jackknife import Jackknife, blocks_of
 from imm.fitting.ml.objective import Space
-from imm.fitting.ml.profile import Profile
+from imm.fitting.ml.profile import Contour, Profile
 from imm.fitting.ml.quantities import Quantities
 from imm.fitting.ml.search import GAIN, Optima, Search
 from imm.progress import Progress, Steps, Ticks, restated, share_out
 from imm.results.baselines import explained
-from imm.results.estimate import Estimate, Fit
+from imm.results.estimate import Estimate, Fit, Repeats
 from imm.results.result import Result
 
 MOST_GROUPS = 20_000
@@ -42,6 +43,7 @@ class Task:
     places: Sequence[int]
     persons: Sequence[Ints]  # for each group, the participant of each trial
     participant: str | None
+    blocks: Ints  # of each participant: a jackknife leaves out the same people in every group
 
 
 def ml_steps(trials: Trials, settings: Settings, executor: Executor | None = None) -> Steps[Result]:
@@ -71,6 +73,9 @@ def _tasks(trials: Trials, settings: Settings, parts: list[tuple[Cell, Ints]]) -
     size = trials.displays.set_size if powers else np.minimum(trials.displays.set_size, 2)
     kind = cell.astype(np.int64) << 20 | size
     person = person_of(trials)
+    is_pooled = trials.participant not in (None, *settings.by)
+    columns = [*settings.by, *settings.columns] * is_pooled
+    blocks = blocks_of(person, combinations(trials.table, columns)[0])
     alike: dict[tuple[bytes, bytes], list[int]] = {}
     for place, (_, rows) in enumerate(parts):
         layout = shared_distances(settings.definition, trials.displays, cell, rows)
@@ -87,7 +92,7 @@ def _tasks(trials: Trials, settings: Settings, parts: list[tuple[Cell, Ints]]) -
             cells = np.searchsorted(present, cell[rows])
             groups = Groups(design, *observed, cells, sizes[task == each])
             labels, persons = [parts[p][0] for p in chosen], [person[parts[p][1]] for p in chosen]
-            yield Task(groups, labels, chosen, persons, trials.participant)
+            yield Task(groups, labels, chosen, persons, trials.participant, blocks)
 
 
 def _paced(task: Task) -> Generator[float, None, dict[int, Fit]]:
@@ -102,17 +107,25 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
     found: list[tuple[dict[str, Estimate], dict[str, Estimate]]] = [({}, {})] * len(converged)
     people = [len(np.unique(person)) for person in task.persons]
     notes = [design.notes] * len(people)
+    derived: list[dict[str, Estimate]] = [{}] * len(people)
+    repeats = [Repeats()] * len(people)
     if design.coefficients:
         quantities = Quantities(space)
-        optima, intervals, settled = yield from _solve(space, quantities)
+        optima, intervals, settled, contour = yield from _solve(space, quantities)
         points, converged = optima.found.point[optima.best], optima.converged[optima.best]
+        derivation = DerivedEstimates(space, points, contour) if design.model.derived else None
         pooled = (np.array(people) > 1) & converged & (not design.settings.ignore_participants)
         for i in np.flatnonzero(pooled).tolist():
-            jackknife = Jackknife(space, quantities, i, task.persons[i], str(task.participant))
+            blocks = task.blocks[task.persons[i]]
+            jackknife = Jackknife(space, quantities, i, blocks, str(task.participant))
             intervals[i], sure = yield from jackknife.widen(points[i], intervals[i])
             settled[i] &= sure
             notes[i] += jackknife.notes
+            if derivation:
+                jackknife.widen_derived(derivation)
+            repeats[i] = jackknife.repeats(len(task.blocks))
         found = _estimates(space, quantities, points, intervals, settled & converged[:, None])
+        derived = derivation.estimates(settled.all(axis=1) & converged) if derivation else derived
     values = space.values(points, space.everyone)
     logliks = space.batch(space.predictors(points, space.everyone))[0]
     fits = [
@@ -125,7 +138,9 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
                 line.name: found[i][0].get(line.name) or report.held(line, design)
                 for line in design.reported
             },
+            derived=derived[i],
             effects=found[i][1],
+            repeats=repeats[i],
             cells=design.cell_values(values[i]),
             converged=bool(converged[i] and np.isfinite(logliks[i])),
             people=people[i],
@@ -144,24 +159,27 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
     return {place: explained(design, fit) for place, fit in zip(task.places, fits, strict=True)}
 
 
-def _solve(space: Space, quantities: Quantities) -> Ticks[tuple[Optima, Floats, Flags]]:
+def _solve(space: Space, quantities: Quantities) -> Ticks[tuple[Optima, Floats, Flags, Contour]]:
     """The walks to the intervals' ends double as a check: one may pass a better fit."""
     search = Search(space)
     optima = yield from search.run()
     intervals = np.full((len(space.everyone), quantities.count, 2), np.nan)
     settled = np.zeros(intervals.shape[:2], bool)
     groups = np.flatnonzero(np.isfinite(optima.found.cost[optima.best]))
+    contour = Profile(search, quantities, optima).contour
     for _ in range(5):
         if not len(groups):
             break
         profile = Profile(search, quantities, optima)
         yield from profile.run(groups)
         intervals[groups], settled[groups] = profile.ends[groups], profile.settled[groups]
+        for kept, found in zip(contour, profile.contour, strict=True):
+            kept[groups] = found[groups]
         groups = np.flatnonzero(profile.best.cost < optima.found.cost[optima.best] - GAIN)
         if len(groups):
             optima += yield from search.polish(groups, profile.best.point[groups])
     settled[groups] = False
-    return optima, intervals, settled
+    return optima, intervals, settled, contour
 
 
 def _estimates(

@@ -5,6 +5,7 @@ curvature, it is right at a bound, and it shows when the data set no limit.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,13 @@ from imm.progress import Ticks
 DROP = 3.841458820694124 / 2  # half the 95% point of chi-squared with one degree of freedom
 
 
+class Contour(NamedTuple):
+    """What the walks learnt of each group's likelihood."""
+
+    points: Floats  # (group, quantity, end, coordinate): where each interval ends
+    curvature: Floats  # at the optimum
+
+
 class Profile:
     """The intervals of some groups: `ends[group, quantity]` holds the lower and the upper."""
 
@@ -29,6 +37,10 @@ class Profile:
         shape = len(self._limit), quantities.count, 2
         self._outward = np.full(shape, -np.inf)
         self._settled = np.zeros(shape, bool)
+        count = self.best.point.shape[1]
+        points = np.broadcast_to(self.best.point[:, None, None], (*shape, count)).copy()
+        self.contour = Contour(points, np.zeros((len(points), count, count)))
+        self._curved_at = np.full(len(points), np.inf)  # the cost where that was measured
 
     @property
     def ends(self) -> Floats:
@@ -67,6 +79,9 @@ class Profile:
         for some in space.portions(groups):
             objective = Objective(space, groups[some], low[some], high[some])
             hessians[some] = yield from objective.curvature(origins[some], np.arange(len(some)))
+        np.minimum.at(self._curved_at, groups, origins.cost)
+        lowest = origins.cost == self._curved_at[groups]
+        self.contour.curvature[groups[lowest]] = hessians[lowest]
         if self._search.kinked > 1:
             # Not every combination of pieces has an origin, so these walks must cross kinks.
             low, high = space.low[groups], space.high[groups]
@@ -96,6 +111,8 @@ class Profile:
         group = walk.objective.group
         place = group, walk.which, walk.end
         np.maximum.at(self._outward, place, ends.value * (2 * walk.end - 1))
+        farthest = self._outward[place] == ends.value * (2 * walk.end - 1)
+        self.contour.points[tuple(each[farthest] for each in place)] = ends.point[farthest]
         np.logical_or.at(self._settled, place, ends.settled)
         np.minimum.at(self.best.cost, group, ends.passed.cost)
         lowest = ends.passed.cost == self.best.cost[group]

@@ -54,6 +54,7 @@ class Ends:
     settled: Flags
     passed: Position  # the best fit on its way
     safe: Position  # its last point inside the contour
+    point: Floats  # where it found the value
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ class Walk:
     def run(self, here: Position, hessian: Floats) -> Ticks[Ends]:
         objective, side = self.objective, 2.0 * self.end - 1
         running = np.arange(len(side))
-        ends = Ends(-side * np.inf, np.zeros(len(side), bool), here[running], here[running])
+        unsettled = np.zeros(len(side), bool)
+        ends = Ends(-side * np.inf, unsettled, here[running], here[running], here.point.copy())
         radius, last = np.ones(len(side)), np.zeros_like(here.point)
         safe, first_hessian = ends.safe, hessian.copy()
         refresh = max(len(objective.space.nudges), 5)
@@ -135,12 +137,14 @@ class Walk:
         close = (abs(spare) < 0.2) & lands & unhindered & short
         stuck = short & (advance < 1e-4) & (spare > -0.02)
         open_ = far[end, np.arange(len(end))] & (spare > -0.02)
+        points = here.point.copy()
         if close.any():
             # So short a step needs no check.
-            points = snap_to_bounds(here.point + step, low, high)[close]
-            value[close] = self.quantities(points, group[close], which[close])[0]
+            points[close] = snap_to_bounds(here.point + step, low, high)[close]
+            value[close] = self.quantities(points[close], group[close], which[close])[0]
         value = np.where(open_, side * np.inf, value)
         done = close | stuck | open_
         farther = (done | (spare > -0.02)) & (side * value > side * ends.value[running])
         ends.value[running[farther]], ends.settled[running] = value[farther], done
+        ends.point[running[farther]] = points[farther]
         return step, ~done

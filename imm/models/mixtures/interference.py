@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from imm.arrays import Floats
 from imm.errors import InputError
 from imm.models.bmm import InBmm, same
+from imm.models.derived import probabilities
 from imm.models.distributions import DIST, MU, Seed, documented, error_density, random_errors
 from imm.models.live import Live, number, percent, swap_weight, target_weight, weight
 from imm.models.mixtures.mixture import Mixture
@@ -105,6 +106,9 @@ class Imm(Mixture):
     preference = 4
     start_label = "prior"  # the sliders start at the means of bmm's priors
     parameters: tuple[Parameter, ...] = (C, A, S, KAPPA, B, BIAS)
+    derived = probabilities(
+        "p_target", "p_swap", "p_guess", reads=("c", "a", "s", "b"), by_set_size=True
+    )
     uses_colours = uses_distances = uses_set_size = True
     relative: tuple[str, ...] = ("c", "a", "b")
     starts = ({"c": 5.0, "a": 0.5, "s": 3.0}, {"c": 3.0, "a": 0.1, "s": 0.7, "kappa": 15.0})

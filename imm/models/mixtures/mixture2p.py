@@ -4,6 +4,7 @@ from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
 from imm.models.bmm import InBmm
+from imm.models.derived import probabilities
 from imm.models.distributions import Seed, documented, error_density, random_errors
 from imm.models.live import target_weight
 from imm.models.mixtures.mixture import Mixture
@@ -26,6 +27,7 @@ class Mixture2p(Mixture):
     bmm = InBmm("mixture2p", IN_BMM, non_targets=False)
     preference = 1
     parameters = (KAPPA, P_MEM, BIAS)
+    derived = probabilities("p_guess", reads=("p_mem",))
     starts = ({"kappa": 3.0, "p_mem": 0.8}, {"kappa": 30.0, "p_mem": 0.4})
     far_starts = ({"kappa": 0.5, "p_mem": 0.95}, {"kappa": 200.0, "p_mem": 0.1})
 

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from imm.arrays import Floats
 from imm.models.bmm import InBmm
+from imm.models.derived import probabilities
 from imm.models.distributions import MU, Seed, documented, error_density, random_errors
 from imm.models.live import swap_weight
 from imm.models.mixtures.mixture import Mixture
@@ -40,6 +41,7 @@ class Mixture3p(Mixture):
     bmm = InBmm("mixture3p", IN_BMM | {"p_nt": "thetant"}, alone=IN_BMM)
     preference = 3
     parameters = (KAPPA, P_MEM, P_NT, BIAS)
+    derived = probabilities("p_guess", reads=("p_mem", "p_nt"))
     uses_colours = uses_set_size = True
     starts = ({"kappa": 3.0}, {"kappa": 30.0, "p_mem": 0.4})
     far_starts = (

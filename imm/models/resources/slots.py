@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from imm.arrays import Floats, Ints
+from imm.models.derived import probabilities
 from imm.models.distributions import Seed, documented, error_density, random_errors
 from imm.models.likelihood import CellIndex, Likelihood
 from imm.models.live import guess_weight
@@ -37,6 +38,7 @@ K = Parameter(
 
 
 class _Slotted(OptionalSwaps, Mixture):
+    derived = probabilities("p_guess", reads=("K", "swap"), by_set_size=True)
     uses_set_size = True
 
     def components(self, values: Values, displays: Displays) -> Components:

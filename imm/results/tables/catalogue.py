@@ -3,13 +3,16 @@
 from collections.abc import Callable
 
 from imm.results.fitted import Fitted
-from imm.results.tables import estimates, posterior
+from imm.results.tables import effects, estimates, posterior
 from imm.results.tables.table import Table
 
 # A builder gives None, or no rows, for a result that has no such table.
 BUILDERS: list[Callable[[Fitted], Table | None]] = [
     estimates.summary,
     estimates.estimates,
+    effects.tests,
+    effects.means,
+    effects.contrasts,
     posterior.contrasts,
     posterior.persons,
     posterior.coefficients,

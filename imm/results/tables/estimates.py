@@ -29,6 +29,8 @@ def summary(result: Fitted) -> Table | None:
     frame, records = result.summary, []
     conditions = list(frame)[: list(frame).index("name")]
     for row in frame.to_dict("records"):
+        if row["parameter"] in _beside(result):
+            continue
         median = Estimate("", {}, row["median"], row["lower"], row["upper"], row["status"])
         counts = ", ".join(f"{row[status]} {WORDS[status]}" for status in COUNTED if row[status])
         spread = {key: row[key] for key in ("people", "mean", "sd")} | {"flagged": flag(counts)}
@@ -52,24 +54,32 @@ def estimates(result: Fitted) -> Table:
     if result.is_by_person:
         for fit in result.fits:
             found: dict[str, Entry] = {}
-            for name, each in fit.estimates.items():
+            for (name, each), row in zip(fit.quantities.items(), rows, strict=False):
+                if each.parameter in _beside(result):
+                    continue
                 found[name] = estimate_entry(each)
                 cell = name.removeprefix(each.parameter).replace("[", " [", 1)
-                for column, entry in _in_degrees(next(rows)).items():
+                for column, entry in _in_degrees(row).items():
                     found[f"{column.heading} ({column.unit}){cell}"] = entry
             records.append({**levels(fit.group), **found})
         caption = f"Estimates for each {' × '.join(by)}"
         columns = [*level_columns(by), *named(keys_of(records))]
     else:
         records = [
-            _line(each, words({**fit.group, **each.cell}), next(rows))
+            _line(each, words({**fit.group, **each.cell}), row)
             for fit in result.fits
-            for each in fit.estimates.values()
+            for each, row in zip(fit.quantities.values(), rows, strict=False)
+            if each.parameter not in _beside(result)
         ]
         caption = "Estimates" + " for the typical participant" * bool(result.varies_by)
         columns = [*_WHICH, Column("estimate", "Estimate"), INTERVAL, *_DEGREES]
     note = f"{result.intervals} {result.units}".strip()
     return Table.of("estimates", caption, columns, records, note, frame)
+
+
+def _beside(result: Fitted) -> set[str]:
+    """A circular SD is shown beside its concentration, and needs no row."""
+    return {each.name for each in result.model.circular_sds}
 
 
 def _in_degrees(row: Record) -> dict[Column, Entry]:

@@ -23,16 +23,20 @@ from imm.results.tables.entries import (
 from imm.results.tables.table import Column, Entry, Record, Table, flag, interval, named, number
 
 
-def contrasts(result: Fitted) -> Table:
+def contrasts(result: Fitted) -> Table | None:
+    if not result.sampled:
+        return None
+    frame = result.contrasts
     records = (
         {"name": row["name"].replace("] - ", "] − "), "group": words(fit.group)}
         | {"chance": _chance(row["p_positive"]), **apart(_median(fit, row))}
         for fit in result.sampled
-        for row in posterior_frames.contrasts([fit], result.model).to_dict("records")
+        for row in (
+            posterior_frames.contrasts([fit], result.model) if len(result.fits) > 1 else frame
+        ).to_dict("records")
     )
     difference = Column("estimate", "Difference"), INTERVAL, Column("chance", "P(above 0)")
     columns = Column("name", "Contrast"), GROUP, *difference
-    frame = posterior_frames.contrasts(result.sampled, result.model)
     return Table.of("contrasts", "Contrasts between conditions", columns, records, MEDIANS, frame)
 
 

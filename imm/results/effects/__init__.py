@@ -1,0 +1,1 @@
+"""Tests of effects over participants, with marginal means and contrasts."""
