@@ -49,7 +49,7 @@ class Design:
 
     def __init__(self, trials: Trials, settings: Settings, extra: Sequence[str] = ()) -> None:
         self.settings, self.model = settings, settings.definition
-        self.set_size_column = trials.set_size_column
+        self.set_size_column, self.displays = trials.set_size_column, trials.displays
         columns = list(dict.fromkeys([*settings.columns, *extra]))
         self.of_trial, self.cells = combinations(trials.table, columns)
         self.count = len(self.cells)

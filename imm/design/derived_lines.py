@@ -69,7 +69,7 @@ class DerivedLines:
         ]
 
     def __call__(self, values: Floats, most: int | None = None) -> Floats:
-        """From (point, parameter, place) to (point, quantity, place), with at most `most` displays."""
+        """From (point, parameter, place) to (point, quantity, place), by `most` displays."""
         counts = self._counts.clip(max=most if self._model.uses_distances else 1)
         place, edges = np.arange(len(counts)).repeat(counts), counts.cumsum() - counts
         share = (np.arange(len(place)) - edges[place] + 0.5) / counts[place]
@@ -85,3 +85,9 @@ class DerivedLines:
             each = np.stack([derived[q.name].reshape(len(some), -1) for q in self.quantities], 1)
             found.append(np.add.reduceat(each, edges, axis=2) / counts)
         return np.concatenate(found).clip(0, 1)
+
+
+def corrected(values: Floats, rough: Floats, exact: Floats) -> Floats:
+    """Values from a few displays, plus what those miss at one point, fading towards 0 and 1."""
+    fade = np.minimum(values / rough.clip(1e-12), (1 - values) / (1 - rough).clip(1e-12))
+    return np.asarray(values + (exact - rough) * fade).clip(0, 1)

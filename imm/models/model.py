@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from imm.arrays import Flags, Floats, Ints
 from imm.errors import InputError
 from imm.models.bmm import InBmm
+from imm.models.derived import Derived, circular_sd
 from imm.models.likelihood import CellIndex, Likelihood
 from imm.models.numerical import Density, NumericalLikelihood
 from imm.models.observations import Displays, Responses
@@ -89,6 +90,7 @@ class Model(ABC):
     von_mises = True  # else `log_peak` gives the peaks' shape, and may read any value
     rest = "guessing"  # what the share parameters leave over
     prepares_again = 3.0  # once a search's batch is this many times larger than it need be
+    derived: tuple[Derived, ...] = ()  # probabilities to report beside the parameters
     relative: tuple[str, ...] = ()  # scaling these together changes nothing
 
     @cached_property
@@ -105,6 +107,26 @@ class Model(ABC):
             known = ", ".join(self.names)
             raise InputError(f"{self.name} has no parameter {name!r}. Use one of {known}.")
         return self.parameters[self.names.index(name)]
+
+    @property
+    def circular_sds(self) -> tuple[Derived, ...]:
+        return tuple(circular_sd(each) for each in self.parameters if each.concentration)
+
+    @property
+    def quantities(self) -> tuple[Parameter, ...]:
+        """All that a fit can report: the parameters, and what is derived from them."""
+        return (*self.parameters, *self.derived, *self.circular_sds)
+
+    def quantity(self, name: str) -> Parameter:
+        found = [] if name in self.names else [q for q in self.quantities if q.name == name]
+        return found[0] if found else self.parameter(name)
+
+    def derive(self, values: Values, displays: Displays) -> Mapping[str, Floats]:
+        """By name, each trial's value of the probabilities in `derived`."""
+        parts = self.components(values, displays)
+        sources = [parts.items == TARGET, parts.items > TARGET, parts.items == GUESS]
+        shares = np.array(sources, dtype=np.float64) @ parts.weights.T
+        return dict(zip(("p_target", "p_swap", "p_guess"), shares, strict=True))
 
     def complete(self, values: Values) -> dict[str, Floats]:
         """Every parameter as an array, with the defaults of those that are usually fixed."""

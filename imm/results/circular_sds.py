@@ -59,7 +59,9 @@ def _with_draws(
     draws = sd_in_degrees(posterior.estimate_draws[..., places], period).astype(np.float32)
     persons = list(posterior.persons)
     for each in (each for each in posterior.persons if each.parameter in names):
-        median, lower, upper = sd_in_degrees([each.estimate, each.upper, each.lower], period).tolist()
+        median, lower, upper = sd_in_degrees(
+            [each.estimate, each.upper, each.lower], period
+        ).tolist()
         name = names[each.parameter]
         renamed = replace(each, name=name_in(name, each.cell), parameter=name)
         persons.append(replace(renamed, estimate=median, lower=lower, upper=upper))

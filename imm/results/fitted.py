@@ -16,6 +16,7 @@ from imm.results.effects.draws import Marginals
 from imm.results.effects.findings import Findings
 from imm.results.effects.gather import Study
 from imm.results.estimate import Fit
+from imm.results.evidence_frames import bayes_tests
 from imm.results.marks import Marks
 from imm.results.posterior_frames import posterior_in
 from imm.results.summary import summary
@@ -308,7 +309,7 @@ class Fitted:
         True
         """
         if self.sampled:
-            return pd.DataFrame(columns=["parameter", "term"])
+            return bayes_tests(self.fits)
         return self._findings.tests.copy()
 
     @property
@@ -376,7 +377,7 @@ class Fitted:
         {'age'}
         """
         if self.sampled:
-            raise InputError("A Bayesian fit tests the terms of its formulas. Add the column there.")
+            raise InputError("A Bayesian fit tests the terms of its formulas. Add it there.")
         return Findings(self._study.analyses([between] if isinstance(between, str) else between))
 
     @property

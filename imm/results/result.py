@@ -109,7 +109,7 @@ class Result(Fitted):
         person = trials.participant if trials.participant in settings.by else None
         return cls(
             settings,
-            named_apart([finished(fit, settings.definition) for fit in fits]),
+            named_apart([finished(fit, settings.definition, trials.period) for fit in fits]),
             trials.fingerprint,
             trials.source,
             person,

@@ -23,7 +23,7 @@ from imm.errors import InputError
 from imm.models.registry import OwnName
 from imm.models.similarity import points_of
 from imm.results.baselines import evident_baselines
-from imm.results.estimate import WORDS, Estimate, Fit
+from imm.results.estimate import WORDS, Estimate, Fit, Repeats
 from imm.results.marks import Marks
 from imm.results.posterior import Posterior
 from imm.results.saved_model import described, description
@@ -133,6 +133,8 @@ def _write_fit(fit: Fit) -> dict[str, Any]:
         "baselines": fit.baselines,
         "rescaled": fit.rescaled,
         "estimates": {name: vars(each) for name, each in fit.estimates.items()},
+        "derived": {name: vars(each) for name, each in fit.derived.items()},
+        "repeats": vars(fit.repeats),
         "effects": {name: vars(each) for name, each in fit.effects.items()},
         "cells": vars(fit.cells),
         **(fit.posterior.to_json() if fit.posterior else {}),
@@ -213,6 +215,8 @@ def _read_fit(saved: Mapping[str, Any], settings: Settings) -> Fit:
         loglik=_number(saved["loglik"]),
         k=_typed(saved["k"], int),
         estimates=_read_estimates(saved["estimates"], settings),
+        derived=_read_estimates(saved.get("derived", {}), settings),
+        repeats=_read_repeats(saved.get("repeats")),
         effects=_read_estimates(saved["effects"], settings),
         rescaled=_typed(saved.get("rescaled", False), bool),
         cells=_read_cells(saved["cells"], settings),
@@ -229,9 +233,9 @@ def _read_fit(saved: Mapping[str, Any], settings: Settings) -> Fit:
 
 
 def _read_estimates(saved: Mapping[str, Any], settings: Settings) -> dict[str, Estimate]:
-    estimates = {}
+    estimates, names = {}, [each.name for each in settings.definition.quantities]
     for name, each in saved.items():
-        _require(each["status"] in WORDS and each["parameter"] in settings.definition.names)
+        _require(each["status"] in WORDS and each["parameter"] in names)
         end = math.inf if each["status"] in ("unlimited", "at_bound") else math.nan
         numbers = (
             _number(each["estimate"]),
@@ -240,6 +244,16 @@ def _read_estimates(saved: Mapping[str, Any], settings: Settings) -> dict[str, E
         )
         estimates[name] = Estimate(each["parameter"], _cell(each["cell"]), *numbers, each["status"])
     return estimates
+
+
+def _read_repeats(saved: Mapping[str, Any] | None) -> Repeats:
+    if not (saved and saved["blocks"]):
+        return Repeats()
+    blocks, kinds = (list(map(_count, saved[key])) for key in ("blocks", "kinds"))
+    values = {name: [_number(x, math.inf) for x in each] for name, each in saved["values"].items()}
+    _require(1 < len(set(blocks)) == len(blocks) <= 1000)
+    _require(all(len(each) == len(blocks) for each in (kinds, *values.values())))
+    return Repeats(_count(saved["people"]), blocks, kinds, values)
 
 
 def _read_cells(saved: Mapping[str, Any], settings: Settings) -> CellValues:

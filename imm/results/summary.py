@@ -12,6 +12,7 @@ from imm.circular import unwrapped, wrap
 from imm.design.conditions import Cell
 from imm.design.values import Status
 from imm.models.model import Model
+from imm.results.effects.scales import is_probability
 from imm.results.estimate import WITH_VALUE, Estimate, Fit
 from imm.results.finishing import WIDE, is_wide
 from imm.results.frames import frame, in_degrees
@@ -71,7 +72,9 @@ def _ranked(pool: Sequence[Estimate]) -> list[Estimate]:
 
 
 def _row(pool: Sequence[Estimate], middle: Estimate, model: Model) -> dict[str, Any]:
-    values = np.array([each.estimate for each in pool if each.status in WITH_VALUE])
+    # A probability cannot run off, so one that the data do not limit counts, as it does in tests.
+    bounded = is_probability(model.quantity(middle.parameter))
+    values = np.array([e.estimate for e in _ranked(pool) if bounded or e.status in WITH_VALUE])
     is_angle = model.quantity(middle.parameter).is_angle and len(values)
     # Leaving out the highest values would give a mean that looks fine and is too low.
     above = any(each.status == "unlimited" and each.lower > 0 for each in pool)

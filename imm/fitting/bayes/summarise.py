@@ -12,6 +12,7 @@ from imm.design.cell_design import Reported
 from imm.design.conditions import Cell, label, name_in
 from imm.design.values import Status
 from imm.fitting.batch import Batch
+from imm.fitting.bayes.derived import derived_draws, derived_persons, derived_places
 from imm.fitting.bayes.diagnostics import problems, some
 from imm.fitting.bayes.sampler import Sample
 from imm.fitting.bayes.tails import tail_is_prior
@@ -44,10 +45,12 @@ def posterior_of(regression: Regression, sample: Sample, incomplete: bool) -> Ti
         )
     lines = [line for line in regression.design.reported if line.status == "ok"]
     natural = _natural(regression, draws, lines, typical=True)
+    natural = np.hstack([natural, (yield from derived_draws(regression, draws))])
+    derived = (name_in(*place) for place in derived_places(regression))
     return Posterior(
         coefficients=dict(zip(regression.names, summaries, strict=True)),
         draws=draws,
-        estimates=tuple(line.name for line in lines),
+        estimates=(*(line.name for line in lines), *derived),
         estimate_draws=natural.reshape(*draws.shape[:2], -1),
         person_column=regression.person_column,
         persons=(yield from _persons(regression, draws)),
@@ -71,12 +74,14 @@ def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Ce
         estimates[name] = replace(estimates[name], status="prior_tail")
     opposite = _opposite_angles(regression, posterior, estimates)
     estimates |= opposite
+    derived = [Reported(name, cell, 0, 0, "ok") for name, cell in derived_places(regression)]
     fit = Fit(
         group=group,
         n=len(design.of_trial),
         loglik=float(batch(predictors)[0][0]),
         k=len(regression.unknowns),
         estimates=estimates,
+        derived=_estimates(derived, values, posterior, status),
         effects=_effects(regression, posterior, status),
         cells=design.cell_values(values),
         converged=posterior.converged,
@@ -125,6 +130,7 @@ def _persons(regression: Regression, draws: Stored) -> Ticks[tuple[PersonEstimat
             name = name_in(line.parameter, rest)
             found.append(PersonEstimate(person, name, median, lower, upper, line.parameter, rest))
         yield
+    found += yield from derived_persons(regression, draws)
     order = {str(person): place for place, person in enumerate(regression.people)}
     return tuple(sorted(found, key=lambda each: order[each.person]))
 

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from imm.arrays import Flags, Floats
-from imm.design.derived_lines import DerivedLines
+from imm.design.derived_lines import DerivedLines, corrected
 from imm.design.values import Status
 from imm.fitting.ml.objective import Space
 from imm.fitting.ml.profile import DROP, Contour
@@ -38,7 +38,7 @@ class DerivedEstimates:
         extremes = contour.points.reshape(len(points), -1, count).swapaxes(0, 1)
         natural = self._natural(np.concatenate([points[None], nudged, extremes]))
         self.values, rough = lines(natural[:1])[0], lines(natural, _DISPLAYS)
-        self._offset = self.values - rough[0]
+        self._rough = rough[0]
         slopes, reached = (rough[1 : 1 + count] - rough[0]) / _NUDGE, rough[1 + count :]
         both = inside[:, :, None] & inside[:, None]
         covariance = np.linalg.inv(contour.curvature * both + _LEAST_CURVATURE * np.eye(count))
@@ -47,7 +47,8 @@ class DerivedEstimates:
             mine = lines.group == each
             variance[:, mine] = (np.tensordot(own, slopes[..., mine], 1) * slopes[..., mine]).sum(0)
         curved = _ends(self.values, np.sqrt(2 * DROP * variance.clip(0)) * (lines.free > 1))
-        every = np.concatenate([self._shifted(reached), curved, self.values[None]])
+        reached = corrected(reached, self._rough, self.values)
+        every = np.concatenate([reached, curved, self.values[None]])
         self.ends = np.array([every.min(axis=0), every.max(axis=0)])
 
     def _natural(self, points: Floats) -> Floats:
@@ -57,18 +58,13 @@ class DerivedEstimates:
             [space.values(each, space.everyone)[lines.group, :, lines.index].T for each in points]
         )
 
-    def _shifted(self, rough: Floats) -> Floats:
-        """What the few displays miss at the optimum, fading towards 0 and 1."""
-        here = self.values - self._offset
-        fade = np.minimum(rough / here.clip(1e-12), (1 - rough) / (1 - here).clip(1e-12))
-        return np.asarray(rough + self._offset * fade).clip(0, 1)
-
     def places(self, group: int) -> list[tuple[int, int]]:
         return [each for each in self.lines.reported() if self.lines.group[each[1]] == group]
 
     def at(self, values: Floats) -> Floats:
         """Every place, at natural values (point, parameter, cell) of one group."""
-        return self._shifted(self.lines(values[..., self.lines.index], _DISPLAYS))
+        rough = self.lines(values[..., self.lines.index], _DISPLAYS)
+        return corrected(rough, self._rough, self.values)
 
     def estimates(self, settled: Flags) -> list[dict[str, Estimate]]:
         """Each group's, by name."""

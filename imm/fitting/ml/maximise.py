@@ -125,7 +125,11 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
                 jackknife.widen_derived(derivation)
             repeats[i] = jackknife.repeats(len(task.blocks))
         found = _estimates(space, quantities, points, intervals, settled & converged[:, None])
-        derived = derivation.estimates(settled.all(axis=1) & converged) if derivation else derived
+        if derivation:
+            read = [
+                i for i, e in enumerate(quantities.lines) if e.parameter in derivation.lines.reads
+            ]
+            derived = derivation.estimates(settled[:, read].all(axis=1) & converged)
     values = space.values(points, space.everyone)
     logliks = space.batch(space.predictors(points, space.everyone))[0]
     fits = [

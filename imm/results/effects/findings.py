@@ -96,7 +96,7 @@ def holm(p: Floats) -> Floats:
 
 def pair_names(parameter: str, pair: Pair) -> dict[str, str]:
     first, second = (name_in(parameter, {**each, **pair.at}) for each in (pair.first, pair.second))
-    column = pair.predictor.column
+    column = pair.predictor.written
     return {
         "name": f"{second} - {first}" if pair.first else f"{first} per unit of {column}",
         "first": label(pair.first),
@@ -131,7 +131,7 @@ def _test(each: Analysed, term: Term) -> dict[str, Any]:
             contrast = _contrast(each, linear, pair, 1)
             levels = [*pair.second.values(), *pair.first.values()]
             row |= {key: contrast.get(key, math.nan) for key in (*_ENDS, *_D)}
-            row["contrast"] = " - ".join(map(str, levels)) or "slope"
+            row["contrast"] = " - ".join(map(str, levels)) or f"slope in {pair.predictor.written}"
     return row
 
 

@@ -30,7 +30,7 @@ _MOST_CODES = 4  # a person-level column with more numbers is a score
 _MOST_EXPLORED = 6
 _TOO_FEW = "cannot be tested: too few people or combinations of conditions, or too many levels"
 _NO_REPEATS = "cannot be tested in this pooled fit: fit each participant with by"
-_UNUSABLE = ("fixed", "not_estimable", "not_converged")
+_UNUSABLE = ("fixed", "not_estimable")
 
 
 class Observation(NamedTuple):
@@ -83,7 +83,8 @@ class Study:
     def observations(self) -> dict[Parameter, list[Observation]]:
         model = self.settings.definition
         found: dict[str, list[Observation]] = {each.name: [] for each in model.quantities}
-        for fit in self.fits:
+        # An estimate counts even where the search for its interval failed.
+        for fit in (fit for fit in self.fits if fit.has_values):
             for each in fit.quantities.values():
                 if each.status not in _UNUSABLE and not math.isnan(each.estimate):
                     found[each.parameter].append(Observation(fit, {**fit.group, **each.cell}, each))
@@ -110,12 +111,14 @@ class Study:
         every = crossed(list(predictors.values())[:_MOST_PREDICTORS])
         return [t for t in every if any({p.column for p in t} <= each for each in allowed)]
 
-    def _predictor(self, variable: Variable | None, column: str, cells: Sequence[Cell]) -> Predictor:
+    def _predictor(
+        self, variable: Variable | None, column: str, cells: Sequence[Cell]
+    ) -> Predictor:
         if variable is None or any(isinstance(cell[column], str) for cell in cells):
             return Predictor.factor(column, cells)
         if variable.coding in FACTORS or (column == self.set_size_column and not variable.coding):
             return Predictor.factor(column, cells)
-        return Predictor.number(column, cells, cache(partial(_coded, variable)))
+        return Predictor.number(column, cells, cache(partial(_coded, variable)), str(variable))
 
     @property
     def _own(self) -> Mapping[str, Cell]:

@@ -24,6 +24,7 @@ class Predictor:
     levels: tuple[Level, ...] = ()
     centre: tuple[float, ...] = ()  # of each of a number's columns
     curve: Curve = field(default=np.atleast_1d, compare=False)
+    written: str = ""  # as in the formula, such as log(delay)
 
     @classmethod
     def factor(cls, column: str, cells: Iterable[Cell]) -> "Predictor":
@@ -32,10 +33,10 @@ class Predictor:
 
     @classmethod
     def number(
-        cls, column: str, cells: Iterable[Cell], curve: Curve = np.atleast_1d
+        cls, column: str, cells: Iterable[Cell], curve: Curve = np.atleast_1d, written: str = ""
     ) -> "Predictor":
         centre = np.mean([curve(float(cell[column])) for cell in cells], axis=0)
-        return cls(column, (), tuple(centre.tolist()), curve)
+        return cls(column, (), tuple(centre.tolist()), curve, written or column)
 
     @cached_property
     def _helmert(self) -> Floats:

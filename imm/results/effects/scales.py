@@ -10,7 +10,7 @@ from imm.models.derived import Derived
 from imm.models.parameter import Parameter
 from imm.results.estimate import Estimate
 
-FLAGGED = ("at_bound", "unlimited", "imprecise")
+FLAGGED = ("at_bound", "unlimited", "imprecise", "not_converged")
 
 
 def is_logged(quantity: Parameter) -> bool:
