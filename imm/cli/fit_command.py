@@ -23,7 +23,7 @@ Many = list[str] | None
 def fit(
     context: typer.Context,
     files: Annotated[
-        list[Path], Argument(metavar="FILE", help="CSV, text or .xlsx files of trials.")
+        list[Path], Argument(metavar="FILE", help="CSV, text, .xlsx, .mat, R or JSON files.")
     ],
     model: Annotated[list[str], _model("NAME", f"{', '.join(MODELS)}. Repeat to compare.")],
     by: Annotated[
@@ -82,10 +82,24 @@ def fit(
         Text, _reading("NAME", "degrees, or plain to use them as they are.")
     ] = None,
     position_period: Annotated[float | None, _reading("X", "A full circle in --positions.")] = None,
-    sheet: Annotated[Text, _reading("NAME", "The workbook's sheet.")] = None,
+    sheet: Annotated[Text, _reading("NAME", "The sheet, or the variable, with the trials.")] = None,
     separator: Annotated[Text, _reading("SIGN", '",", ";", "|", tab or space.')] = None,
     decimal: Annotated[Text, _reading("SIGN", '"." or ",".')] = None,
     header_line: Annotated[int | None, _reading("N", "The header's line, or 0 for none.")] = None,
+    keep: Annotated[
+        Many, _reading("RULE", "Such as \"phase == 'test' and rt < 3\". Repeatable.")
+    ] = None,
+    constant_set_size: Annotated[int | None, _reading("N", "The set size of every trial.")] = None,
+    join_rows: Annotated[
+        bool | None,
+        Option(
+            help="A trial is spread over several rows.",
+            rich_help_panel="Reading",
+            show_default=False,
+        ),
+    ] = None,
+    number_in: Annotated[Many, _columns("Take the number from a text, as in hue_220.png.")] = None,
+    number_place: Annotated[int | None, _reading("N", "Which of that text's numbers.")] = None,
     json: Annotated[
         bool, Option("--json", help="Print the saved fit, not tables.", rich_help_panel="Output")
     ] = False,

@@ -56,7 +56,13 @@ def numbers(column: "pd.Series[Any]", decimal: str, missing: Sequence[str]) -> F
         return np.nan if str(cell).strip().lower() in words else number(str(cell), decimal)
 
     codes, levels = pd.factorize(column.map(lambda c: str(c) if isinstance(c, list) else c))
-    return np.array([*map(value, levels), np.nan])[codes]
+    texts = np.asarray(levels, object)
+    values = np.full(len(texts) + 1, np.nan)
+    if decimal == "." and pd.api.types.infer_dtype(texts) == "string":
+        values[:-1] = pd.to_numeric(texts, errors="coerce")
+    rest = np.flatnonzero(~np.isfinite(values[:-1]))
+    values[rest] = list(map(value, texts[rest]))
+    return values[codes]
 
 
 def labels(column: "pd.Series[Any]", decimal: str) -> "pd.Series[Any]":

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 import charset_normalizer
 
+from imm.data.formats.convert import Converted, from_binary, from_json, how_to_export
 from imm.data.limits import MAX_BYTES, MAX_LINES, check_size, too_large
 from imm.data.names import names_a_response
 from imm.data.options import Choice, Question
@@ -31,10 +32,12 @@ class TextFile:
     text: str  # every line ends in "\n" alone
     sheet: str | None = None
     encoding: str = "utf_8"
+    kind: str = "text"  # or what the text was made from: "xlsx", "mat", "rda", "rds" or "json"
+    warnings: tuple[str, ...] = ()
 
 
 def load(files: Sequence[File], sheet: str | None) -> list[TextFile]:
-    """The text of each file. A workbook's sheet becomes CSV, with a line for each row."""
+    """The text of each file. A table in another format becomes CSV, with a line for each row."""
     if not files:
         raise InputError("No file was given. Name one or more files of trials.")
     check_size(sum(map(_size, files)))
@@ -83,15 +86,24 @@ def _names(files: Sequence[File]) -> list[str]:
 
 
 def _as_text(name: str, content: bytes, sheet: str | None, room: int) -> TextFile:
+    if converted := from_binary(name, content, sheet, room):
+        return _as_file(name, converted)
     if content.startswith(b"PK\x03\x04"):
         return _workbook(name, content, sheet, room)
     match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
     text = str(match)
     if match is None or "\0" in text:
-        raise InputError(f"{name} is neither text nor an .xlsx workbook. {SAVE_AS}")
+        advice = how_to_export(name) or SAVE_AS
+        raise InputError(f"{name} is neither text nor .xlsx, .mat, .rda or .rds. {advice}")
     if not text or text.isspace():
         raise InputError(f"{name} is empty. Choose a file with a row for each trial.")
+    if converted := from_json(name, text, sheet, room):
+        return _as_file(name, converted)
     return TextFile(name, text.replace("\r\n", "\n").replace("\r", "\n"), None, match.encoding)
+
+
+def _as_file(name: str, table: Converted) -> TextFile:
+    return TextFile(name, table.text, table.path, kind=table.kind, warnings=table.warnings)
 
 
 def _workbook(name: str, content: bytes, sheet: str | None, room: int) -> TextFile:
@@ -105,11 +117,12 @@ def _workbook(name: str, content: bytes, sheet: str | None, room: int) -> TextFi
         with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             chosen = _choose_sheet(name, {page.title: page for page in book.worksheets}, sheet)
-            return TextFile(name, _sheet_as_csv(name, chosen, room), chosen.title)
+            return TextFile(name, _sheet_as_csv(name, chosen, room), chosen.title, kind="xlsx")
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise InputError(f"{name} is damaged, or is not an .xlsx workbook. {SAVE_AS}") from error
+        advice = how_to_export(name) or SAVE_AS
+        raise InputError(f"{name} is damaged, or is not an .xlsx workbook. {advice}") from error
 
 
 def _choose_sheet(name: str, sheets: dict[str, Any], wanted: str | None) -> Any:

@@ -11,11 +11,11 @@ from typing import Any
 
 from imm.data.cells import is_number
 from imm.data.files import SAVE_AS, TextFile
+from imm.data.limits import MAX_COLUMNS
 from imm.data.names import names_a_response
 from imm.errors import InputError
 
 SEPARATORS = {",": ",", ";": ";", "tab": "\t", "|": "|", "space": " "}
-MAX_COLUMNS = 2000
 _SAMPLE_ROWS = 120
 _SAMPLE_CHARACTERS = 500_000
 
@@ -49,8 +49,10 @@ class TextLayout:
 
 def find_layout(file: TextFile, given: Mapping[str, Any]) -> TextLayout:
     top = file.text[:_SAMPLE_CHARACTERS]
-    if re.match(r'\s*(\[\s*\{|\{\s*"|<[?!a-zA-Z])', top):
-        raise InputError(f"{file.name} holds JSON or markup, not a table. {SAVE_AS}")
+    if re.match(r"\s*<[?!a-zA-Z]", top):
+        raise InputError(f"{file.name} holds markup, not a table. {SAVE_AS}")
+    if file.kind not in ("text", "xlsx"):
+        given = {"header_line": 1, "decimal": "."}
     stated = "," if file.sheet is not None else given.get("separator")
     splits = {name: _split(top, name) for name in ([stated] if stated else SEPARATORS)}
     separator = max(splits, key=lambda name: _tidiness(splits[name]))

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from numbers import Real
 from typing import Any, Literal, TypeAlias, TypedDict
 
+from imm.data.limits import MAX_SET_SIZE
+from imm.data.rules import parse_rules
 from imm.errors import InputError
 
 Column: TypeAlias = str | int
@@ -41,6 +43,11 @@ class ReadOptions(TypedDict, total=False):
     separator: Literal[",", ";", "tab", "|", "space"] | None
     decimal: Literal[".", ","] | None
     header_line: int | None
+    keep: str | Sequence[str] | None
+    constant_set_size: int | None
+    join_rows: bool | None
+    number_in: Columns | None
+    number_place: int | None
 
 
 ROLES = {
@@ -63,6 +70,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "frame": ("target", "absolute", "response", "reversed"),
     "rt_unit": ("seconds", "milliseconds"),
     "drop_bad_times": (False, True),
+    "join_rows": (False, True),
     "distance_unit": ("degrees", "plain"),
     "separator": (",", ";", "tab", "|", "space"),
     "decimal": (".", ","),
@@ -94,9 +102,22 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError("deadline must be a number of seconds above 0, such as 3.")
         given["deadline"] = float(deadline)
         given.pop("drop_bad_times", None)  # the deadline says what became of those trials
+    for name in given.keys() & {"constant_set_size", "number_place"}:
+        if isinstance(given[name], bool) or given[name] not in range(1, MAX_SET_SIZE + 1):
+            raise InputError(f"{name} must be a whole number from 1 to {MAX_SET_SIZE}.")
+        given[name] = int(given[name])
+    if "keep" in given:
+        given["keep"] = _one_text(as_list(given["keep"]))
     if "missing" in given:
         given["missing"] = [str(code).strip() for code in as_list(given["missing"])]
     return given
+
+
+def _one_text(rules: list[Any]) -> str:
+    if not all(isinstance(rule, str) for rule in rules):
+        raise InputError('keep takes a rule as text, such as "rt < 3". For a mask, use `take`.')
+    rules = [rule for rule in rules if parse_rules(rule)]
+    return " and ".join(f"({rule})" if rules[1:] else rule for rule in rules)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -120,6 +141,8 @@ def _flag(name: str, value: Any) -> str:
     flag = "--" + name.replace("_", "-")
     if value is True:
         return flag
+    if value is False:
+        return flag.replace("--", "--no-", 1)
     return " ".join(f"{flag} {shlex.quote(str(item))}" for item in as_list(value) or [""])
 
 

@@ -14,6 +14,7 @@ from imm.data import cells
 from imm.data.files import TextFile
 from imm.data.layout import SEPARATORS, TextLayout, find_layout
 from imm.data.limits import MAX_TABLE_CELLS, too_large
+from imm.data.lists import Lists, list_of, may_hold_lists
 from imm.data.sheet import Part, distinct
 from imm.errors import InputError
 
@@ -34,30 +35,42 @@ class TextTables:
         lines = sum(file.text.count("\n") for file in files)
         if lines * len(self.columns) > MAX_TABLE_CELLS:
             raise too_large(f"The data have {lines:,} lines of {len(self.columns):,} columns")
+        # How long the lists are shows only in the whole file.
+        self._as_text = self._parsed((), ()) if self._has_lists() else []
+        self.lists = Lists(self._as_text, given)
+        self.columns = self.lists.columns(self.columns)
+
+    def _has_lists(self) -> bool:
+        pairs = zip(self.files, self.layouts, strict=True)
+        return any(layout.separator != "space" and may_hold_lists(f.text) for f, layout in pairs)
 
     def described(self) -> list[dict[str, Any]]:
         """What another program needs to know to find the same tables."""
         return [
-            {"sheet": file.sheet, "encoding": file.encoding, "columns": names}
+            {"kind": file.kind, "sheet": file.sheet, "encoding": file.encoding, "columns": names}
             | {key: getattr(layout, key) for key in ("separator", "decimal", "skipped")}
             for file, layout, names in zip(self.files, self.layouts, self.names, strict=True)
         ]
 
     def first_rows(self, count: int) -> list[list[str]]:
-        rows = [dict(zip(self.names[0], row, strict=False)) for row in self.layouts[0].sample]
-        return [[row.get(name, "")[:80] for name in self.columns] for row in rows[:count]]
+        sample = self.layouts[0].sample[:count]
+        rows = [self.lists.row(dict(zip(self.names[0], row, strict=False))) for row in sample]
+        return [[row.get(name, "")[:80] for name in self.columns] for row in rows]
 
     def parse(self, measured: Collection[str], may_be_absent: Collection[str]) -> list[Part]:
-        parts = []
-        for file, layout, names in zip(self.files, self.layouts, self.names, strict=True):
+        for file, names in zip(self.files, self.names, strict=True):
             for name in measured:
-                if name not in names and name not in may_be_absent:
+                if name not in names and name not in may_be_absent and not list_of(name):
                     raise InputError(
                         f"{file.name} has no column {name}, which another file has. "
                         "Give the files the same column names, or read them one at a time."
                     )
-            parts.append(_parse(file, layout, names, measured, may_be_absent))
-        return parts
+        parts = self._as_text or self._parsed(measured, may_be_absent)
+        return [self.lists.spread(part, measured) for part in parts]
+
+    def _parsed(self, measured: Collection[str], may_be_absent: Collection[str]) -> list[Part]:
+        each = zip(self.files, self.layouts, self.names, strict=True)
+        return [_parse(*one, measured, may_be_absent) for one in each]
 
 
 def _parse(
@@ -77,6 +90,7 @@ def _parse(
     if layout.separator == "space":
         needed = max(place for place, name in enumerate(names, 1) if name not in may_be_absent)
         _refuse_short_lines(file, body, layout, needed)
+    lines -= file.kind not in ("text", "xlsx")  # such a file has no row for the header
     return Part(file.name, table, lines, "line" if file.sheet is None else "row", layout.decimal)
 
 

@@ -11,9 +11,15 @@ import pandas as pd
 from imm.arrays import Ints
 from imm.data.angles import read_angles
 from imm.data.cells import labels
+from imm.data.choosing import candidates_of, chosen
+from imm.data.constant_size import with_constant_size
 from imm.data.deadline import censor
 from imm.data.distances import read_distances
+from imm.data.embedded import take_numbers
 from imm.data.files import File, load, path_of
+from imm.data.joining import join_rows
+from imm.data.keep import Candidates
+from imm.data.lists import Lists, lists_as_text
 from imm.data.options import Question, ReadOptions, checked
 from imm.data.parse import TextTables
 from imm.data.people import participant_column
@@ -22,6 +28,7 @@ from imm.data.roles import Roles, find_roles
 from imm.data.rows import blank_codes, keep_trials, set_sizes
 from imm.data.sheet import Part, Sheet, frame_part
 from imm.data.times import keep_timed, read_times
+from imm.data.tools import known_layout
 from imm.data.trials import Trials
 from imm.data.wheel_steps import wheel_steps
 from imm.errors import InputError
@@ -29,6 +36,7 @@ from imm.models.observations import Displays, Responses
 
 Source: TypeAlias = File | Iterable[File] | pd.DataFrame
 FIRST_ROWS = 8
+_SAMPLE_ROWS = 100
 
 
 @dataclass
@@ -40,6 +48,7 @@ class Inspection:
     report: Report = field(default_factory=Report)
     trials: Trials | None = None
     error: InputError | None = None
+    candidates: Candidates | None = None  # the trials before `keep`
 
     def to_dict(self) -> dict[str, Any]:
         question = self.error if isinstance(self.error, Question) else None
@@ -63,8 +72,8 @@ def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
     Parameters
     ----------
     source : path, (name, bytes) pair, a list of either, or DataFrame
-        Text or .xlsx, with a row per trial: at most 1,000,000 trials or 200 MB. Several files are
-        read together, and the column `file` tells them apart.
+        Text, .xlsx, .mat, .rda, .rds, JSON or JSON Lines: at most 1,000,000 trials or 200 MB,
+        unpacked. Several files are read together, and the column `file` tells them apart.
     error : column, optional
         Response minus target, signed. Not needed if there are a response and a target.
     response, target : column, optional
@@ -101,13 +110,23 @@ def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
     position_period : float, optional
         A full circle in `positions`: 360, say, or 8 for eight numbered places.
     sheet : str, optional
-        The name of the workbook's sheet that holds the trials.
+        The workbook's sheet, or the variable of a .mat or .rda file, that holds the trials.
     separator : {",", ";", "tab", "|", "space"}, optional
         What stands between the cells of a text file.
     decimal : {".", ","}, optional
         The decimal mark.
     header_line : int, optional
         The line with the column names, counted from 1, or 0 if there is none.
+    keep : str or list of str, optional
+        Rules that a trial must meet, in the file's own units: "phase == 'test' and rt < 3".
+    constant_set_size : int, optional
+        The number of items, where it is the same on every trial and has no column.
+    join_rows : bool, optional
+        Whether a trial is spread over several rows, with the display above the response.
+    number_in : columns, optional
+        Columns whose values stand within a text, as in "patch_220.png".
+    number_place : int, optional
+        Which of such a text's numbers is the value, counted from 1.
 
     Returns
     -------
@@ -146,14 +165,22 @@ def _read(source: Source, given: dict[str, Any], reading: Inspection) -> Trials:
     report.options.update(given)
     roles, parts = _open(source, given, reading)
     sheet = Sheet.join(parts, roles.columns, given.get("missing", []))
+    take_numbers(sheet, roles, given, report)
     blank_codes(sheet, roles, given.get("missing", []))
-    sheet = keep_trials(sheet, roles, report)
+    sheet = join_rows(sheet, roles, given, report)
+
+    def choose(trials: Sheet) -> Sheet:
+        reading.candidates = candidates_of(trials, roles, report)
+        return chosen(trials, reading.candidates, roles, report)
+
+    sheet = keep_trials(sheet, roles, report, choose)
     roles = _without_empty_columns(sheet, roles, given, report)
     if roles.rt:
         sheet = keep_timed(sheet, roles.rt, given, report)
     elif "deadline" in given:
         raise InputError("A deadline needs response times. Name their column as rt.")
-    table = _table(sheet, reading.columns, isinstance(source, pd.DataFrame), report)
+    columns = list(dict.fromkeys(name for part in parts for name in part.cells))
+    table = _table(sheet, columns, isinstance(source, pd.DataFrame), report)
     people = _people(table, report)
     sizes = set_sizes(sheet, roles, report)
     shown = np.arange(len(roles.non_targets)) < sizes[:, None] - 1
@@ -180,17 +207,32 @@ def _open(
 ) -> tuple[Roles, list[Part]]:
     report = reading.report
     if isinstance(source, pd.DataFrame):
-        part = frame_part(source)
-        reading.columns = list(part.cells.columns)
-        reading.first_rows = part.cells.head(FIRST_ROWS).map(str).to_numpy().tolist()
-        return find_roles(reading.columns, given, report.options), [part]
+        part = lists_as_text(frame_part(source))
+        lists = Lists([part], given)
+        reading.columns = lists.columns(list(part.cells.columns))
+        top = lists.spread(replace(part, cells=part.cells.head(_SAMPLE_ROWS)), reading.columns)
+        sample = top.cells[reading.columns].to_numpy(object).astype(str).tolist()
+        roles = _roles(sample, lists.options(given), reading)
+        return roles, [lists.spread(part, roles.columns)]
     files = _as_files(source)
     report.paths = list(map(path_of, files))
     tables = TextTables(load(files, given.get("sheet")), given)
-    reading.columns, reading.first_rows = tables.columns, tables.first_rows(FIRST_ROWS)
+    reading.columns = tables.columns
     _report_layout(tables, report)
-    roles = find_roles(tables.columns, given, report.options)
+    roles = _roles(tables.first_rows(_SAMPLE_ROWS), tables.lists.options(given), reading)
     return roles, tables.parse(roles.columns, roles.per_item)
+
+
+def _roles(sample: list[list[str]], given: Mapping[str, Any], reading: Inspection) -> Roles:
+    columns, report = reading.columns, reading.report
+    reading.first_rows = sample[:FIRST_ROWS]
+    given = with_constant_size(columns, sample, given)
+    report.options.update(given)
+    tool, implied = known_layout(columns, given)
+    if tool:
+        report.understood.append(f"The layout is that of {tool}.")
+        report.options.update(implied)  # its frame is assumed, and the data may yet contradict it
+    return find_roles(columns, given | implied, report.options)
 
 
 def _as_files(source: Any) -> list[File]:
@@ -218,7 +260,9 @@ def _report_layout(tables: TextTables, report: Report) -> None:
     if titles:
         report.left_out.append(LeftOut("above the table", len(titles), titles[:5]))
     if sheets := sorted({file.sheet for file in tables.files if file.sheet}):
-        report.understood.append(f"Sheet: {', '.join(sheets)}.")
+        word = "Sheet" if tables.files[0].kind == "xlsx" else "Table"
+        report.understood.append(f"{word}: {', '.join(sheets)}.")
+    report.warnings += dict.fromkeys(text for file in tables.files for text in file.warnings)
     if not all(layout.has_header for layout in tables.layouts):
         report.understood.append("There is no header, so columns are named by position.")
     if any(layout.decimal == "," for layout in tables.layouts):

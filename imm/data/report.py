@@ -17,6 +17,10 @@ class LeftOut:
     count: int
     where: list[str]  # the first few, as "line 12" or "line 12 of p1.csv"
 
+    def __str__(self) -> str:
+        places = ", ".join(self.where) + ", …" * (self.count > len(self.where))
+        return f"Left out {self.count:,}: {self.reason}{f' ({places})' * bool(self.where)}."
+
 
 @dataclass
 class Report:
@@ -50,8 +54,7 @@ class Report:
             span = " to ".join(f"{n:,}" for n in sorted({min(counts), max(counts)}))
             lines.append(f"{span} trials per cell of {' × '.join(self.cells[0]['cell'])}.")
         for rows in self.left_out:
-            more = ", …" if rows.count > len(rows.where) else ""
-            lines.append(f"Left out {rows.count:,}: {rows.reason} ({', '.join(rows.where)}{more}).")
+            lines.append(str(rows))
         return "\n".join([*lines, *(f"Check: {warning}" for warning in self.warnings)])
 
 

@@ -1,6 +1,6 @@
 """Which rows are trials, and how many items each one showed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,15 @@ import pandas as pd
 from imm.arrays import Floats, Ints
 from imm.circular import TAU
 from imm.data.cells import is_number, number
+from imm.data.constant_size import constant_sizes
 from imm.data.deadline import may_have_timed_out
-from imm.data.limits import MAX_TRIALS, too_large
+from imm.data.limits import MAX_SET_SIZE, MAX_TRIALS, too_large
 from imm.data.options import Choice, Question
 from imm.data.report import LeftOut, Report
 from imm.data.roles import Roles
 from imm.data.sheet import Mask, Sheet
 from imm.errors import InputError
 
-MAX_SET_SIZE = 100
 NOT_A_NUMBER = "which is not a number. Correct it, or name it as a code in the option `missing`."
 _USUAL_CODES = (-999, 999, -9999, 9999, -99999, 99999, -99, 99, -9, -1, 888, -888, 777, 666, 0)
 _SUMMARY = r"(?i)\s*(grand )?(totals?|sum|mean|average|summe|gesamt|mittelwert)\s*:?\s*"
@@ -41,7 +41,9 @@ def leave_out(sheet: Sheet, rows: Mask, reason: str, report: Report) -> Sheet:
     return sheet.take(~rows)
 
 
-def keep_trials(sheet: Sheet, roles: Roles, report: Report) -> Sheet:
+def keep_trials(
+    sheet: Sheet, roles: Roles, report: Report, choose: Callable[[Sheet], Sheet]
+) -> Sheet:
     """Leave out, and count, every row but the trials that were answered or missed a deadline."""
     answer = roles.response or roles.error
     shown = [name for name in (roles.target, roles.set_size, *roles.non_targets) if name]
@@ -55,6 +57,7 @@ def keep_trials(sheet: Sheet, roles: Roles, report: Report) -> Sheet:
     else:
         no_trial = ~has_display & ~np.isfinite(sheet.values[answer]) & bool(shown)
     sheet = leave_out(sheet, no_trial, "not a trial, such as instructions or an empty row", report)
+    sheet = choose(sheet)
     unanswered = np.isnan(sheet.values[answer])
     if roles.rt:
         late = may_have_timed_out(sheet, answer, roles.rt)
@@ -107,6 +110,8 @@ def require_numbers(sheet: Sheet, names: list[str], needed: Mask | bool, if_blan
 
 def set_sizes(sheet: Sheet, roles: Roles, report: Report) -> Ints:
     width = len(roles.non_targets)
+    if constant := report.options.get("constant_set_size"):
+        return constant_sizes(sheet, roles, constant, report)
     if not roles.set_size:
         report.understood.append(
             "Set size: counted from the non-targets."

@@ -34,6 +34,7 @@ class Sheet:
     others: pd.DataFrame
     part_of_row: Ints
     row_in_part: Ints
+    trial_of_row: Ints | None = None  # where rows were joined
 
     @classmethod
     def join(cls, parts: list[Part], measured: Collection[str], missing: list[str]) -> "Sheet":
@@ -64,11 +65,19 @@ class Sheet:
             others=self.others[rows].reset_index(drop=True),
             part_of_row=self.part_of_row[rows],
             row_in_part=self.row_in_part[rows],
+            trial_of_row=None if self.trial_of_row is None else self.trial_of_row[rows],
         )
 
     def block(self, names: Sequence[str]) -> Floats:
         """Columns side by side, as a new array."""
         return np.column_stack([np.empty((len(self), 0)), *(self.values[name] for name in names)])
+
+    def written(self, name: str) -> "pd.Series[Any]":
+        """A column as the files have it."""
+        columns = [part.cells.reindex(columns=[name])[name] for part in self.parts]
+        starts = np.cumsum([0, *map(len, columns)])
+        rows = starts[self.part_of_row] + self.row_in_part
+        return pd.concat(columns).iloc[rows].reset_index(drop=True)
 
     def where(self, row: int) -> str:
         part = self.parts[self.part_of_row[row]]

@@ -23,6 +23,7 @@ _LISTS = {
     ),
     "rt_unit": ("Times are in", ("Seconds", "Milliseconds")),
     "drop_bad_times": ("Trials without a time", ("Ask if it matters", "Leave them out")),
+    "join_rows": ("A trial takes", ("One row", "Several rows")),
     "distance_unit": ("Distances are", ("In degrees", "Used as they are")),
     "separator": ("Separator", ("Comma", "Semicolon", "Tab", "Bar", "Spaces")),
     "decimal": ("Decimal mark", ("Point", "Comma")),
@@ -32,9 +33,18 @@ _TEXTS = {
     "missing": "Codes for no value",
     "position_period": "Full circle of the positions",
     "header_line": "Header line (0 for none)",
-    "sheet": "Sheet",
+    "sheet": "Sheet or variable",
+    "constant_set_size": "Constant set size",
+    "number_in": "Columns with a number in a text",
+    "number_place": "Which number in that text",
 }
-_NUMBERS = {"deadline": float, "position_period": float, "header_line": int}
+_NUMBERS = {
+    "deadline": float,
+    "position_period": float,
+    "header_line": int,
+    "constant_set_size": int,
+    "number_place": int,
+}
 
 
 def typed_options(corrections: Mapping[str, str]) -> dict[str, Any]:
@@ -47,7 +57,7 @@ def _option(name: str, text: str) -> Any:
         return text
     if name in CHOICES:
         return next((value for value in CHOICES[name] if str(value) == text), None)
-    if name in LIST_ROLES or name == "missing":
+    if name in LIST_ROLES or name in ("missing", "number_in"):
         return [item.strip() for item in text.split(",") if item.strip()]
     try:
         return _NUMBERS.get(name, str)(text) if text.strip() else None
