@@ -103,7 +103,8 @@ def _colours(
     target = sheet.values[roles.target] * factor if roles.target else None
     if target is not None and not np.isfinite(target).all():
         target = None
-    frame = find_frame(columns, error, target, _implied_frame(roles, columns, target), given)
+    assumed = report.options.get("frame") or _implied_frame(roles, columns, target)
+    frame = find_frame(columns, error, target, assumed, given)
     report.settle(f"Non-targets: {', '.join(roles.non_targets)}; {FRAMES[frame]}.", frame=frame)
     return relative_colours(frame, columns, error, target)
 

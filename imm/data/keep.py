@@ -81,10 +81,10 @@ class Candidates:
             found = np.asarray(self.numbers(name) == value)
             spellings = sorted(set(self.texts(name)[found]))
             if spellings[1:] and all(map(str.isdecimal, spellings)):
-                    raise InputError(
-                        f"In {name}, {value:g} could be {' or '.join(map(repr, spellings))}. "
-                        "Put quotes around the one that you mean."
-                    )
+                raise InputError(
+                    f"In {name}, {value:g} could be {' or '.join(map(repr, spellings))}. "
+                    "Put quotes around the one that you mean."
+                )
             return found
         texts = self.texts(name)
         if value is None:
@@ -124,7 +124,7 @@ class Candidates:
                     listed = " or ".join(map(written_value, absent))
                     doubts.append(f"No trial has {listed} in {name}. {self._has(name)}")
             elif name == rt and 0 < 100 * part.limit < np.nanmedian(self.numbers(name)):
-                    doubts.append(f"{written([part])} is in the file's unit. {self._has(name)}")
+                doubts.append(f"{written([part])} is in the file's unit. {self._has(name)}")
         return doubts
 
     def _has(self, name: str) -> str:

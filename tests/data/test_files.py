@@ -206,7 +206,7 @@ def test_surplus_cells_are_refused(read, clean, line, surplus):
         (b"set_size,error\n", "No row is a trial"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(99), "neither text nor"),
         (b"PK\x03\x04 cut short", "damaged"),
-        (b'[{"rt": 1}]', "JSON"),
+        (b'[{"rt": 1}]', "No column holds the responses"),
     ],
 )
 def test_other_kinds_of_file(read, content, message):
