@@ -22,7 +22,7 @@ _START = """config => {
 
 _WORKER = """
 import importlib, json, os, sys
-import pyodide_js
+import archives, pyodide_js
 sys.path.insert(0, "/bench")
 os.chdir("/bench")
 

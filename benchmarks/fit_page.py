@@ -1,8 +1,9 @@
 """The Fit and Plan pages by clicks, in new browsers: time, processor time and the tab's memory.
 
-python -m benchmarks.fit_page DATA [JOB ...] [--beside SITE] [--runs N]
+python -m benchmarks.fit_page DATA [JOB ...] [--beside SITE] [--one-worker] [--runs N]
 
-SITE is a folder that `imm build` wrote, such as another release's. The two sites take turns.
+SITE is a folder that `imm build` wrote, such as another release's. It takes turns with
+this checkout, as does this checkout without helpers if --one-worker is given.
 """
 
 import argparse
@@ -37,11 +38,11 @@ class Tab:
 
     @contextmanager
     def timed(self):
-        tab, ended, peak = max(self.processes(), key=resident), threading.Event(), [0]
+        running, ended, peak = self.processes(), threading.Event(), [0]
 
         def watch_memory():
             while not ended.wait(0.1):
-                peak.append(resident(tab))
+                peak.extend(map(resident, running))
 
         threading.Thread(target=watch_memory, daemon=True).start()
         began, used = time.perf_counter(), self.processor_seconds()
@@ -99,12 +100,53 @@ def hierarchy(tab):
         tab.fit()
 
 
-JOBS = {job.__name__: job for job in (start_up, first_table, first_table_after_choosing, hierarchy)}
+def posteriors(tab):
+    """One for each participant."""
+    tab.open("#fit")
+    tab.choose("oberauer_lin_2017.csv")
+    tab.page.get_by_role("radio", name="Bayesian").check()
+    tab.page.get_by_label("Participant effects").uncheck()
+    tab.page.locator("[name^=by][name$=ID]").check()
+    with tab.timed():
+        tab.fit()
 
 
-def measure(playwright, site, job, data):
+def compare_all(tab):
+    tab.open("#fit")
+    tab.choose("oberauer_lin_2017.csv")
+    for box in tab.page.locator(".options input:enabled").all():
+        box.check()
+    with tab.timed():
+        tab.fit()
+
+
+def plan(tab):
+    tab.open("#plan")
+    tab.page.get_by_label("Experiments").fill("60")
+    time.sleep(CHOOSING_SECONDS)
+    with tab.timed():
+        tab.page.locator("#plan-run").click()
+        tab.page.get_by_role("button", name="Cancel").wait_for()
+        tab.page.get_by_role("button", name="Cancel").wait_for(state="detached")
+
+
+def first_table_from_the_explorer(tab):
+    tab.open("")
+    tab.page.get_by_role("link", name="Fit", exact=True).click()
+    with tab.timed():
+        tab.choose("bays_2009.csv")
+        tab.fit()
+
+
+FIRST_TABLES = (first_table, first_table_after_choosing, first_table_from_the_explorer)
+JOBS = {f.__name__: f for f in (start_up, *FIRST_TABLES, hierarchy, posteriors, compare_all, plan)}
+ONE_CORE = "Object.defineProperty(navigator, 'hardwareConcurrency', {value: 1})"
+
+
+def measure(playwright, site, script, job, data):
     with hosted(site) as host, launch_chromium(playwright) as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.add_init_script(script)
         page.set_default_timeout(600_000)
         page.wait_for_timeout(2000)  # the browser is still starting itself
         tab = Tab(page, host.url, data)
@@ -118,17 +160,22 @@ def main():
     parser.add_argument("jobs", nargs="*", default=list(JOBS))
     parser.add_argument("--beside", type=Path)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--one-worker", action="store_true")
     asked = parser.parse_args()
-    sites = {"this": built_site()} | ({"other": asked.beside} if asked.beside else {})
+    sites = {"this": (built_site(), "")}
+    if asked.beside:
+        sites["other"] = asked.beside, ""
+    if asked.one_worker:
+        sites["one worker"] = built_site(), ONE_CORE
     with sync_playwright() as playwright:
         for name in asked.jobs:
             runs = {label: [] for label in sites}
             for _ in range(asked.runs):
                 for label, site in sites.items():
-                    runs[label].append(measure(playwright, site, JOBS[name], asked.data))
+                    runs[label].append(measure(playwright, *site, JOBS[name], asked.data))
             for label, found in runs.items():
                 medians = (f"{statistics.median(r[u] for r in found):.1f} {u}" for u in found[0])
-                print(f"{name:28}{label:7}", ", ".join(medians), flush=True)
+                print(f"{name:31}{label:11}", ", ".join(medians), flush=True)
 
 
 if __name__ == "__main__":

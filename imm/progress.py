@@ -6,6 +6,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar, cast
 
+from imm.offers import BOARD
+
 T = TypeVar("T")
 U = TypeVar("U")
 V = TypeVar("V")
@@ -60,8 +62,17 @@ def share_out(
 
     `report` gets each step of a piece that runs here, and None when a piece has ended or an
     executor is awaited. An executor needs `work` and the pieces to pickle. Closing the job
-    cancels the pieces that have not begun.
+    cancels the pieces that have not begun. In a browser, other workers may take some of the pieces.
     """
+    if executor is None and BOARD.is_open:
+        with BOARD.offering(work, pieces) as offers:
+            for due in offers:
+                while not due.results:
+                    mine = next((offer for offer in offers if not offer.is_taken), due)
+                    yield from restated(mine.steps(), report)
+                done.append(due.results[0])
+                yield report(None)
+        return
     if executor is None:
         for piece in pieces:
             done.append((yield from restated(work(piece), report)))

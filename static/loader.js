@@ -1,5 +1,5 @@
 // Starts every download at once, shows how far they are, and says so if one fails.
-(({ downloads, core }) => {
+(({ downloads, core, worker }) => {
   const root = document.documentElement;
   const byId = (id) => document.getElementById(id);
   root.dataset.page = /^#(fit|plan)$/.exec(location.hash)?.[1] ?? "explore";
@@ -62,5 +62,25 @@
     early.set(new URL(path, location.href).href, pending);
   }
   expectMore();
+
+  // Fit and Plan need a worker. It starts beside the page's own Python, which then asks for it.
+  let workers = 0;
+  const startWorker = () => {
+    const script = document.createElement("script");
+    const name = `imm-worker-${++workers}`;
+    for (const pair of Object.entries({ ...worker, type: "py", worker: "", name })) script.setAttribute(...pair);
+    return document.body.appendChild(script);
+  };
+  let waiting;
+  const startEarly = () => workers || (waiting = startWorker());
+  window.immWorker = () => {
+    const script = waiting ?? startWorker();
+    waiting = null;
+    return script;
+  };
+  if (root.dataset.page !== "explore") startEarly();
+  for (const link of document.querySelectorAll('.top [href="#fit"], .top [href="#plan"]')) {
+    link.addEventListener("pointerenter", startEarly);
+  }
   import(core);
 })(LOADER_SETTINGS);

@@ -7,6 +7,7 @@ from pyscript import window
 try:
     # Imports make many objects and no garbage, so collecting would only slow them.
     gc.disable()
+    import archives  # noqa: F401
     from matplotlib.artist import Artist
 
     # Each artist class would otherwise write its own help text: a tenth of the start-up time.

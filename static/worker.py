@@ -1,12 +1,24 @@
 """The worker's entry point."""
 
 import asyncio
+import gc
 import os
 
+import archives  # noqa: F401
 import js
 from pyodide.ffi import JsException, create_once_callable, to_js
 
 from imm.app import dispatch
+from imm.offers import BOARD
+
+BOARD.is_open = True
+
+# Every job needs these, and the page may not be ready to ask yet. Imports make no garbage.
+gc.disable()
+import imm.fitting.fit  # noqa: E402, F401
+
+gc.freeze()
+gc.enable()
 
 
 def answer(request):

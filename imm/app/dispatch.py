@@ -7,12 +7,13 @@ nothing from a link or a file is ever unpickled.
 import pickle
 import time
 import traceback
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 from imm.errors import InputError
-from imm.progress import Progress, Steps
+from imm.offers import BOARD
+from imm.progress import Progress, Steps, restated
 
 _SLICE_SECONDS = 0.1
 
@@ -22,6 +23,7 @@ class Reply(NamedTuple):
     value: Any = None
     fraction: float = 0.0
     message: str = ""
+    offers: Mapping[int, bool] = {}  # that are unfinished, and whether each is taken
 
 
 _running: dict[int, tuple[Steps[Any], Progress]] = {}
@@ -58,19 +60,44 @@ def cancel(job: int) -> Reply:
     return Reply("done", partial)
 
 
-_VERBS: dict[str, Any] = {"start": start, "step": step, "cancel": cancel}
+def drop(job: int) -> Reply:
+    _running.pop(job)[0].close()
+    return Reply("done")
+
+
+def exchange(finished: Mapping[int, bytes]) -> Reply:
+    """Take a helper's results, and lend it the next piece."""
+    for number, result in finished.items():
+        BOARD.hand_in(number, pickle.loads(result))
+    if lent := BOARD.lend():
+        number, offer = lent
+        return Reply("done", (number, pickle.dumps((offer.work, offer.piece))))
+    return Reply("done")
+
+
+def do_piece(packed: bytes) -> Steps[bytes]:
+    """A helper's job."""
+    work, piece = pickle.loads(packed)
+    return pickle.dumps((yield from restated(work(piece), lambda _: Progress(0, "Helping"))))
+
+
+_VERBS: dict[str, Any] = {verb.__name__: verb for verb in (start, step, cancel, drop, exchange)}
+
+
+def _packed(reply: Reply) -> bytes:
+    return pickle.dumps(reply._replace(offers=BOARD.unfinished()))
 
 
 def answer(request: bytes) -> bytes:
     verb, *arguments = pickle.loads(request)
     try:
-        return pickle.dumps(_VERBS[verb](*arguments))
+        return _packed(_VERBS[verb](*arguments))
     except InputError as error:
-        return pickle.dumps(Reply("refused", message=str(error)))
+        return _packed(Reply("refused", message=str(error)))
     except MemoryError:
         reason = "The browser ran out of memory. Use fewer trials, or the Python package."
-        return pickle.dumps(Reply("failed", message=reason))
+        return _packed(Reply("failed", message=reason))
     except Exception as error:
         traceback.print_exc()
         reason = f"This is a fault in imm, not in your input: {type(error).__name__}: {error}"
-        return pickle.dumps(Reply("failed", message=reason))
+        return _packed(Reply("failed", message=reason))

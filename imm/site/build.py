@@ -89,7 +89,7 @@ def _read(name: str) -> str:
 
 def _write_app(app: Path, runtime: Path) -> dict[str, str]:
     """Write our own code and the start state's pictures. Gives the start state's HTML by page."""
-    for name in ("main.py", "worker.py", "icon.svg"):
+    for name in ("main.py", "worker.py", "archives.py", "icon.svg"):
         shutil.copy(_WEB / "static" / name, app)
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
@@ -129,11 +129,14 @@ def _page(site: Path, folders: dict[str, str], fragments: dict[str, str]) -> str
         *(f"{runtime}/{name}" for name in ("pyodide.asm.wasm", "python_stdlib.zip", "page.zip")),
         f"{runtime}/pyodide-lock.json",
         f"{app}/imm.zip",
+        f"{app}/archives.py",
         f"{app}/main.py",
     ]
+    worker = config | {"files": config["files"] | config["worker"]["files"]}
     loader_settings = {
         "downloads": {path: (site / path).stat().st_size for path in early},
         "core": f"./{runtime}/core.js",
+        "worker": {"src": config["worker"]["script"], "config": json.dumps(worker)},
     }
     modules = sorted((site / runtime).glob("*js"))
     texts = {f"text_{p.stem}": _read(f"static/text/{p.name}") for p in _WEB.glob("static/text/*")}

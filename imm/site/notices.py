@@ -14,7 +14,8 @@ _LICENCE_FILE = re.compile(r"(^|/)(LICEN[CS]E|COPYING|NOTICE)[^/]*$", re.IGNOREC
 
 _PYODIDE = f"""\
 Pyodide is under the Mozilla Public License 2.0 (https://mozilla.org/MPL/2.0/). Its source is at
-https://github.com/pyodide/pyodide, tag {pins.PYODIDE.version}.
+https://github.com/pyodide/pyodide, tag {pins.PYODIDE.version}. In pyodide.asm.mjs, the
+function isImmutableGlobal is changed to answer true for every global.
 
 The standard library and the Python libraries below are shipped as bytecode, less the files that
 this site does not use, and are otherwise unchanged.

@@ -43,6 +43,8 @@ _WORKER_ONLY = {
     ),
 }
 
+_PROVOKED_ERROR = b"try{val.value=val.value}catch{return true}"
+
 _MAKE_FONT_CACHE = """
 import os, shutil, sys
 sys.path.insert(0, "/build/page")
@@ -92,8 +94,12 @@ def _extract_used(archives: Iterable[Path], folder: Path) -> None:
 
 
 def _copy_pyodide(package: Path, folder: Path) -> None:
-    for name in ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"):
+    for name in ("pyodide.mjs", "pyodide.asm.wasm"):
         shutil.copy(package / name, folder)
+    # The linker tells a library's constant from a variable by provoking an error, which is a fifth
+    # of the time to import pandas. Our libraries export only constants.
+    before, after = (package / "pyodide.asm.mjs").read_bytes().split(_PROVOKED_ERROR)
+    (folder / "pyodide.asm.mjs").write_bytes(before + b"return true" + after)
     shutil.copy(interpreter.WRAPPER, folder)
     # The libraries come in our own archives, so Pyodide has no package to look up.
     lock = json.loads((package / "pyodide-lock.json").read_bytes()) | {"packages": {}}

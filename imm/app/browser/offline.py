@@ -1,6 +1,7 @@
 """Telling the user whether the site is stored for offline use, and offering a new release."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from pyodide.ffi import JsException
@@ -48,8 +49,9 @@ class _Offline:
             self._mount.show(_REFUSED if denied else _FAILED)
             return
         if not embedded:
-            # Otherwise Safari drops a site's files after a week unused.
-            window.navigator.storage.persist()
+            # Or Safari drops a site's files after a week unused. WebKitGTK cannot be asked.
+            with suppress(AttributeError):
+                window.navigator.storage.persist()
         when("updatefound", self._registration)(self._watch_install)
         self._watch_install(None)
         if not is_none(self._container.controller):

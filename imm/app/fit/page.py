@@ -258,6 +258,7 @@ class FitPage(Page[FitState]):
         if follow:
             self._set_and_focus(self.state, "fit-run")
         try:
+            await self._remote.expect(asked, analyses[1:])
             for index, analysis in enumerate(analyses):
                 label = analysis.model + f" ({index + 1} of {len(analyses)})" * (len(analyses) > 1)
                 if not await self._fit_one(asked, analysis, label):
@@ -267,6 +268,7 @@ class FitPage(Page[FitState]):
         waiting = document.activeElement.matches("body, #fit-run, #fit-run *")
         if follow and waiting and self.state.fits != asked.fits and not self.state.run_errors:
             self._set_and_focus(self.state, "fit-results", scroll=True)
+        await self._remote.expect(asked, ())
         await self._remote.release(self.state)
 
     async def _fit_one(self, asked: FitState, analysis: Analysis, label: str) -> bool:

@@ -2,13 +2,14 @@
 
 import asyncio
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from imm.app.browser.worker import Watch, Worker, WorkerLostError
+from imm.app.browser.worker import Watch, Worker, WorkerError, WorkerLostError
 from imm.app.fit.records import Example, Files, Outcome, Request, Upload
 from imm.app.fit.state import FitState
+from imm.design.analysis import Analysis
 
 
 class Remote:
@@ -40,6 +41,12 @@ class Remote:
         fit: Outcome | None = await self.ask(state, request, key, watch=watch)
         self._held[key] = life
         return fit
+
+    async def expect(self, state: FitState, analyses: Sequence[Analysis]) -> None:
+        """Announce the fits to come, so that other workers can begin them."""
+        data = state.loaded.key if state.loaded and analyses else ""
+        with suppress(WorkerError):  # the fits themselves will meet it and say so
+            await self.ask(state, Request("expect", data, (), tuple(analyses)))
 
     async def ask(
         self, state: FitState, request: Request, *more: object, watch: Watch | None = None

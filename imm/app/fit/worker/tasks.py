@@ -19,7 +19,7 @@ from imm.app.fit.records import (
     Reading,
     files_name,
 )
-from imm.app.fit.worker import examples
+from imm.app.fit.worker import ahead, examples
 from imm.app.fit.worker.chosen_values import Places
 from imm.app.fit.worker.readings import reading_of
 from imm.app.handoffs import ModelSetting
@@ -111,8 +111,13 @@ def priors(data: str, _fits: Keys, analysis: Analysis) -> tuple[PriorField, ...]
     return tuple(PriorField(row["key"], row["label"], row["default"]) for row in rows)
 
 
+def expect(data: str, _fits: Keys, *analyses: Analysis) -> None:
+    """These fits will be asked for next, in this order."""
+    ahead.expect(_trials.get(data), analyses)
+
+
 def fit(data: str, _fits: Keys, analysis: Analysis, key: str) -> Steps[Outcome]:
-    steps = fit_steps(_trials[data], Settings.of(analysis))
+    steps = ahead.fitted(_trials[data], analysis)
     return presented(steps, lambda result: replace(_keep(key, result), analysis=analysis))
 
 
