@@ -17,7 +17,7 @@ from imm.errors import InputError
 from imm.models.model import Model, Values
 from imm.models.observations import Displays, Responses
 
-Seed: TypeAlias = int | np.random.Generator | None
+Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, so that numpy.random loads on use
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 MU, DIST = (0.0, 2.0, -1.5), (0.0, 0.5, 2.0)
