@@ -41,7 +41,9 @@ def from_prior(rng, people, bridge=True):
     trials = trials_of(table, kappa, special.expit(rng.logistic()), rng)
     varying, priors = (" + (1|ID)", {"sd": "normal(0, 0.5)"}) if people > 1 else ("", {})
     full, *null = (
-        imm.fit(trials, "mixture2p", formula + varying, method="bayes", priors=priors, max_draws=250)
+        imm.fit(
+            trials, "mixture2p", formula + varying, method="bayes", priors=priors, max_draws=250
+        )
         for formula in ["kappa ~ cue", "kappa ~ 1"][: 1 + bridge]
     )
     test = full.tests.iloc[0]
@@ -94,7 +96,9 @@ def across_parameters(rng):
     """The correlation of kappa and p_mem: in the model, and of independent effects' estimates."""
     trials, truth = people_who_differ(rng, each=150)
     joint, apart = (
-        imm.fit(trials, "mixture2p", [f"{x} ~ 1 + {term}" for x in truth], method="bayes", max_draws=250)
+        imm.fit(
+            trials, "mixture2p", [f"{x} ~ 1 + {term}" for x in truth], method="bayes", max_draws=250
+        )
         for term in ("(1|p|ID)", "(1|ID)")
     )
     found = joint.coefficients.set_index("name").loc["cor_ID__kappa_Intercept__p_mem_Intercept"]
@@ -130,7 +134,9 @@ def main():
             continue
         print(pd.DataFrame({x: calibration(table, x) for x in ("term", "bridge")}).round(3))
         gap, bound = table["term"] - table["bridge"], table["is_bound"]
-        print(f"log BF10 of the term less the models': {gap[~bound].agg(['mean', 'std']).round(3).to_dict()}")
+        print(
+            f"log BF10 of the term less the models': {gap[~bound].agg(['mean', 'std']).round(3).to_dict()}"
+        )
         print(f"{bound.sum()} bounds, of which {(gap[bound] > 0).sum()} are too high", flush=True)
 
 

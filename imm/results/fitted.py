@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imm.design.conditions import Cell
 from imm.design.settings import Settings
 from imm.errors import InputError
 from imm.models.model import Model
-from imm.results import frames, posterior_frames
+from imm.results import evidence_frames, frames, posterior_frames
 from imm.results.effects.draws import Marginals
 from imm.results.effects.findings import Findings
 from imm.results.effects.gather import Study
 from imm.results.estimate import Fit
-from imm.results.evidence_frames import bayes_tests
+from imm.results.individual import Individual
 from imm.results.marks import Marks
 from imm.results.posterior_frames import posterior_in
 from imm.results.summary import summary
@@ -299,6 +300,7 @@ class Fitted:
         DataFrame
             For maximum likelihood: `F`, `df1`, `df2`, `p` and partial `eta_squared`, and for two
             levels `t`, their difference as `estimate`, and `d`. Empty for a single person.
+            For a Bayesian fit: `bf10`, whether it `is_bound`, and its value under other priors.
 
         Examples
         --------
@@ -309,7 +311,7 @@ class Fitted:
         True
         """
         if self.sampled:
-            return bayes_tests(self.fits)
+            return evidence_frames.bayes_tests(self.fits)
         return self._findings.tests.copy()
 
     @property
@@ -379,6 +381,53 @@ class Fitted:
         if self.sampled:
             raise InputError("A Bayesian fit tests the terms of its formulas. Add it there.")
         return Findings(self._study.analyses([between] if isinstance(between, str) else between))
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        """A row per parameter and condition: the share of people's variance that is not error.
+
+        Returns
+        -------
+        DataFrame
+            Each `reliability`, with its 95% interval. It takes five or more people, fitted by
+            participant or with participant effects.
+
+        Examples
+        --------
+        >>> person = np.arange(2000) // 200
+        >>> errors = imm.rmixture2p(2000, kappa=3.0 + 3 * person, p_mem=0.9, rng=1)
+        >>> result = imm.fit(pd.DataFrame({"error": errors, "ID": person}), "mixture2p", by="ID")
+        >>> bool(result.reliability.set_index("name").loc["kappa", "reliability"] > 0.8)
+        True
+        """
+        return evidence_frames.reliabilities(self._individual)
+
+    @property
+    def correlations(self) -> pd.DataFrame:
+        """A row per parameter, condition and `score`: a correlation that allows for error.
+
+        Returns
+        -------
+        DataFrame
+            Each `correlation`, with its 95% interval and the `observed` one of the estimates. A
+            score is a numeric column with one value for each person. A hierarchical fit needs it
+            in the parameter's formula: "kappa ~ scale(span) + (1|ID)".
+
+        Examples
+        --------
+        >>> person = np.arange(2000) // 200
+        >>> errors = imm.rmixture2p(2000, kappa=3.0 + 3 * person, p_mem=0.9, rng=1)
+        >>> table = pd.DataFrame({"error": errors, "ID": person, "span": 2 + person / 2})
+        >>> found = imm.fit(table, "mixture2p", by="ID").correlations.set_index("name")
+        >>> bool(found.loc["kappa", "lower"] > 0.5)
+        True
+        """
+        return evidence_frames.correlations(self._individual)
+
+    @cached_property
+    def _individual(self) -> list[tuple[Cell, Individual]]:
+        person, traits = self.participant, self.traits
+        return evidence_frames.individual_differences(self.fits, self.model, person, traits)
 
     @property
     def _study(self) -> Study:

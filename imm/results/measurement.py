@@ -34,15 +34,15 @@ def measured(
     series: dict[tuple[object, ...], tuple[Cell, dict[str, Estimate]]] = {}
     for fit in fits:
         who = str(fit.group[person])
-        for each in fit.quantities.values():
+        for each in fit.estimates.values():
             if each.status not in ("fixed", "not_estimable"):
                 both = {**fit.group, **each.cell}.items()
                 cell = {c: x for c, x in both if c != person and c not in own.get(who, {})}
                 series.setdefault((each.parameter, *cell.items()), (cell, {}))[1][who] = each
     for (name, *_), (cell, estimates) in series.items():
-        if len(estimates) >= FEWEST_PEOPLE and not model.quantity(str(name)).nuisance:
+        if len(estimates) >= FEWEST_PEOPLE and not model.parameter(str(name)).nuisance:
             people = [own.get(who, {}) for who in estimates]
-            yield from _rows(model.quantity(str(name)), cell, list(estimates.values()), people)
+            yield from _rows(model.parameter(str(name)), cell, list(estimates.values()), people)
 
 
 def _rows(

@@ -1,6 +1,5 @@
 """The form of a collapse reaches fits, saved fits, scripts, plans, the command line and links."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

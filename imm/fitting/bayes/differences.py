@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from imm.arrays import Floats
+from imm.arrays import Stored
 from imm.circular import unwrapped
 from imm.design.bayesian.regression import Regression
 from imm.design.cell_design import Reported
@@ -21,18 +21,21 @@ def series_of(regression: Regression, lines: Sequence[Reported]) -> list[list[Re
     for line in lines:
         within = (pair for pair in line.cell.items() if pair[0] not in regression.between)
         found.setdefault((line.parameter, *within), []).append(line)
-    return list(found.values())
+    formulas, model = regression.design.settings.free, regression.design.model
+    return [
+        series
+        for series in found.values()
+        if len(series) >= FEWEST_PEOPLE and formulas[series[0].parameter].effects
+        if not model.parameter(series[0].parameter).nuisance
+    ]
 
 
 def differences(
-    regression: Regression, series: Sequence[Reported], natural: Floats, typical: Floats
+    regression: Regression, series: Sequence[Reported], natural: Stored, typical: Stored
 ) -> Iterator[Individual]:
-    """`natural` is (draw, person) for one of `series_of`, and `typical` the same with no effects."""
-    settings, people, name = regression.design.settings, len(series), series[0].parameter
-    parameter = regression.design.model.quantity(name)
-    own = [settings.free[name]] if name in settings.free else settings.free.values()
-    if people < FEWEST_PEOPLE or parameter.nuisance or not any(each.effects for each in own):
-        return
+    """`natural` is (draw, person) for a series, and `typical` the same without their effects."""
+    people, name = len(series), series[0].parameter
+    parameter = regression.design.model.parameter(name)
     both = np.array([natural, typical], np.float64)
     both = np.log(both.clip(1e-30)) if parameter.link == "log" else both
     values, expected = unwrapped(both) if parameter.is_angle else both
@@ -43,9 +46,8 @@ def differences(
     yield Individual(name, cell, "", people, *median_and_interval(shares))
     # From these people's correlation to their population's, by Fisher's z (Ly et al. 2017).
     sampling = np.random.default_rng(0).normal(0, (people - 3) ** -0.5, len(values))
-    known = [each.terms.columns for each in own if each.effects]
     for column in regression.scores:
-        if all(column in columns for columns in known):
+        if column in regression.design.settings.free[name].terms.columns:
             score = np.array([line.cell[column] for line in series], np.float64)
             draws = np.tanh(np.arctanh(pearson(values, score) * (1 - 1e-9)) + sampling)
             observed = float(pearson(values.mean(0), score))

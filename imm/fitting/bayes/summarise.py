@@ -14,22 +14,20 @@ from imm.design.values import Status
 from imm.fitting.batch import Batch
 from imm.fitting.bayes.derived import derived_draws, derived_persons, derived_places
 from imm.fitting.bayes.diagnostics import problems, some
+from imm.fitting.bayes.differences import differences, series_of
 from imm.fitting.bayes.sampler import Sample
 from imm.fitting.bayes.tails import tail_is_prior
 from imm.fitting.contamination import contamination
 from imm.progress import Ticks
 from imm.results.baselines import explained
 from imm.results.estimate import Estimate, Fit
-from imm.results.medians import median_over
+from imm.results.individual import Individual
 from imm.results.posterior import PersonEstimate, Posterior
 
 _QUANTILES = (0.5, 0.025, 0.975)
 _LINES_AT_ONCE = 200
 _MOSTLY_PRIOR = 0.85  # of the prior's 95% interval
-_OPPOSITE = (
-    "People's {} is nearer to ±π than to 0, where its prior lies. The estimate is their circular "
-    "median. Do not report that parameter's coefficients, SD, contrasts or draws."
-)
+_DIFFERENCE_DRAWS = 1_000
 _FOLLOWS = 0.8  # a correlation
 _PRIOR_TAIL = 0.0005
 _PRIOR_CHECK_DRAWS = 4_000
@@ -57,6 +55,7 @@ def posterior_of(regression: Regression, sample: Sample, incomplete: bool) -> Ti
         divergences=sample.divergences,
         warmup=sample.warmup,
         incomplete=incomplete,
+        individual=(yield from _individual(regression, draws)),
     )
 
 
@@ -72,8 +71,6 @@ def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Ce
     estimates = _estimates(design.reported, values, posterior, status)
     for name in _with_prior_tails(regression, posterior) if posterior.converged else ():
         estimates[name] = replace(estimates[name], status="prior_tail")
-    opposite = _opposite_angles(regression, posterior, estimates)
-    estimates |= opposite
     derived = [Reported(name, cell, 0, 0, "ok") for name, cell in derived_places(regression)]
     fit = Fit(
         group=group,
@@ -90,7 +87,6 @@ def fit_of(regression: Regression, batch: Batch, posterior: Posterior, group: Ce
             *contamination(batch, values, np.array([len(design.of_trial)]))[0],
             *(text + where for text in problems(posterior)),
             *design.notes,
-            *([_OPPOSITE.format(some(list(opposite)))] if opposite else []),
             *_priors_say(regression, posterior),
         ),
         posterior=posterior,
@@ -112,14 +108,28 @@ def _natural(
     return np.asarray(np.minimum(values, np.finfo(np.float32).max), np.float32)
 
 
-def _persons(regression: Regression, draws: Stored) -> Ticks[tuple[PersonEstimate, ...]]:
+def _people_lines(regression: Regression) -> list[Reported]:
     design, column = regression.design, regression.person_column
-    lines = [
+    return [
         line
         for name in (design.matrices if column else ())
         for line in design.lines(name, effects=True)
         if column in line.cell and line.status == "ok"
     ]
+
+
+def _individual(regression: Regression, draws: Stored) -> Ticks[tuple[Individual, ...]]:
+    thinned = draws[:, :: max(len(draws) * draws.shape[1] // _DIFFERENCE_DRAWS, 1)]
+    found: list[Individual] = []
+    for series in series_of(regression, _people_lines(regression)):
+        own, typical = (_natural(regression, thinned, series, flag) for flag in (False, True))
+        found += differences(regression, series, own, typical)
+        yield
+    return tuple(found)
+
+
+def _persons(regression: Regression, draws: Stored) -> Ticks[tuple[PersonEstimate, ...]]:
+    lines, column = _people_lines(regression), regression.person_column
     found = []
     for first in range(0, len(lines), _LINES_AT_ONCE):
         some = lines[first : first + _LINES_AT_ONCE]
@@ -156,22 +166,6 @@ def _effects(regression: Regression, posterior: Posterior, status: Status) -> di
         for unknown, each in zip(regression.unknowns, posterior.coefficients.values(), strict=False)
         if unknown.is_effect
     }
-
-
-def _opposite_angles(
-    regression: Regression, posterior: Posterior, estimates: dict[str, Estimate]
-) -> dict[str, Estimate]:
-    """Effects are normal on a line, so people on both sides of ±π look widely spread around 0."""
-    found = {}
-    for name, each in estimates.items():
-        parameter = regression.design.model.parameter(each.parameter)
-        own = [p for p in posterior.persons if p.name == name] if parameter.is_angle else []
-        if own:
-            people = [replace(each, estimate=p.estimate, lower=p.lower, upper=p.upper) for p in own]
-            median, lower, upper = median_over(people, parameter)
-            if abs(median) > np.pi / 2:
-                found[name] = replace(each, estimate=median, lower=lower, upper=upper)
-    return found
 
 
 def _with_prior_tails(regression: Regression, posterior: Posterior) -> set[str]:

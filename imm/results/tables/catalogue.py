@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from imm.results.fitted import Fitted
-from imm.results.tables import effects, estimates, posterior
+from imm.results.tables import effects, estimates, evidence, posterior
 from imm.results.tables.table import Table
 
 # A builder gives None, or no rows, for a result that has no such table.
@@ -11,9 +11,12 @@ BUILDERS: list[Callable[[Fitted], Table | None]] = [
     estimates.summary,
     estimates.estimates,
     effects.tests,
+    evidence.tests,
     effects.means,
     effects.contrasts,
     posterior.contrasts,
+    evidence.correlations,
+    evidence.reliability,
     posterior.persons,
     posterior.coefficients,
     posterior.priors,

@@ -90,7 +90,8 @@ def test_a_hierarchy_matches_quadrature():
 
 
 @pytest.mark.parametrize(
-    "formula", ["a * b", "a + b", "0 + a:b", "0 + a + b", "1 + a:b", "a * x", "0 + a + a:x", "a + a:b"]
+    "formula",
+    ["a * b", "a + b", "0 + a:b", "0 + a + b", "1 + a:b", "a * x", "0 + a + a:x", "a + a:b"],
 )
 @pytest.mark.parametrize("cells", [6, 5])
 def test_priors_and_hypotheses_do_not_depend_on_the_first_level(formula, cells):
