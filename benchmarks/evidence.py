@@ -134,9 +134,7 @@ def main():
             continue
         print(pd.DataFrame({x: calibration(table, x) for x in ("term", "bridge")}).round(3))
         gap, bound = table["term"] - table["bridge"], table["is_bound"]
-        print(
-            f"log BF10 of the term less the models': {gap[~bound].agg(['mean', 'std']).round(3).to_dict()}"
-        )
+        print(f"The two logs differ by {gap[~bound].mean():.3f}, SD {gap[~bound].std():.3f}")
         print(f"{bound.sum()} bounds, of which {(gap[bound] > 0).sum()} are too high", flush=True)
 
 

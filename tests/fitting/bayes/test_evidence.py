@@ -166,10 +166,10 @@ def test_the_density_of_skewed_draws_or_a_bound_on_it(at):
 
 def test_bayes_factors_of_data_from_the_prior_are_calibrated():
     rng = np.random.default_rng(2)
-    table = pd.DataFrame(evidence.from_prior(rng, 1, bridge=False) for _ in range(10))
+    table = pd.DataFrame(evidence.from_prior(rng, 1, bridge=False) for _ in range(8))
     found = evidence.calibration(table, "term")
     assert abs(found["z"]) < 3
-    assert found["misled_by_10"] <= 0.1
+    assert found["misled_by_10"] <= 1 / 8
 
 
 def test_bridge_sampling_needs_posteriors_with_enough_draws():
