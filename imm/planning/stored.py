@@ -20,7 +20,7 @@ def to_json(plan: Plan) -> bytes:
 def from_json(content: bytes) -> Plan:
     parts = json.loads(content)
     tables = {name: _table(columns) for name, columns in parts.pop("tables").items()}
-    return Plan(Experiment(**parts.pop("design")), **tables, **parts)
+    return Plan(**parts | tables | {"design": Experiment(**parts["design"])})
 
 
 def _fields(record: Plan | Experiment) -> dict[str, Any]:

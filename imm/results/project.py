@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
-from imm.data.options import ReadOptions
+from imm.data.options import ReadOptions, checked
 from imm.data.project_file import SUFFIX, ProjectFile, is_project, told_apart
 from imm.data.reader import read
 from imm.data.trials import Trials
@@ -49,7 +49,7 @@ def load_project(path: str | PathLike[str]) -> Project:
     project = ProjectFile.open(path)
     names = told_apart([name for name, _ in project.fits])
     results = [Result.from_json(saved) for _, saved in project.fits]
-    trials = read(list(project.files), **project.options) if project.files else None
+    trials = read(list(project.files), **checked(project.options)) if project.files else None
     return Project(trials, dict(zip(names, results, strict=True)))
 
 

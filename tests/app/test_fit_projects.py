@@ -105,7 +105,7 @@ def test_trials_dropped_with_a_damaged_fit_are_not_even_read(work):
 @pytest.mark.parametrize("page", [{"controls": [[]]}, {"fits": [3]}, {"given": 1}, {"example": 1}])
 def test_damaged_settings_are_refused(page):
     with pytest.raises(InputError, match="damaged"):
-        drop(FitState(), ("a.imm", ProjectFile(page=page).to_bytes()))
+        drop(FitState(), ("a.imm", ProjectFile(input_file("clean.csv"), page=page).to_bytes()))
 
 
 def test_a_saved_fit_still_holds_no_trials(work):

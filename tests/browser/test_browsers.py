@@ -36,6 +36,10 @@ await see("Estimates as CSV");
 return document.querySelector("#page-fit").innerText.includes("kappa");
 """
 
+_UNTIL_STORED = """
+await until("storage", () => dispatchEvent(new Event("beforeunload", {cancelable: true})));
+"""
+
 
 def run(tab, steps):
     return tab.evaluate(f"(async () => {{ {_HELPERS} {steps} }})()")
@@ -98,6 +102,11 @@ def test_explore_and_fit_after_an_offline_reload(tab, framed, host, tmp_path):
         tab.goto(address)
         assert run(tab, "return self != top") is framed
         assert run(tab, _EXPLORE_AND_FIT)
+        if not framed:
+            run(tab, _UNTIL_STORED)
+            tab.goto("about:blank")
+            tab.goto(address + "#fit")
+            run(tab, 'await see("Estimates as CSV")')
 
 
 def test_with_all_storage_refused_the_site_works_online_and_says_so(chromium_with, host):
@@ -105,3 +114,4 @@ def test_with_all_storage_refused_the_site_works_online_and_says_so(chromium_wit
     tab.goto(host.url)
     run(tab, 'await see("this browser refuses storage")')
     assert run(tab, _EXPLORE_AND_FIT)
+    run(tab, 'await see("cannot be kept through a reload")')

@@ -1,5 +1,6 @@
 """Work outlives a reload, Back and a dead worker, but neither its tab nor Clear."""
 
+import re
 import threading
 
 import pandas as pd
@@ -7,6 +8,7 @@ from playwright.sync_api import expect
 
 import imm
 from tests.browser.harness import PATIENCE_MS, wait_until_ready
+from tests.browser.test_explorer import number
 from tests.browser.test_fit_page import (
     INPUTS,
     button,
@@ -19,6 +21,8 @@ from tests.browser.test_fit_page import (
     rest,
     results,
 )
+from tests.browser.test_plan_page import fill
+from tests.browser.test_true_page import LINK
 
 LONG = {"timeout": PATIENCE_MS}
 DROP = """([name, text]) => {
@@ -95,3 +99,58 @@ def test_the_fit_pages_work_lasts_as_long_as_its_tab(visit, host, tmp_path):
     expect(page.get_by_text("cannot be kept through a reload")).to_be_visible()
     pd.testing.assert_frame_equal(exported_estimates(page), estimates)
     assert not guards_leaving(page)
+
+
+def test_answers_and_plans_outlive_reset_back_and_a_reload(visit):
+    page = visit()
+    first = page.url
+    page.get_by_role("button", name="Try a trial").click()
+    expect(page.get_by_text("Which colour was in the frame?")).to_be_visible()
+    for key in ("ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    one_answer = page.get_by_text("Trials at set size 4: 1.")
+    page.get_by_role("button", name="Reset").click()
+    expect(one_answer).to_be_visible()
+    expect(page).to_have_url(re.compile("&c=1&"))
+    page.goto(f"{first}#{LINK}")
+    expect(number(page, "c")).to_have_value("5")
+    page.go_back()
+    expect(number(page, "c")).to_have_value("1")
+    expect(one_answer).to_be_visible()
+
+    number(page, "kappa").fill("12.5")
+    page.get_by_role("button", name="Plan with these").click()
+    fill(page, {"Trials to compare": "1,050", "Participants": "2", "Experiments": "1"})
+    run = page.get_by_role("button", name="Simulate and refit")
+    run.click()  # the worker is still starting
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("Cancelled before the first results")).to_be_visible(**LONG)
+    run.click()
+    expect(page.get_by_text("The same seed gives the same results")).to_be_visible(**LONG)
+    page.get_by_label("Name for the downloads").fill("pilot")
+    table = page.locator("#plan-card-recovered table").inner_text()
+    assert "1,050" in table
+
+    stored(page)
+    page.reload()
+    expect(page.locator("#plan-card-recovered table")).to_be_visible(**LONG)
+    assert page.locator("#plan-card-recovered table").inner_text() == table
+    expect(page.get_by_text("The form has changed")).to_be_hidden()
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Download all estimates").click()
+    assert started.value.suggested_filename == "pilot-estimates.csv"
+    page.get_by_role("link", name="Explore", exact=True).click()
+    expect(number(page, "kappa")).to_have_value("12.5")
+    page.get_by_role("button", name="Try a trial").click()
+    expect(page.get_by_role("heading", name="Trial 2")).to_be_visible()
+
+
+def test_the_tutorial_waits_for_a_running_fit(visit):
+    page = visit("#fit")
+    fit(page, "Simulated trials")
+    page.get_by_role("radio", name="Bayesian").check()
+    button(page, "Fit").click()
+    button(page, "Diffusion tutorial").click()
+    expect(page.get_by_text("The tutorial starts when")).to_be_visible(**LONG)
+    button(page, "Cancel").click()
+    expect(page.locator("#fit-run")).to_contain_text("cdm_mixture", **LONG)

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from imm.site.build import write_service_worker
-from tests.browser.harness import PATIENCE_MS, wait_until_ready
+from tests.browser.harness import PATIENCE_MS, SUB_PATH, wait_until_ready
 
 
 def explorer_answers(page):
@@ -137,9 +137,10 @@ def test_a_new_release_waits_for_the_user_and_spares_the_other_tab(visit, host, 
     with page.expect_navigation():
         page.get_by_role("button", name="Update").click()
     explorer_answers(page)
-    kept = ["another project", f"imm {host.url} next"]
+    kept = ["another project", f"imm {host.url} next", f"imm-work {SUB_PATH}"]
     page.wait_for_function(
-        "kept => (caches.keys().then(k => window.k = k), `${window.k}` == kept)", arg=",".join(kept)
+        "kept => (caches.keys().then(k => window.k = k.sort()), `${window.k}` == kept)",
+        arg=",".join(kept),
     )
 
 
@@ -159,7 +160,7 @@ def test_a_release_with_a_wrong_file_is_never_offered(visit, host, next_release)
     assert release(page) == old
 
 
-def test_a_release_that_arrives_during_a_fit_does_not_end_it(visit, host, next_release):
+def test_a_release_that_arrives_during_a_fit_neither_ends_nor_loses_it(visit, host, next_release):
     page = visit("#fit", offline=True)
     expect(page.get_by_text("Ready offline")).to_be_visible()
     old = release(page)
@@ -172,3 +173,9 @@ def test_a_release_that_arrives_during_a_fit_does_not_end_it(visit, host, next_r
     expect(page.get_by_text("Finish and save your work first")).to_be_visible()
     expect(page.get_by_role("button", name="Save fit")).to_be_visible(timeout=2 * PATIENCE_MS)
     assert release(page) == old
+
+    estimates = page.locator("#table-estimates").inner_text()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Update").click()
+    page.wait_for_selector("#table-estimates")
+    assert (release(page), page.locator("#table-estimates").inner_text()) == ("next", estimates)

@@ -88,7 +88,7 @@ class PageSettings:
                 str(page.get("name", "")),
                 {**page.get("given", project.options)},
                 Example(words[0], words[1], words[2:]) if words else None,
-                {each[:-1]: each[-1] for each in controls},
+                {each[:-1]: each[-1] for each in controls} if project.files else {},
                 (*fits, *[_AboutFit()] * (len(project.fits) - len(fits))),
             )
         except (TypeError, LookupError):
@@ -107,7 +107,7 @@ class PageSettings:
         shown = (fit.key for fit, about in zip(fits, self.fits, strict=False) if about.shown)
         return replace(
             state,
-            project_name=self.name,
+            project_name=self.name or state.project_name,
             choices=Choices(self.controls) if self.controls else state.choices,
             shown=next(filter(present.__contains__, shown), state.shown),
         )

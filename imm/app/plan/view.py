@@ -84,9 +84,7 @@ class _Form:
         form = self._select("Form of the collapse", "collapse_form", {name: name for name in FORMS})
         return _section(
             "The truth",
-            self._select(
-                "True model", "model", {name: f"{name}: {m.title}" for name, m in MODELS.items()}
-            ),
+            self._select("True model", "model", {name: m.title for name, m in MODELS.items()}),
             map(self._value, usual),
             self._field(
                 "Spread between participants",
