@@ -137,7 +137,7 @@ def start_up(playwright, host):
 def frames(page, name):
     page.get_by_label("model", exact=True).select_option(name)
     settle(page)
-    slider = "kappa" if "kappa" in MODELS[name].names else "threshold"
+    slider = next(each for each in ("kappa", "J1", "threshold") if each in MODELS[name].names)
     work, rate = page.evaluate(SWEEP, [slider, 400])
     full = statistics.median(run_python(page, FULL_REDRAW))
     median, slow = np.percentile(work, [50, 95])

@@ -116,9 +116,7 @@ def in_chromium():
         )
         with chromium_worker(path) as worker:
             seconds, loglik = worker.call("benchmarks.rivals:motor_seconds", path.name)
-    print(
-        f"vp with swaps and motor noise in Chromium: {seconds:.1f} s, log-likelihood {loglik:.2f}"
-    )
+    print(f"vp with swaps and motor noise: {seconds:.1f} s, log-likelihood {loglik:.2f}")
 
 
 def coverage(people=200):

@@ -32,10 +32,22 @@ def field(label: Child, name: str, value: str, kind: str = "text", **more: Attri
     return h("label.field", h("span", label), h("input", type=kind, name=name, value=value, **more))
 
 
-def select(label: Child, name: str, options: Mapping[str, str], chosen: str) -> Node:
-    """A drop-down list. `options` maps each value to its label."""
+def select(
+    label: Child,
+    name: str,
+    options: Mapping[str, str],
+    chosen: str,
+    groups: Mapping[str, str] | None = None,
+) -> Node:
+    """A drop-down list. `options` maps each value to its label, and `groups` to its heading."""
     control = f"select-{name}"
-    listed = (h("option", text, value=v, selected=v == chosen) for v, text in options.items())
+    made = {v: h("option", text, value=v, selected=v == chosen) for v, text in options.items()}
+    listed = list(made.values())
+    if groups:
+        listed = [
+            h("optgroup", (made[v] for v in made if groups[v] == heading), label=heading)
+            for heading in dict.fromkeys(groups.values())
+        ]
     return h(
         "div.field", h("label", label, for_=control), h("select", listed, name=name, id=control)
     )

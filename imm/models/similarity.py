@@ -13,6 +13,10 @@ Points: TypeAlias = tuple[tuple[float, float], ...]  # (degrees, similarity), by
 Similarity: TypeAlias = Mapping[float, float] | ArrayLike | str
 
 MOST_POINTS = 2000
+NOT_MEASURED = (
+    "The explorer and plans know only the stated similarity function, and this fit has a measured "
+    "one. Fit tcc without it, and use those values."
+)
 _FORM = (
     "Give the similarity function as pairs of a distance in degrees and a similarity, "
     'such as "0=1, 20=0.5, 60=0.15, 180=0".'

@@ -8,6 +8,7 @@ from typing import Any
 
 from imm.errors import InputError
 from imm.models.registry import AnyModel, name_of
+from imm.models.similarity import NOT_MEASURED
 from imm.notebook import finish_in_view
 from imm.planning.experiment import Experiment
 from imm.planning.findings import Plan
@@ -83,6 +84,8 @@ def plan(
 
 def design_of(model: AnyModel | Result, truth: Mapping[str, float], **design: Any) -> Experiment:
     if isinstance(model, Result):
+        if model.settings.similarity:
+            raise InputError(NOT_MEASURED)
         truth = {**_median_values(model, truth), **truth}
         if truth.get("collapse"):
             design.setdefault("collapse_form", model.settings.collapse_form)

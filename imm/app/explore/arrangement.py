@@ -8,14 +8,14 @@ from imm.app.html import Node, h
 Arrangement: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]
 
 _TRIAL = "left", ("trial", "data")
-_PLOTS = "middle", ("errors", "times", "across")
+_PLOTS = "middle", ("errors", "times", "mechanism", "across")
 _MODEL = "right", ("model", "simulation")
 
 WIDE: Arrangement = (_TRIAL, _PLOTS, _MODEL)
 _MEDIUM: Arrangement = (_PLOTS, _MODEL, _TRIAL)
 _EMBEDDED: Arrangement = (_PLOTS, _TRIAL, _MODEL)
 _NARROW: Arrangement = (
-    ("only", ("errors", "times", "model", "trial", "data", "simulation", "across")),
+    ("only", ("errors", "times", "model", "mechanism", "trial", "data", "simulation", "across")),
 )
 
 

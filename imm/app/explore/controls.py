@@ -123,10 +123,11 @@ def _parameter(scene: Scene, parameter: Parameter, value: float) -> Node:
 @lru_cache(maxsize=2)
 def _model_picker(name: str) -> Node:
     titles = {key: model.title for key, model in MODELS.items()}
+    families = {key: model.family for key, model in MODELS.items()}
     version = switch("version", "version", _VERSIONS, name) if name in _VERSIONS else None
     summary = None if version else h("p.hint", f"{MODELS[name].summary} {MODELS[name].source}.")
     section = "diffusion#the-models" if MODELS[name].uses_times else "models"
-    chooser = explained(select("model", "model", titles, name), section, "the models")
+    chooser = explained(select("model", "model", titles, name, families), section, "the models")
     return h("div.picker", chooser, version, summary)
 
 

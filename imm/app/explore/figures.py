@@ -10,6 +10,7 @@ from imm.app.explore.scene import Scene, across_set_size
 from imm.arrays import Floats
 from imm.plots.live.across import Across, AcrossPanel, WithinPanel
 from imm.plots.live.errors import CurvePanel, ErrorPanel, Errors
+from imm.plots.live.mechanism import PANELS, series_of
 from imm.plots.live.panel import Panel, nice_limit
 from imm.plots.live.times import JointPanel, Paths, PathsPanel, Times, TimesPanel
 from imm.plots.theme import Theme, figure_bytes
@@ -65,6 +66,13 @@ def figures_of(scene: Scene) -> dict[str, Drawn]:
             ),
         ),
     }
+    if picture := scene.mechanism:
+        figures["mechanism"] = Drawn(
+            PANELS[picture.axis],
+            series_of(picture),
+            (settings[0], size, state.seed),
+            lambda: picture,
+        )
     if state.setting.model.uses_times:
         times = lru_cache(lambda: _times(scene))
         figures["paths"] = Drawn(

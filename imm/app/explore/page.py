@@ -127,7 +127,7 @@ class ExplorePage(Page[State]):
         state = self.state
         if action == "download-figure":
             name, kind = value.split(".")
-            width = 640 if name in ("errors", "across") else 300
+            width = 640 if name in ("errors", "mechanism", "across") else 300
             download(f"imm-{value}", figures_of(self._scene)[name].file(kind, LIGHT, width))
         elif action == "copy-link":
             self.spawn(self.copy(self._full_page(), "link"))

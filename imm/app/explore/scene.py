@@ -12,8 +12,10 @@ from imm.circular import NEAR
 from imm.display import MAX_SET_SIZE, Display, equidistant
 from imm.models.diffusion.time_curves import Timing
 from imm.models.error_curves import Prediction, stacked
+from imm.models.mechanism import Mechanism
 from imm.models.observations import Displays, Responses
 from imm.models.registry import model_named
+from imm.models.resources.swaps import SWAP
 
 _EVERY_SET_SIZE = stacked([equidistant(size) for size in range(1, MAX_SET_SIZE + 1)])
 _MOST_DISPLAYS = 400  # of someone's trials, when averaging the model over them
@@ -99,6 +101,11 @@ class Scene:
         if state.observed and len(rows := self._observed_rows(state.observed)):
             self.trials["data"] = self._observed(state.observed, rows)
 
+    @cached_property
+    def mechanism(self) -> Mechanism | None:
+        setting = self.state.setting
+        return setting.model.mechanism(setting.values, setting.display.set_size, self.state.seed)
+
     def _sample(self) -> Responses:
         uniforms = _uniforms(self.state.seed, self.state.trials)
         picked, errors = self.now.prediction.sample(uniforms)
@@ -114,7 +121,8 @@ class Scene:
         setting = self.state.setting
         model, others = setting.model, setting.display.set_size - 1
         shown = observed.displays.take(rows[:: -(-len(rows) // _MOST_DISPLAYS)])
-        lacks_colours = model.uses_colours and shown.colours.shape[1] < others
+        swaps = model.uses_colours or bool(setting.values.get(SWAP.name))
+        lacks_colours = swaps and shown.colours.shape[1] < others
         lacks_distances = model.uses_distances and shown.distances is None and others > 0
         expected = self.now if lacks_colours or lacks_distances else Outlook(setting, shown)
         return Comparison("Data", expected, observed.responses.take(rows))

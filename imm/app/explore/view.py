@@ -16,6 +16,7 @@ _INTRO = h(
     h("a.full-page", "Open the full explorer", href="./", target="_blank"),
 )
 _PIN = button("Pin this curve", "pin")
+_ANOTHER = button("Another trial", "new-sample")
 
 
 def start_view() -> Node:
@@ -32,6 +33,7 @@ def view(scene: Scene, listed: State | None = None, arrangement: Arrangement = W
         "data": controls.data_card(scene),
         "errors": _errors(scene),
         "times": _times(scene),
+        "mechanism": _mechanism(scene),
         "across": _across(scene),
         "model": controls.model_card(scene),
         "simulation": controls.simulation_card(scene),
@@ -68,6 +70,17 @@ def _times(scene: Scene) -> Node | None:
             figure("joint", "Both", f"Joint density of error and time. {caption}"),
         ),
         h("p.caption", caption),
+    )
+
+
+def _mechanism(scene: Scene) -> Node | None:
+    if not (picture := scene.mechanism):
+        return None
+    again = h("div.row", _ANOTHER) if picture.dots else None
+    return h(
+        "div.card.mechanism",
+        figure("mechanism", picture.title, picture.caption),
+        h("div.below", h("p.caption", picture.caption), again),
     )
 
 

@@ -43,6 +43,7 @@ def _provenance(state: FitState, fit: Outcome) -> Node:
     people = fit.pooling and f" · {fit.pooling}"
     stated = [
         *([f"{analysis.collapse_form} collapse"] if analysis.collapse_form else []),
+        *["measured similarity"] * bool(analysis.similarity),
         *fit.formulas,
         *analysis.fix,
         *(f"prior of {key}: {prior}" for key, prior in sorted(analysis.priors.items())),

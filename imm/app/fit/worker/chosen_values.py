@@ -8,6 +8,7 @@ from imm.app.handoffs import ModelSetting, Observed
 from imm.data.trials import Trials
 from imm.design.conditions import Cell, combinations
 from imm.errors import InputError
+from imm.models.similarity import NOT_MEASURED
 from imm.results.estimate import WORDS, Estimate, Fit
 from imm.results.result import Result
 from imm.results.tables.entries import words
@@ -45,6 +46,8 @@ class Places:
         self, person: int, condition: int, trials: Trials | None
     ) -> tuple[ModelSetting, str]:
         """Also gives a caveat if any of the values is flagged."""
+        if self._result.settings.similarity:
+            raise InputError(NOT_MEASURED)
         who, where = self.people[person], self.conditions[condition]
         place = self._places.get((who, where))
         if place is None:
