@@ -52,5 +52,10 @@ def text_of(points: Points) -> str:
 def _pairs(given: Any) -> Any:
     if not isinstance(given, str):
         return list(given.items()) if isinstance(given, Mapping) else given
-    text = re.sub(r"\A\s*[^\d\s.+-][^\d\n]*\n", "", given)  # a table's heading
-    return np.reshape(re.split(r"[\s,;=:]+", text.strip(" \t\r\n,;")), (-1, 2))
+    if "=" in given:
+        return [pair.split("=") for pair in re.split(r"[,;\n]", given) if pair.strip()]
+    lines = [line.strip().replace('"', "") for line in given.splitlines() if line.strip()]
+    lines = lines[1:] if lines and re.match(r"[^\d.+-]", lines[0]) else lines  # a table's heading
+    # Beside semicolons or tabs, a comma is a decimal sign.
+    lines = [line.replace(",", ".") if re.search(r"[;\t]", line) else line for line in lines]
+    return [re.split(r"[\s,;]+", line) for line in lines]

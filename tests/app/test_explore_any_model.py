@@ -1,9 +1,11 @@
 """The explorer knows a model only by what the model says of itself."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from imm.app.explore.figures import figures_of
 from imm.app.explore.scene import Scene
@@ -75,3 +77,32 @@ def test_a_flat_sdm_gives_the_target_no_weight():
 def test_a_pinned_model_may_differ_in_having_weights(first, second):
     pinned = pressed(edited(State(), "model", first), "pin", np.random.default_rng(0))
     assert f"Pinned: {first} at" in shown(edited(pinned, "model", second))
+
+
+def scene_of(model, **numbers):
+    state = edited(State(), "model", model)
+    for name, value in numbers.items():
+        state = edited(state, name, str(value))
+    return Scene(state)
+
+
+@pytest.mark.parametrize(("j1", "tau"), [(30, 12), (4, 150), (5, 0.1), (1, 1)])
+def test_the_share_of_poor_precision_is_that_of_the_gamma_distribution(j1, tau):
+    told = re.search(r"([\d.]+)% get less than 1", scene_of("vp", J1=j1, tau=tau).mechanism.caption)
+    assert float(told[1]) == pytest.approx(100 * stats.gamma.cdf(1, j1 / 4 / tau, 0, tau), abs=0.1)
+
+
+def test_the_pictured_trial_is_decoded_by_the_models_rule():
+    signals, spikes = scene_of("tcc").mechanism, scene_of("neural_resource", gain=60).mechanism
+    assert signals.pointer[1] == signals.dots[1][signals.dots[2].argmax()]
+    assert spikes.pointer[1] == pytest.approx(stats.circmean(spikes.dots[1], np.pi, -np.pi))
+    assert "none fires" in scene_of("neural_resource", gain=0).mechanism.caption
+
+
+@pytest.mark.parametrize("model", ["vp", "ep", "tcc", "neural_resource"])
+@pytest.mark.parametrize("value", [0, 1e-300, 15, 1e300])
+def test_a_mechanism_is_drawn_at_any_value(model, value):
+    for name in MODELS[model].names[:3]:
+        scene = scene_of(model, **{name: value})
+        assert not re.search(r"\bnan", text_of(view(scene)))
+    assert figures_of(scene)["mechanism"].file("png", LIGHT, 400, 1).startswith(b"\x89PNG")

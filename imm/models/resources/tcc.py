@@ -51,6 +51,7 @@ class Tcc(PeakModel):
     summary = "Colours feel familiar as far as they resemble the item, and the most familiar wins."
     source = "Schurgin, Wixted & Brady (2020)"
     mixes = False
+    takes_similarity = True
     grid = LinearGrid(OPTIONS // 2)
     limits: ClassVar = {"d": STRONGEST}
     parameters: tuple[Parameter, ...] = (
