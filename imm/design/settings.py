@@ -74,11 +74,12 @@ class Settings(Analysis):
         return fixed or SWAP.name in self.free
 
     @property
-    def collapsing(self) -> list[str]:
-        """The words for a threshold that collapses, if it does."""
+    def variants(self) -> list[str]:
+        """The words for a threshold that collapses, or a similarity that was measured."""
         held = any(fix.value for fix in self.fixes if fix.parameter == "collapse")
         moves = self.definition.uses_times and (held or "collapse" in self.free)
-        return [f"{self.collapse_form or 'linear'} collapse"] * moves
+        collapse = f"{self.collapse_form or 'linear'} collapse"
+        return [collapse] * moves + ["measured similarity"] * bool(self.similarity)
 
     @cached_property
     def fixes(self) -> tuple[Fix, ...]:

@@ -15,6 +15,7 @@ from imm.errors import InputError
 from imm.models.bmm import InBmm
 from imm.models.derived import Derived, circular_sd
 from imm.models.likelihood import CellIndex, Likelihood
+from imm.models.mechanism import Mechanism
 from imm.models.numerical import Density, NumericalLikelihood
 from imm.models.observations import Displays, Responses
 from imm.models.parameter import Parameter
@@ -82,6 +83,7 @@ class Model(ABC):
     uses_set_size = False
     lists_items = False  # whether `mu` of its d* and r* does so, though it may use no colours
     uses_times = False
+    takes_similarity = False  # whether `with_similarity` applies
     family = "Other"  # the heading under which lists of models put it
     bmm: InBmm | None = None
     preference = 0  # the Fit page starts with the highest that the data support
@@ -194,6 +196,10 @@ class Model(ABC):
     def swamped(self, typical: Mapping[str, Floats]) -> Flags:
         """Whether each group's values show more stray trials than the model can take."""
         return np.zeros(len(typical[self.names[0]]), dtype=np.bool_)
+
+    def mechanism(self, values: Mapping[str, float], set_size: int, seed: int) -> Mechanism | None:
+        """The explorer's picture of how the model works inside, if it has one."""
+        return None
 
     def with_similarity(self, points: Points) -> "Model":
         """This model with a similarity function that the user measured."""

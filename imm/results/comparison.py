@@ -77,7 +77,7 @@ def labelled(results: Sequence[Result]) -> dict[str, Result]:
     named: dict[str, Result] = {}
     for result in results:
         name, settings = result.settings.model, result.settings
-        details = [*settings.collapsing, *settings.formulas, *settings.fix]
+        details = [*settings.variants, *settings.formulas, *settings.fix]
         details += [] if same_groups or not settings.by else [f"by {', '.join(settings.by)}"]
         if models.count(name) > 1 and details:
             name += f" ({'; '.join(details)})"

@@ -147,7 +147,7 @@ class Result(Fitted):
         warnings = (f"! {warning}" for warning in self.warnings)
         return [
             f"{', '.join(title)}: {size}",
-            *self.settings.collapsing,
+            *self.settings.variants,
             *self.settings.formulas,
             *warnings,
         ]

@@ -15,6 +15,7 @@ from imm.models.diffusion.process import COLLAPSE
 from imm.models.model import Model
 from imm.models.parameter import Parameter
 from imm.models.registry import MODELS
+from imm.models.similarity import points_of, text_of
 
 # A control: its kind, then the model, parameter or column that it is about.
 Control: TypeAlias = tuple[str, ...]
@@ -75,6 +76,8 @@ class Choices:
 
     def estimated(self, model: Model) -> list[Parameter]:
         """The parameters that have ticks: the usual ones, and optional ones that were asked for."""
+        if self.get("similarity", model.name).strip():  # any function has the same parameters
+            model = model.with_similarity(((0.0, 1.0), (180.0, 0.0)))
         return [
             p
             for p in model.parameters
@@ -153,6 +156,8 @@ def _analysis(choices: Choices, data: Dataset, model: Model) -> Analysis:
         analysis = replace(analysis, outlier_density=0.0)
     if model.uses_times:
         analysis = replace(analysis, collapse_form=choices.get("collapse-form") or None)
+    if measured := choices.get("similarity", model.name).strip():
+        analysis = replace(analysis, similarity=points_of(measured))
     if not choices.bayesian:
         return analysis
     priors = {
@@ -231,6 +236,7 @@ def adopt(analysis: Analysis, data: Dataset) -> Choices:
     if analysis.outlier_density is not None:
         values[("outliers",)] = "constant"
         values[("outlier-density",)] = repr(analysis.outlier_density)
+    values[("similarity", model.name)] = text_of(analysis.similarity)
     values[("collapse-form",)] = analysis.collapse_form or ""
     stated = {
         n.strip(): terms.strip() for n, _, terms in (f.partition("~") for f in analysis.formulas)

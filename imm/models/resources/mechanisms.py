@@ -32,7 +32,7 @@ def spread_of_precision(values: Mapping[str, float], set_size: int) -> Mechanism
         caption=f"{among}, each has the precision {number(mean)}, on every trial. More items lower "
         "it and widen the peak, but its shape stays von Mises, with few far errors.",
         axis="precision",
-        y_label="share of items",
+        y_label="relative frequency",
         y_range=(0, 1.08),
         baseline=("with one item", np.full(2, math.log10(alone)), np.array([0, 1.08])),
         pointer=("at this set size", math.log10(mean)),
@@ -74,7 +74,7 @@ def signals_on_the_wheel(d: float, similarity: Floats, seed: int) -> Mechanism:
     options = np.arange(OPTIONS) - OPTIONS // 2
     angles, means = options * (2 * np.pi / OPTIONS), d * similarity[abs(options)]
     signals = means + _noise(seed)
-    winner, unit = float(angles[signals.argmax()]), max(math.ceil(d / 3 + 1), 3)
+    winner, unit = float(angles[signals.argmax()]), max(math.ceil(d / 2 + 1.5), 3)
     return Mechanism(
         title="Signals on the wheel",
         caption="An item makes every colour feel familiar, as far as it resembles the item, and "
@@ -82,7 +82,7 @@ def signals_on_the_wheel(d: float, similarity: Floats, seed: int) -> Mechanism:
         "Nothing is ever guessed, but with a low d a far colour often wins by chance.",
         axis="wheel",
         y_label="familiarity",
-        y_range=(-unit, 3 * unit),
+        y_range=(-unit, 2 * unit),
         numbered=True,
         curve=("mean signal", angles, means),
         dots=("one trial", angles, signals),
@@ -105,7 +105,7 @@ def spikes_of_an_item(expected: float, kappa: float, seed: int) -> Mechanism:
     tuning = np.exp(kappa * (np.cos(wheel) - 1))
     below = np.append(0, (tuning[1:] + tuning[:-1]).cumsum())
     angles = np.interp(quantiles * below[-1], below, wheel)
-    count = len(angles)
+    count, under = len(angles), 0.92 * heights * np.interp(angles, wheel, tuning)
     response = float(np.angle(np.exp(1j * angles).sum())) if count else None
     if response is None:
         outcome = "On this trial none fires, so the response is a guess."
@@ -120,7 +120,7 @@ def spikes_of_an_item(expected: float, kappa: float, seed: int) -> Mechanism:
         y_label="firing rate",
         y_range=(0, 1.08),
         curve=("tuning", wheel, tuning),
-        dots=("spikes", angles[:_MOST_DOTS], 0.05 + 0.95 * heights[:_MOST_DOTS]),
+        dots=("spikes", angles[:_MOST_DOTS], 0.04 + under[:_MOST_DOTS]),
         pointer=("response", response),
     )
 

@@ -10,7 +10,7 @@ from imm.arrays import Floats
 from imm.models.mechanism import Mechanism
 from imm.plots.hues import hue
 from imm.plots.live.marks import Mark, Pen, circle, labels, line, stamps
-from imm.plots.live.panel import DIVISIONS, Area, Panel, pens
+from imm.plots.live.panel import Area, Panel, pens
 
 _HEIGHT = 180
 _SMALL, _LARGE = circle(1.4), circle(3)
@@ -58,7 +58,7 @@ class MechanismPanel(Panel[Mechanism]):
             ends = np.full(2, data.pointer[1]), np.array(data.y_range)
             marks.append(line(*self._placed(data, *ends), pointer))
         if data.numbered:
-            ticks = np.linspace(*data.y_range, DIVISIONS + 1)
+            ticks = np.linspace(*data.y_range, 4)
             texts = (f"{tick:g}".replace("-", "−") for tick in ticks)
             heights = area.y(ticks, *data.y_range)
             placed = [(text, area.left - 6, y) for text, y in zip(texts, heights, strict=True)]
