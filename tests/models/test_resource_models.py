@@ -17,6 +17,7 @@ from imm.display import equidistant
 from imm.models.error_curves import Prediction, stacked
 from imm.models.likelihood import CellIndex
 from imm.models.observations import Responses
+from imm.models.similarity import points_of
 from imm.models.wheel import likelihood_on_wheel
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -223,3 +224,19 @@ def test_fits_reach_the_benchmarks_optima(published_data, swaps):
     fits = imm.fit(benchmark_trials("E[123]_*.mat"), "vp", ["swap ~ 1"] * swaps, by="ID").fits
     found = {fit.group["ID"]: fit.loglik for fit in fits}
     assert (known["file"].map(found) > known["loglik"] - 0.02).all()
+
+
+def test_a_capacity_gives_a_guess_rate_for_each_set_size():
+    trials = experiment("ep", {"J1": 20, "alpha": 0.8, "K_mean": 3}, trials=600, set_sizes=(1, 4))
+    assert "p_guess" not in set(imm.fit(trials, "ep").estimates["parameter"])
+    found = imm.fit(trials, "ep", "K_mean ~ 1").fits[0].quantities
+    stored = stats.poisson(found["K_mean"].estimate).expect(lambda k: np.minimum(k, 4))
+    assert found["p_guess[set_size=4]"].estimate == pytest.approx(1 - stored / 4)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["0,1\n20,0.5\n180,0\n", "degrees;rating\r\n0;1\r\n20;0,5\r\n180;0", "180=0; 0=1, 20=.5,"],
+)
+def test_a_similarity_is_read_as_users_write_it(text):
+    assert points_of(text) == ((0, 1), (20, 0.5), (180, 0))

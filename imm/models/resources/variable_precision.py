@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from imm.arrays import Floats, Ints
+from imm.models.derived import probabilities
 from imm.models.distributions import MU, Seed, documented, error_density, random_errors
 from imm.models.likelihood import CellIndex
 from imm.models.live import Live, near_errors, number
@@ -125,6 +126,7 @@ _OPTIONS = (
 
 class _Precision(PeakModel):
     source = "van den Berg, Awh & Ma (2014)"
+    derived = probabilities("p_guess", reads=("K", "K_mean"), by_set_size=True)
     uses_set_size = True
 
     def peak_starts(self, cells: CellIndex) -> Starts:
