@@ -55,13 +55,22 @@ def fit(
     target: Annotated[Text, _column("The target on the wheel.")] = None,
     set_size: Annotated[Text, _column("The number of items.")] = None,
     rt: Annotated[Text, _column('The response time, or "" to read none.')] = None,
+    participant: Annotated[Text, _column("Who gave the response.")] = None,
     non_targets: Annotated[Many, _columns('Their colours: "nt1,nt2" or "lure*".')] = None,
+    items: Annotated[Many, _columns("All items' colours, the target's included.")] = None,
+    probed: Annotated[Text, _column("Which of --items was the target.")] = None,
+    probed_from: Annotated[int | None, _reading("N", "The first item's number: 0 or 1.")] = None,
     distances: Annotated[Many, _columns("The non-targets' distances from the cue.")] = None,
     positions: Annotated[Many, _columns("The items' places as angles, target first.")] = None,
     x: Annotated[Many, _columns("The items' x positions, target first.")] = None,
     y: Annotated[Many, _columns("The items' y positions, target first.")] = None,
     unit: Annotated[Text, _reading("NAME", "radians or degrees.")] = None,
-    period: Annotated[int | None, _reading("N", "360, or 180 for orientations.")] = None,
+    period: Annotated[
+        float | None, _reading("X", "360, 180 for orientations, or a full turn such as 1 or 100.")
+    ] = None,
+    non_target_period: Annotated[
+        float | None, _reading("X", "The non-targets' period, if it differs.")
+    ] = None,
     frame: Annotated[
         Text, _reading("NAME", "Of non-targets: target, absolute, response, reversed.")
     ] = None,

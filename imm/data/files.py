@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 import charset_normalizer
 
+from imm.data.damage import without_final_zeros
 from imm.data.formats.convert import Converted, from_binary, from_json, how_to_export
 from imm.data.limits import MAX_BYTES, MAX_LINES, check_size, too_large
 from imm.data.names import names_a_response
@@ -34,6 +35,7 @@ class TextFile:
     encoding: str = "utf_8"
     kind: str = "text"  # or what the text was made from: "xlsx", "mat", "rda", "rds" or "json"
     warnings: tuple[str, ...] = ()
+    crashed: bool = False  # it ended in zero bytes
 
 
 def load(files: Sequence[File], sheet: str | None) -> list[TextFile]:
@@ -90,6 +92,7 @@ def _as_text(name: str, content: bytes, sheet: str | None, room: int) -> TextFil
         return _as_file(name, converted)
     if content.startswith(b"PK\x03\x04"):
         return _workbook(name, content, sheet, room)
+    content, zeros = without_final_zeros(content)
     match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
     text = str(match)
     if match is None or "\0" in text:
@@ -97,13 +100,19 @@ def _as_text(name: str, content: bytes, sheet: str | None, room: int) -> TextFil
         raise InputError(f"{name} is neither text nor .xlsx, .mat, .rda or .rds. {advice}")
     if not text or text.isspace():
         raise InputError(f"{name} is empty. Choose a file with a row for each trial.")
-    if converted := from_json(name, text, sheet, room):
-        return _as_file(name, converted)
-    return TextFile(name, text.replace("\r\n", "\n").replace("\r", "\n"), None, match.encoding)
+    lost = [f"{name} ends in {zeros:,} zero bytes, as after a crash. They were dropped."] * bool(
+        zeros
+    )
+    if table := from_json(name, text, sheet, room):
+        return _as_file(name, table, *lost)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return TextFile(name, text, None, match.encoding, warnings=tuple(lost), crashed=bool(zeros))
 
 
-def _as_file(name: str, table: Converted) -> TextFile:
-    return TextFile(name, table.text, table.path, kind=table.kind, warnings=table.warnings)
+def _as_file(name: str, table: Converted, *more: str) -> TextFile:
+    return TextFile(
+        name, table.text, table.path, kind=table.kind, warnings=(*table.warnings, *more)
+    )
 
 
 def _workbook(name: str, content: bytes, sheet: str | None, room: int) -> TextFile:

@@ -19,7 +19,18 @@ SINGLE = {
 }
 # These may well mean something else, so the reader asks before it uses one.
 DOUBTFUL_SET_SIZE = "ss|n|size|items|(?:memory|wm)?load"
-PARTICIPANT = "id|p?pid|(?:participant|subject|subj|sub|observer|person|pp|vp)(?:id|number|nr|no)?"
+_PERSON = "(?:participant|subject|subj|sub|observer|person|proband|ppt?|vpn?)"
+PARTICIPANT = f"id|p?pid|{_PERSON}(?:id|number|num|nr|no|code)?"
+_ITEM = "(?:items?|stim|stimulus|sample|mem|memory)"
+ITEM = rf"{_FEATURE}s?\d+|{_FEATURE}?{_ITEM}{_FEATURE}?\d+|{_ITEM}\d+{_FEATURE}"
+PROBED = f"(?:probed?|cued?|tested|{_TARGET}){_ITEM}?(?:index|idx|number|num|nr|no)?"
+# Parts of a name that make a column a likelier candidate, or an unlikely one.
+HINTS = {
+    "error": "err|dev|diff|offset",
+    "response": "resp|report|answer|chos|choice|click|recall|select|estimate",
+    "target": "targ|tgt|correct|true|shown|present|stim|sample|probe|cue",
+}
+NOT_AN_ANGLE = r"time|(?<![a-z])rt(?![a-z])|latency|duration|onset|started|stopped|index|trial.?n"
 
 # Per list of columns: what the name says beside the item, and whether the target has one too.
 NUMBERED = {
@@ -44,17 +55,30 @@ def names_a_response(cells: Iterable[str]) -> bool:
     return bool(matching(f"{SINGLE['error']}|{SINGLE['response']}", cells))
 
 
-def families(role: str, names: list[str]) -> list[list[str]]:
+def numbered(names: Iterable[str]) -> list[list[str]]:
+    """Each run of two or more columns whose names differ only in a number that counts up."""
+    found: dict[str, list[str]] = {}
+    for name in names:
+        found.setdefault(re.sub(r"\d+(?=\D*$)", "#", name), []).append(name)
+    runs = [
+        in_number_order(run)
+        for stem, run in found.items()
+        if len(run) > 1 and "column_" not in stem
+    ]
+    return [run for run in runs if item_number(run[-1]) - item_number(run[0]) == len(run) - 1]
+
+
+def families(role: str, names: list[str], any_item: bool = False) -> list[list[str]]:
     """Each set of columns whose names differ only in a non-target's number, in that order."""
-    word, item = NUMBERED[role][0], _NON_TARGET
+    word, item = NUMBERED[role][0], f"(?:{_NON_TARGET}|{_ITEM})" if any_item else _NON_TARGET
     forms = [rf"{word}{item}\d*", rf"{item}\d*{word}", rf"{item}{word}\d+", rf"{word}\d+{item}"]
-    if role == "distances":
+    if role == "distances" or any_item:
         forms.append(rf"{word}\d+")
     found: dict[str, list[str]] = {}
     for name in matching("|".join(forms), names):
         found.setdefault(re.sub(r"\d+|[^a-z(]", "", name.lower()), []).append(name)
-    numbered = [family for family in found.values() if re.search(r"\d", family[0])]
-    return [in_number_order(family) for family in numbered or found.values()]
+    counted = [family for family in found.values() if re.search(r"\d", family[0])]
+    return [in_number_order(family) for family in counted or found.values()]
 
 
 def of_target(role: str, names: list[str]) -> list[str]:

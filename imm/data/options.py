@@ -1,5 +1,7 @@
 """What a user can tell the reader, and how the reader asks for it."""
 
+import math
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -12,6 +14,7 @@ from imm.errors import InputError
 
 Column: TypeAlias = str | int
 Columns: TypeAlias = Column | Sequence[Column]
+_SPELLED_OUT = 8  # of a question's answers; the others are listed briefly
 
 
 class ReadOptions(TypedDict, total=False):
@@ -25,13 +28,18 @@ class ReadOptions(TypedDict, total=False):
     target: Column | None
     set_size: Column | None
     rt: Column | None
+    participant: Column | None
     non_targets: Columns | None
+    items: Columns | None
+    probed: Column | None
+    probed_from: Literal[0, 1] | None
     distances: Columns | None
     positions: Columns | None
     x: Columns | None
     y: Columns | None
     unit: Literal["radians", "degrees"] | None
-    period: Literal[180, 360] | None
+    period: float | None
+    non_target_period: float | None
     frame: Literal["target", "absolute", "response", "reversed"] | None
     missing: str | float | Sequence[str | float] | None
     rt_unit: Literal["seconds", "milliseconds"] | None
@@ -56,17 +64,47 @@ ROLES = {
     "target": "Target",
     "set_size": "Set size",
     "rt": "Response time",
+    "probed": "Number of the probed item",
 }
 LIST_ROLES = {
     "non_targets": "Non-targets",
+    "items": "All items, target included",
     "distances": "Distances of the non-targets",
     "positions": "Positions as angles, target first",
     "x": "x positions, target first",
     "y": "y positions, target first",
 }
+# The name of each option's control on the page.
+LABELS = (
+    ROLES
+    | LIST_ROLES
+    | {
+        "participant": "Participant",
+        "probed_from": "Items are counted from",
+        "unit": "Angles are in",
+        "period": "Full turn (180 for orientations)",
+        "non_target_period": "Full turn of the non-targets",
+        "frame": "Non-target columns hold",
+        "missing": "Codes for no value",
+        "rt_unit": "Times are in",
+        "drop_bad_times": "Trials without a time",
+        "deadline": "Deadline, in seconds",
+        "distance_unit": "Distances are",
+        "position_period": "Full circle of the positions",
+        "sheet": "Sheet or variable",
+        "join_rows": "A trial takes",
+        "constant_set_size": "Constant set size",
+        "number_in": "Columns with a number in a text",
+        "number_place": "Which number in that text",
+        "keep": "Choose trials",
+        "separator": "Separator",
+        "decimal": "Decimal mark",
+        "header_line": "Header line (0 for none)",
+    }
+)
 CHOICES: dict[str, tuple[Any, ...]] = {
     "unit": ("radians", "degrees"),
-    "period": (180, 360),
+    "probed_from": (0, 1),
     "frame": ("target", "absolute", "response", "reversed"),
     "rt_unit": ("seconds", "milliseconds"),
     "drop_bad_times": (False, True),
@@ -87,11 +125,17 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
         if name in CHOICES and value not in CHOICES[name]:
             allowed = " or ".join(map(repr, CHOICES[name]))
             raise InputError(f"{name} cannot be {value!r}. Use {allowed}.")
-    line, circle = given.get("header_line", 0), given.get("position_period", 1)
+    line = given.get("header_line", 0)
     if not isinstance(line, int) or line < 0:
-        raise InputError("header_line must be a line number, or 0 if the file has no header.")
-    if not isinstance(circle, int | float) or not 0 < circle < 1e6:
-        raise InputError("position_period must be the size of a full circle, such as 360.")
+        raise InputError("`header_line` must be a line number, or 0 if the file has no header.")
+    for name in given.keys() & {"period", "non_target_period", "position_period"}:
+        turn = given[name]
+        if isinstance(turn, bool) or not isinstance(turn, Real) or not 1e-6 < float(turn) < 1e6:
+            raise InputError(f"`{name}` must be the size of a full circle, such as 360.")
+        given[name] = int(float(turn)) if float(turn).is_integer() else float(turn)
+        for period in () if name == "position_period" else (180, 360):
+            if math.isclose(turn, math.radians(period), rel_tol=0.004):
+                given |= {name: period, "unit": given.get("unit", "radians")}
     if "deadline" in given:
         deadline = given["deadline"]
         if (
@@ -99,12 +143,12 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
             or not isinstance(deadline, Real)
             or not 0 < float(deadline) < 1e6
         ):
-            raise InputError("deadline must be a number of seconds above 0, such as 3.")
+            raise InputError("`deadline` must be a number of seconds above 0, such as 3.")
         given["deadline"] = float(deadline)
         given.pop("drop_bad_times", None)  # the deadline says what became of those trials
     for name in given.keys() & {"constant_set_size", "number_place"}:
         if isinstance(given[name], bool) or given[name] not in range(1, MAX_SET_SIZE + 1):
-            raise InputError(f"{name} must be a whole number from 1 to {MAX_SET_SIZE}.")
+            raise InputError(f"`{name}` must be a whole number from 1 to {MAX_SET_SIZE}.")
         given[name] = int(given[name])
     if "keep" in given:
         given["keep"] = _one_text(as_list(given["keep"]))
@@ -118,6 +162,17 @@ def _one_text(rules: list[Any]) -> str:
         raise InputError('keep takes a rule as text, such as "rt < 3". For a mask, use `take`.')
     rules = [rule for rule in rules if parse_rules(rule)]
     return " and ".join(f"({rule})" if rules[1:] else rule for rule in rules)
+
+
+def with_labels(message: str) -> str:
+    """A message as the page shows it: with the names of its controls in place of the options."""
+
+    def label(found: re.Match[str]) -> str:
+        if found[3] not in LABELS:
+            return found[0]
+        return f"{found[1] + 'field' + found[2] + ' ' if found[1] else ''}“{LABELS[found[3]]}”"
+
+    return re.sub(r"(?:([Tt]he )option(s?) )?`(\w+)`", label, message)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -147,7 +202,9 @@ def _flag(name: str, value: Any) -> str:
 
 
 class Question(InputError):
-    """The `InputError` that `imm.read` raises where the data could mean two things.
+    """The `InputError` that is raised where the data could mean two things.
+
+    `imm.read` raises it, or `imm.fit` if only some models need the answer.
 
     Parameters
     ----------
@@ -174,7 +231,18 @@ class Question(InputError):
 
     def __str__(self) -> str:
         likeliest_first = sorted(self.choices, key=lambda c: c != self.choices[self.preselected])
-        answers = [f"  {choice.as_arguments()}: {choice.label}" for choice in likeliest_first[:8]]
+        first, rest = likeliest_first[:_SPELLED_OUT], likeliest_first[_SPELLED_OUT:]
+        answers = [f"  {choice.as_arguments()}: {choice.label}" for choice in first]
+        more: dict[str, list[str]] = {}
+        for choice in rest:
+            if len(choice.options) > 1:
+                answers.append(f"  {choice.as_arguments()}: {choice.label}")
+            else:
+                ((name, value),) = choice.options.items()
+                more.setdefault(name, []).append(repr(value))
+        for name, values in more.items():
+            flag = name.replace("_", "-")
+            answers.append(f"  {len(values)} more for {name} (--{flag}): {', '.join(values)}")
         return "\n".join([f"{self.text} Pass one of these:", *answers])
 
     def to_dict(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 
 from imm.arrays import Ints
 from imm.data import cells
+from imm.data.damage import cut_row
 from imm.data.files import TextFile
 from imm.data.layout import SEPARATORS, TextLayout, find_layout
 from imm.data.limits import MAX_TABLE_CELLS, too_large
@@ -23,8 +25,14 @@ class TextTables:
     """Files whose columns are known from their first lines, and can be parsed in full."""
 
     def __init__(self, files: list[TextFile], given: Mapping[str, Any]) -> None:
-        self.files = files
+        self.files = list(files)
         self.layouts = [find_layout(file, given) for file in files]
+        self.cut: dict[str, int] = {}  # by file, its last line if that was cut short
+        for place, (file, layout) in enumerate(zip(files, self.layouts, strict=True)):
+            separator = SEPARATORS[layout.separator]
+            if file.kind == "text" and (end := cut_row(file.text, separator, file.crashed)):
+                self.files[place] = replace(file, text=file.text[:end])
+                self.cut[file.name] = file.text.count("\n", 0, end) + 1
         self.names = [distinct(layout.names) for layout in self.layouts]
         self.columns = list(self.names[0])
         for names in self.names[1:]:
@@ -48,6 +56,7 @@ class TextTables:
         """What another program needs to know to find the same tables."""
         return [
             {"kind": file.kind, "sheet": file.sheet, "encoding": file.encoding, "columns": names}
+            | ({"cut": True} if file.name in self.cut else {})
             | {key: getattr(layout, key) for key in ("separator", "decimal", "skipped")}
             for file, layout, names in zip(self.files, self.layouts, self.names, strict=True)
         ]

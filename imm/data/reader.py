@@ -1,31 +1,36 @@
 """`read`: from files or a DataFrame to checked trials."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
 
-from imm.arrays import Ints
+from imm.circular import wrap
 from imm.data.angles import read_angles
+from imm.data.candidates import Sample
 from imm.data.cells import labels
 from imm.data.choosing import candidates_of, chosen
 from imm.data.constant_size import with_constant_size
+from imm.data.damage import misspellings, report_gaps, report_misspellings
 from imm.data.deadline import censor
 from imm.data.distances import read_distances
+from imm.data.doubts import COLOURS, DISTANCES, TIMES, deferred
 from imm.data.embedded import take_numbers
 from imm.data.files import File, load, path_of
+from imm.data.items import find_slots
 from imm.data.joining import join_rows
 from imm.data.keep import Candidates
 from imm.data.lists import Lists, lists_as_text
 from imm.data.options import Question, ReadOptions, checked
 from imm.data.parse import TextTables
-from imm.data.people import participant_column
+from imm.data.participants import settle_participant
 from imm.data.report import LeftOut, Report, count_cells
 from imm.data.roles import Roles, find_roles
-from imm.data.rows import blank_codes, keep_trials, set_sizes
+from imm.data.rows import blank_codes, keep_trials
+from imm.data.sequence import context_of
 from imm.data.sheet import Part, Sheet, frame_part
 from imm.data.times import keep_timed, read_times
 from imm.data.tools import known_layout
@@ -82,8 +87,16 @@ def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
         The number of items. Without it, they are counted from the non-targets.
     rt : column, optional
         Response times, which the diffusion models need.
+    participant : column, optional
+        Who gave each response. By default a column with a name such as ID, or else the file.
     non_targets : columns, optional
         The other items' colours or orientations, which models with swaps need.
+    items : columns, optional
+        In place of non-targets: all items, the target included. Places then follow these columns.
+    probed : column, optional
+        The number of the item that was the target. Not needed if there is a target column.
+    probed_from : {0, 1}, optional
+        The number of the first item.
     distances : columns, optional
         Each non-target's distance from the cue.
     positions : columns, optional
@@ -92,13 +105,17 @@ def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
         In place of distances: the items' places on the screen, target first.
     unit : {"radians", "degrees"}, optional
         The unit of the angles.
-    period : {360, 180}, optional
-        180 for orientations or a wheel of 180 colours, even if the angles are in radians.
+    period : float, optional
+        360, or 180 for orientations or a wheel of 180 colours, even if the angles are in radians.
+        Any other number is a full turn in the file's own unit, such as 1 or 100.
+    non_target_period : float, optional
+        The same for the non-targets, if theirs differs.
     frame : {"target", "absolute", "response", "reversed"}, optional
         What the non-target columns hold. In that order: non-target minus target, the angle on
         the wheel, response minus non-target, or target minus non-target.
     missing : str, float or a list of them, optional
-        Codes for "no value", such as -999. 0 applies to non-targets only. [] if there is none.
+        Codes for "no value", such as -999. 0 applies to non-targets only. [] if there is none,
+        and "none" among the codes if there is no other.
     rt_unit : {"seconds", "milliseconds"}, optional
         The unit of the response times.
     drop_bad_times : bool, optional
@@ -136,7 +153,8 @@ def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
     Raises
     ------
     Question
-        If the data do not settle an option. The message says what to pass.
+        If the data do not settle an option. The message says what to pass. A question about the
+        non-targets, set sizes, distances or times waits for a fit that needs them.
     InputError
         If the data or an option cannot be used.
 
@@ -178,28 +196,53 @@ def _read(source: Source, given: dict[str, Any], reading: Inspection) -> Trials:
     if roles.rt:
         sheet = keep_timed(sheet, roles.rt, given, report)
     elif "deadline" in given:
-        raise InputError("A deadline needs response times. Name their column as rt.")
+        raise InputError("A deadline needs response times. Name their column in `rt`.")
     columns = list(dict.fromkeys(name for part in parts for name in part.cells))
     table = _table(sheet, columns, isinstance(source, pd.DataFrame), report)
-    people = _people(table, report)
-    sizes = set_sizes(sheet, roles, report)
-    shown = np.arange(len(roles.non_targets)) < sizes[:, None] - 1
-    answered = ~np.isnan(sheet.values[roles.response or roles.error])
-    # No likelihood looks at the colours of a trial that timed out.
-    (error, response), colours = np.full((2, len(sheet)), np.nan), np.where(shown, 0.0, np.nan)
-    error[answered], response[answered], colours[answered] = read_angles(
-        sheet.take(answered), roles, shown[answered], people[answered], given, report
+    sheet, table = settle_participant(sheet, table, reading.columns, given, report)
+    report_gaps(sheet, table, report)
+    return _trials(sheet, roles, table, given, report)
+
+
+def _trials(
+    sheet: Sheet, roles: Roles, table: pd.DataFrame, given: Mapping[str, Any], report: Report
+) -> Trials:
+    # Units can differ between people, and must be caught.
+    people = pd.factorize(table[report.participant])[0] if report.participant else sheet.part_of_row
+    people = people * len(sheet.parts) + sheet.part_of_row
+    slots = find_slots(sheet, roles, given, report)
+    sizes, answered = slots.sizes, ~np.isnan(sheet.values[roles.response or roles.error])
+    angles = read_angles(
+        sheet.take(answered), roles, slots.take(answered), people[answered], given, report
     )
-    distances = read_distances(sheet, roles, shown, given, report)
-    rt = read_times(sheet, roles.rt, people, given, report) if roles.rt else None
-    rt = None if rt is None else censor(rt, answered, given, report)
+    error, response, target = np.full((3, len(sheet)), np.nan)
+    error[answered], response[answered], known = angles.error, angles.response, angles.colours
+    context = None
+    if angles.target is not None:
+        target[answered] = angles.target
+        separate = [*filter(None, [report.participant, report.file_column])]
+        context = context_of(wrap(target), error, table, separate, sheet.row_in_part)
+    distances = rt = None
+    with deferred(report.open, DISTANCES):
+        distances = read_distances(sheet, roles, slots, given, report)
+    colours = np.empty((len(sheet), 0))
+    if known is not None:
+        # No likelihood looks at the colours of a trial that timed out.
+        colours = np.where(np.arange(known.shape[1]) < sizes[:, None] - 1, 0.0, np.nan)
+        colours[answered] = known
+    elif distances is not None:
+        distances, report.open[DISTANCES] = None, report.open[COLOURS]
+    if roles.rt:
+        with deferred(report.open, *[TIMES] * ("deadline" not in given)):
+            rt = censor(read_times(sheet, roles.rt, people, given, report), answered, given, report)
     size_column = roles.set_size or _unused_name("set_size", table)
     table[size_column] = sizes.astype(np.int64)
     report.trials = len(table)
     report.cells = count_cells(table, [*filter(None, [report.participant]), size_column])
     steps = wheel_steps(error, response if roles.response else None, table, report)
     responses = Responses(error, rt, given.get("deadline"), steps)
-    return Trials(Displays(sizes, colours, distances), responses, table, size_column, report)
+    displays = Displays(sizes, colours, distances, context=context)
+    return Trials(displays, responses, table, size_column, report)
 
 
 def _open(
@@ -219,11 +262,19 @@ def _open(
     tables = TextTables(load(files, given.get("sheet")), given)
     reading.columns = tables.columns
     _report_layout(tables, report)
-    roles = _roles(tables.first_rows(_SAMPLE_ROWS), tables.lists.options(given), reading)
+    odd = misspellings(report.files, tables.names)
+    ignored = {each.own for each in odd if each.alike}
+    roles = _roles(tables.first_rows(_SAMPLE_ROWS), tables.lists.options(given), reading, ignored)
+    report_misspellings(odd, roles, report)
     return roles, tables.parse(roles.columns, roles.per_item)
 
 
-def _roles(sample: list[list[str]], given: Mapping[str, Any], reading: Inspection) -> Roles:
+def _roles(
+    sample: list[list[str]],
+    given: Mapping[str, Any],
+    reading: Inspection,
+    ignored: Collection[str] = (),
+) -> Roles:
     columns, report = reading.columns, reading.report
     reading.first_rows = sample[:FIRST_ROWS]
     given = with_constant_size(columns, sample, given)
@@ -232,7 +283,7 @@ def _roles(sample: list[list[str]], given: Mapping[str, Any], reading: Inspectio
     if tool:
         report.understood.append(f"The layout is that of {tool}.")
         report.options.update(implied)  # its frame is assumed, and the data may yet contradict it
-    return find_roles(columns, given | implied, report.options)
+    return find_roles(columns, given | implied, report, Sample(columns, sample), ignored)
 
 
 def _as_files(source: Any) -> list[File]:
@@ -259,6 +310,8 @@ def _report_layout(tables: TextTables, report: Report) -> None:
     ]
     if titles:
         report.left_out.append(LeftOut("above the table", len(titles), titles[:5]))
+    if cut := [f"line {line} of {name}" for name, line in tables.cut.items()]:
+        report.left_out.append(LeftOut("cut short at the end of the file", len(cut), cut[:5]))
     if sheets := sorted({file.sheet for file in tables.files if file.sheet}):
         word = "Sheet" if tables.files[0].kind == "xlsx" else "Table"
         report.understood.append(f"{word}: {', '.join(sheets)}.")
@@ -279,7 +332,7 @@ def _without_empty_columns(
             unused: dict[str, Any] = {role: "" if role == "rt" else []}
             if role in "xy":
                 unused = {"x": [], "y": []}
-            if role == "rt" or np.isfinite(sheet.block(roles.non_targets)).any():
+            if role == "rt" or np.isfinite(sheet.block(roles.listed)).any():
                 report.settle(f"Not used, for lack of numbers: {', '.join(columns)}.", **unused)
                 roles = replace(roles, **unused)
     return roles
@@ -305,20 +358,12 @@ def _table(sheet: Sheet, columns: list[str], is_typed: bool, report: Report) -> 
         which = f"column{'s' * (len(dropped) > 1)} {', '.join(dropped)}"
         report.understood.append(f"Left out {which}: unnamed, and an index or empty.")
     if len(sheet.parts) > 1:
-        report.participant = report.file_column = _unused_name("file", kept)
-        kept[report.participant] = np.array(report.files, dtype=object)[sheet.part_of_row]
-        report.understood.append(f"The column {report.participant} holds each trial's file name.")
+        report.file_column = _unused_name("file", kept)
+        kept[report.file_column] = np.array(report.files, dtype=object)[sheet.part_of_row]
+        report.understood.append(f"The column {report.file_column} holds each trial's file name.")
     return pd.DataFrame(kept)
 
 
 def _unused_name(name: str, columns: Iterable[Any]) -> str:
     taken = list(columns)
     return name if name not in taken else _unused_name(f"{name}_", taken)
-
-
-def _people(table: pd.DataFrame, report: Report) -> Ints:
-    """Each row's participant or file. Units can differ between them, and must be caught."""
-    report.participant = participant_column(table, len(report.files)) or report.file_column
-    if report.participant is None:
-        return np.zeros(len(table), np.intp)
-    return pd.factorize(table[report.participant])[0]

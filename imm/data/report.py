@@ -1,10 +1,12 @@
 """What the reader understood, in a form that can be shown, saved and checked."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import pandas as pd
+
+from imm.errors import InputError
 
 MAX_CELLS = 2000
 
@@ -38,6 +40,9 @@ class Report:
     participant: str | None = None  # the column that seems to tell people apart
     file_column: str | None = None
     cells: list[dict[str, Any]] = field(default_factory=list)
+    # By what it withholds, each question or refusal that waits for a model that needs that.
+    open: dict[str, InputError] = field(default_factory=dict)
+    gaps: dict[str, str] = field(default_factory=dict)  # by column, where it is first empty
 
     def settle(self, sentence: str, **options: Any) -> None:
         """Record a conclusion, and the options that state it."""
@@ -45,10 +50,24 @@ class Report:
         self.options.update(options)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        waiting = {need: str(error) for need, error in self.open.items()}
+        return asdict(replace(self, open={})) | {"open": waiting}
+
+    @property
+    def withheld(self) -> list[str]:
+        """A sentence for each open matter."""
+        needs: dict[InputError, list[str]] = {}
+        for need, error in self.open.items():
+            needs.setdefault(error, []).append(need)
+        return [
+            f"Not read yet: the {' and '.join(some)}. A model that needs them will ask."
+            if hasattr(error, "choices")
+            else f"Not read: the {' and '.join(some)}. {error}"
+            for error, some in needs.items()
+        ]
 
     def __str__(self) -> str:
-        lines = [f"{self.trials:,} trials.", *self.understood]
+        lines = [f"{self.trials:,} trials.", *self.understood, *self.withheld]
         if len(self.cells) > 1:
             counts = [cell["n"] for cell in self.cells]
             span = " to ".join(f"{n:,}" for n in sorted({min(counts), max(counts)}))

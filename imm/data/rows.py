@@ -11,6 +11,7 @@ from imm.circular import TAU
 from imm.data.cells import is_number, number
 from imm.data.constant_size import constant_sizes
 from imm.data.deadline import may_have_timed_out
+from imm.data.doubts import SET_SIZE
 from imm.data.limits import MAX_SET_SIZE, MAX_TRIALS, too_large
 from imm.data.options import Choice, Question
 from imm.data.report import LeftOut, Report
@@ -19,6 +20,7 @@ from imm.data.sheet import Mask, Sheet
 from imm.errors import InputError
 
 NOT_A_NUMBER = "which is not a number. Correct it, or name it as a code in the option `missing`."
+NO_OTHER_CODE = "none"  # among the codes, it ends the search for more
 _USUAL_CODES = (-999, 999, -9999, 9999, -99999, 99999, -99, 99, -9, -1, 888, -888, 777, 666, 0)
 _SUMMARY = r"(?i)\s*(grand )?(totals?|sum|mean|average|summe|gesamt|mittelwert)\s*:?\s*"
 
@@ -27,7 +29,7 @@ def blank_codes(sheet: Sheet, roles: Roles, missing: list[str]) -> None:
     """Empty the cells that hold a numeric code for "no value"."""
     for code in (number(code.replace(",", ".")) for code in missing if is_number(code)):
         # Zero is an ordinary response, and a small code an ordinary time or position.
-        angles = [roles.error, roles.response, roles.target, *roles.non_targets]
+        angles = [roles.error, roles.response, roles.target, *roles.listed]
         columns = roles.columns if abs(code) > 360 else angles
         for name in filter(None, roles.non_targets if code == 0 else columns):
             if name != roles.rt or code < 0:
@@ -46,13 +48,14 @@ def keep_trials(
 ) -> Sheet:
     """Leave out, and count, every row but the trials that were answered or missed a deadline."""
     answer = roles.response or roles.error
-    shown = [name for name in (roles.target, roles.set_size, *roles.non_targets) if name]
+    shown = [name for name in (roles.target, roles.set_size, *roles.listed) if name]
     headers = np.concatenate([_repeats_name(part.cells[answer]) for part in sheet.parts])
     sheet = leave_out(sheet, headers, "the header again", report)
     sheet = leave_out(sheet, _summary_rows(sheet), "a total or mean under the table", report)
     has_display = np.isfinite(sheet.block(shown)).any(axis=1)
     if roles.response:
-        blank = ~np.isfinite(sheet.block([roles.target, *roles.non_targets])).any(axis=1)
+        stimuli = [*filter(None, [roles.target]), *roles.listed]
+        blank = ~np.isfinite(sheet.block(stimuli)).any(axis=1)
         no_trial = blank & (~has_display | ~np.isfinite(sheet.values[answer]))
     else:
         no_trial = ~has_display & ~np.isfinite(sheet.values[answer]) & bool(shown)
@@ -65,9 +68,23 @@ def keep_trials(
             unanswered &= ~late
         report.unanswered = int((unanswered & late).sum())
     sheet = leave_out(sheet, unanswered, "no response", report)
+    _ask_about_words(sheet, answer, report.options.get("missing", []))
     sheet.refuse(np.isinf(sheet.values[answer]), [answer], NOT_A_NUMBER)
     require_trials(sheet, answer)
     return sheet
+
+
+def _ask_about_words(sheet: Sheet, column: str, named: list[str]) -> None:
+    """A word that recurs among the responses, such as "timeout", is likely a code."""
+    unreadable = np.isinf(sheet.values[column])
+    words = sorted({sheet.text(row, column) for row in np.flatnonzero(unreadable)[:50].tolist()})
+    plain = all(word.replace(" ", "").replace("_", "").isalpha() for word in words)
+    if plain and 0 < len(words) <= 3 and unreadable.mean() < 0.5 and not set(words) & set(named):
+        raise Question(
+            f"{sheet.describe(unreadable, [column])}, which is not a number. Correct it, unless it "
+            'is a code for "no value".',
+            [Choice(f"{' or '.join(words)} means no value", {"missing": [*named, *words]})],
+        )
 
 
 def _repeats_name(column: "pd.Series[Any]") -> Mask:
@@ -109,16 +126,19 @@ def require_numbers(sheet: Sheet, names: list[str], needed: Mask | bool, if_blan
 
 
 def set_sizes(sheet: Sheet, roles: Roles, report: Report) -> Ints:
-    width = len(roles.non_targets)
+    width, role = len(roles.listed), "items" if roles.items else "non_targets"
     if constant := report.options.get("constant_set_size"):
         return constant_sizes(sheet, roles, constant, report)
     if not roles.set_size:
-        report.understood.append(
-            "Set size: counted from the non-targets."
-            if width
-            else "Set size: taken as 1, since no column gives it or the non-targets."
-        )
-        present = ~np.isnan(sheet.block(roles.non_targets))
+        if SET_SIZE not in report.open:
+            report.understood.append(
+                f"Set size: counted from the {role.replace('_', '-')}."
+                if width
+                else "Set size: taken as 1, since no column gives it or the non-targets."
+            )
+        present = ~np.isnan(sheet.block(roles.listed))
+        if roles.items:
+            return np.asarray(np.maximum(present.sum(axis=1), 1), np.intp)
         return np.asarray(1 + (present * np.arange(1, width + 1)).max(axis=1, initial=0), np.intp)
     column = [roles.set_size]
     sizes = require_numbers(sheet, column, True, "but the row is a trial. Fill it in.")[:, 0]
@@ -127,11 +147,12 @@ def set_sizes(sheet: Sheet, roles: Roles, report: Report) -> Ints:
         column,
         f"but a set size is a whole number from 1 to {MAX_SET_SIZE}. Correct it.",
     )
+    most = width + (not roles.items)
     sheet.refuse(
-        (sizes > width + 1) & (width > 0),
+        (sizes > most) & (width > 0),
         column,
-        f"but the non-target columns ({', '.join(roles.non_targets)}) allow only {width + 1} "
-        "items. Name all of them in the option `non_targets`, or leave it empty to use none.",
+        f"but the columns {', '.join(roles.listed)} allow only {most} items. "
+        f"Name all of them in the option `{role}`, or leave it empty to use none.",
     )
     report.understood.append(f"Set size: {roles.set_size}.")
     return sizes.astype(np.intp)
@@ -141,28 +162,38 @@ def ask_about_codes(
     sheet: Sheet, names: list[str], angles: Floats, roles: Roles, given: Mapping[str, Any]
 ) -> None:
     """A code such as -999 for "no value" would otherwise pass for an angle."""
-    if "missing" in given:
+    named = given.get("missing", [])
+    if "missing" in given and (not named or {NO_OTHER_CODE, ""} & {c.lower() for c in named}):
         return
     is_non_target = np.isin(names, roles.non_targets)
-    present = [code for code in _USUAL_CODES if (angles == code).any()]
-    ordinary = angles[np.isfinite(angles) & ~np.isin(angles, present)]
+    # Beside the usual codes, one negative whole number among responses that are never negative.
+    negative = np.unique(angles[angles[:, 0] < 0, 0][:1000])
+    lone = [int(negative[0])] if len(negative) == 1 and negative[0] % 1 == 0 else []
+    present = [code for code in dict.fromkeys([*_USUAL_CODES, *lone]) if (angles == code).any()]
+    ordinary = np.isfinite(angles) & ~np.isin(angles, present)
+    ranges = [angles[ordinary], angles[ordinary[:, 0], 0]] if present else []
+
+    def is_odd(code: int) -> bool:
+        among_responses = bool(roles.response) and (angles[:, 0] == code).any()
+        return any(_out_of_range(code, values) for values in ranges[: 1 + among_responses])
+
     for code in present:
         hits = (angles == code) & (is_non_target | (code != 0))
-        if _out_of_range(code, ordinary) or _too_common(code, hits, angles, is_non_target):
-            others = [other for other in present if _out_of_range(other, ordinary)]
-            codes = [str(value) for value in dict.fromkeys([code, *others])]
+        if is_odd(code) or _too_common(code, hits, angles, is_non_target):
+            codes = [str(value) for value in dict.fromkeys([code, *filter(is_odd, present)])]
+            no_more = [*named, NO_OTHER_CODE] if named else []
             raise Question(
                 f'{sheet.describe(hits, names)}. Is that a code for "no value"?',
                 [
-                    Choice(f"{' or '.join(codes)} means no value", {"missing": codes}),
-                    Choice("it is a real angle", {"missing": []}),
+                    Choice(f"{' or '.join(codes)} means no value", {"missing": [*named, *codes]}),
+                    Choice("it is a real angle", {"missing": no_more}),
                 ],
             )
 
 
 def _out_of_range(code: int, ordinary: Floats) -> bool:
-    if abs(code) > 360:
-        return True
+    if abs(code) > 360:  # but for a wheel with more steps than that
+        return bool(np.sum(np.abs(ordinary) > 0.9 * abs(code)) < 5)
     if len(ordinary) < 20:
         return False
     return bool(abs(code) > 7 > TAU * 1.01 >= np.abs(ordinary).max() or code < 0 <= ordinary.min())

@@ -12,6 +12,7 @@ from imm.circular import TAU, wrap
 from imm.data.options import Choice, Question
 from imm.data.report import Report
 from imm.data.sheet import Sheet
+from imm.data.turn import own_turn_choices, possible_turns
 
 TURN = {"radians": TAU, "degrees": 360.0}
 ROUNDING = 1.004  # 2π written as 6.3 is still radians
@@ -22,10 +23,46 @@ _PERIODS = [
 ]
 
 
-def find_unit(
+def to_radians(unit: str | None, period: float) -> float:
+    """The factor from a file's angles to the models' circle.
+
+    A period of 180 or 360 is in degrees whatever the unit. Any other is in the file's own unit.
+    """
+    return float(
+        TAU / TURN[unit or "degrees"] * 360 / period if period in (180, 360) else TAU / period
+    )
+
+
+def find_turn(
+    sheet: Sheet,
+    names: list[str],
+    angles: Floats,
+    people: Ints,
+    given: Mapping[str, Any],
+    report: Report,
+) -> float:
+    """A full circle in the file's unit. `angles` has a column per name, the responses first."""
+    if given.get("period", 360) in (180, 360):
+        unit = report.options["unit"] = _find_unit(sheet, names, angles, people, given)
+        turn, where = TURN[unit], f"in {unit}"
+    else:
+        turn, where = given["period"], f"of {given['period']:.5g}"
+    size = np.abs(angles)
+    # Angles that were never wrapped run a little past one turn. A typo or a code stands alone.
+    limit = (max(turn, TURN[given["unit"]]) if "unit" in given else turn) * ROUNDING
+    limit *= 2 if len(np.unique(size[size > limit])) > 5 else 1
+    sheet.refuse(
+        size > limit,
+        names,
+        f"which is more than a full turn {where}. Correct it, the option `unit` or the option "
+        "`period`, or name it as a code in the option `missing`.",
+    )
+    return float(turn)
+
+
+def _find_unit(
     sheet: Sheet, names: list[str], angles: Floats, people: Ints, given: Mapping[str, Any]
 ) -> str:
-    """`angles` has a column for each of `names`, the responses or errors first."""
     size = np.abs(angles)
     beyond = size > TAU * ROUNDING
     unit: str = given.get("unit") or _likely_unit(sheet, names, angles)
@@ -39,15 +76,6 @@ def find_unit(
                 "and this column (or this participant's part of it) stays within ±2π, while "
                 "the angles are read as degrees. Put all angles in one unit.",
             )
-    # Angles that were never wrapped run a little past one turn. A typo or a code stands alone.
-    limit = TURN[unit] * ROUNDING
-    limit *= 2 if len(np.unique(size[size > limit])) > 5 else 1
-    sheet.refuse(
-        size > limit,
-        names,
-        f"which is more than a full turn in {unit}. Correct it or the option `unit`, "
-        "or name it as a code in the option `missing`.",
-    )
     return unit
 
 
@@ -93,35 +121,68 @@ def ask_about_mixed_periods(sheet: Sheet, column: str, turns: Floats, people: In
 
 
 def find_period(
-    stimuli: Floats, error: Floats, unit: str, given: Mapping[str, Any], report: Report
+    stimuli: Floats,
+    error: Floats,
+    turn: float,
+    are_targets: bool,
+    given: Mapping[str, Any],
+    report: Report,
 ) -> float:
     """The factor from the file's angles to radians. `stimuli` should fill the whole circle."""
-    turn = TURN[unit]
-    period = given.get("period") or _likely_period(stimuli * 360 / turn, error * TAU / turn)
-    circle = "on a full circle" if period == 360 else "on a half circle, so doubled for the models"
-    report.settle(f"Angles: {unit}, {circle}.", unit=unit, period=period)
-    return float(TAU / turn * 360 / period)
+    period = given.get("period") or _likely_period(stimuli, error, turn, are_targets, report)
+    unit = report.options.get("unit")
+    circle = {
+        360: f"{unit}, on a full circle",
+        180: f"{unit}, on a half circle, so doubled for the models",
+    }.get(period, f"a full turn is {period:.5g}, which results show as 360°")
+    report.settle(f"Angles: {circle}.", period=period)
+    return to_radians(unit, period)
 
 
-def _likely_period(stimuli_in_degrees: Floats, error: Floats) -> int:
-    low, high = np.nanmin(stimuli_in_degrees), np.nanmax(stimuli_in_degrees)
-    if high - low <= 180 * ROUNDING:
+def _likely_period(
+    stimuli: Floats, error: Floats, turn: float, are_targets: bool, report: Report
+) -> int:
+    degrees = stimuli * 360 / turn
+    low, high = np.nanmin(degrees), np.nanmax(degrees)
+    size = np.degrees(np.abs(wrap(error * TAU / turn)))
+    # Guesses spread errors evenly up to half a turn, so a smaller wheel cuts them off.
+    edge = np.abs(error).max()
+    cut_off = not are_targets and np.sum(np.abs(error) > 0.85 * edge) >= max(6, len(error) / 100)
+    if high - low <= 180 * ROUNDING or (
+        cut_off and np.sum(size > size.max() * 0.9) > 25 and size.max() < 160
+    ):
+        values = stimuli[np.isfinite(stimuli)]
+        # Few errors are as large as they could be, so they show the turn less exactly.
+        far = values if are_targets else values[np.abs(values) > 0.5 * edge]
+        others = own_turn_choices(possible_turns(far))
+        is_own = cut_off and bool(others) and not 170 < high - low <= 180 * ROUNDING
         raise Question(
-            f"The angles run only from {low:.0f}° to {high:.0f}°, so the file does not show "
-            "whether their period is 180° or 360°.",
-            _PERIODS,
-            int(high - low < 150),
+            f"The angles run only from {values.min():.4g} to {values.max():.4g}, so the file does "
+            "not show whether their period is 180°, 360° or a full turn in some other unit.",
+            _PERIODS + others,
+            2 if is_own else int(high - low < 150),
         )
-    if low >= 0 and high < 300 and len(np.unique(stimuli_in_degrees)) > 100:
+    if low >= 0 and high < 300 and len(np.unique(degrees)) > 100:
         raise Question(
-            f"The angles stop at {high:.0f}°. If they number the colours of a wheel with that "
-            "many, multiply them so that the wheel has 360.",
-            _PERIODS[1:],
+            f"The angles stop at {np.nanmax(stimuli):.4g}. How large is a full turn of the wheel?",
+            own_turn_choices(possible_turns(stimuli[np.isfinite(stimuli)])) + _PERIODS[1:],
         )
-    size = np.degrees(np.abs(wrap(error)))
     if size.max() <= 90 * ROUNDING and np.sum(size > 65) >= 5:
         raise Question("The errors stop at ±90°, as happens when the period is 180°.", _PERIODS)
-    if _has_second_peak(size) or (low < 0 and _thins_out(np.abs(stimuli_in_degrees[:, 1:]))):
+    if _has_second_peak(size):
+        # Either end of a bar is as good as the other. A direction is reversed less often.
+        right, opposite = np.sum(size < 30), np.sum(size > 150)
+        fewer = (
+            are_targets and high - low > 270 and right - opposite > 3 * np.sqrt(right + opposite)
+        )
+        peak = f"The errors peak again at 180°, with {opposite / len(size):.0%} of the trials"
+        if not fewer or opposite > right / 2:
+            raise Question(f"{peak}, as orientations would.", _PERIODS, int(fewer))
+        report.warnings.append(
+            f"{peak}. The targets fill the circle, so these count as reversed directions, which "
+            "the models take for guesses. For orientations, give 180 in the option `period`."
+        )
+    elif low < 0 and _thins_out(np.abs(degrees[:, 1:])):
         raise Question(
             "The angles look like differences between orientations, whose period is 180°.", _PERIODS
         )

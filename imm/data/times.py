@@ -12,6 +12,7 @@ from imm.data.options import Choice, Question
 from imm.data.report import Report
 from imm.data.rows import leave_out, require_trials
 from imm.data.sheet import Sheet
+from imm.errors import InputError
 
 # No task has a typical time above 20 s, or below 100 ms.
 _MOST_SECONDS, _FEWEST_MILLISECONDS = 20, 100
@@ -20,6 +21,8 @@ _MOST_SECONDS, _FEWEST_MILLISECONDS = 20, 100
 def keep_timed(sheet: Sheet, column: str, given: Mapping[str, Any], report: Report) -> Sheet:
     """Trials without a time stay, for the models that need none, unless the user says otherwise."""
     timed = has_time(sheet.values[column])
+    if not timed.any() and not given.keys() & {"drop_bad_times", "deadline"}:
+        return sheet
     require_trials(sheet.take(timed), column)
     if given.get("drop_bad_times"):
         return leave_out(sheet, ~timed, "no response time above zero", report)
@@ -38,6 +41,12 @@ def read_times(
     timed = has_time(sheet.values[column])
     sheet = sheet.take(timed)
     times = sheet.values[column]
+    if not len(times) or (len(times) > 4 and np.ptp(times) == 0):
+        what = f"the same, {times[0]:g}" if len(times) else "0 or less"
+        raise InputError(
+            f"Every time in {column} is {what}, so these are not response times. "
+            "Name the right column in the option `rt`."
+        )
     _refuse_mixed_units(sheet, column, people[timed])
     unit = given.get("rt_unit") or _likely_unit(column, float(np.median(times)))
     seconds = times / 1000 if unit == "milliseconds" else times

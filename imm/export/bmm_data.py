@@ -8,6 +8,7 @@ from typing import Any
 
 from imm.data.cells import is_number
 from imm.data.layout import SEPARATORS
+from imm.data.scale import to_radians
 from imm.data.selection import ranges_in
 from imm.export.bmm_names import r_string, r_vector
 
@@ -20,16 +21,22 @@ _COLOURS = {
     "reversed": "wrap(-{})",
 }
 _READ_TEXT = """\
-read_file <- function(file, columns, ...) {
+read_file <- function(file, columns, cut = FALSE, ...) {
   cells <- scan(file, rep(list(""), length(columns)), quote = "\\"", na.strings = "",
-                fill = TRUE, flush = TRUE, strip.white = TRUE, quiet = TRUE, ...)
-  list2DF(setNames(cells, columns))
+                fill = TRUE, flush = TRUE, strip.white = TRUE, quiet = TRUE, skipNul = TRUE, ...)
+  rows <- list2DF(setNames(cells, columns))
+  if (cut) head(rows, -1) else rows
 }"""
 _READ_SHEET = """\
 read_sheet <- function(file, columns, sheet, skip) {
   area <- readxl::cell_limits(c(skip + 1, 1), c(NA, length(columns)))
   cells <- readxl::read_excel(file, sheet, area, col_names = FALSE, col_types = "text")
   list2DF(setNames(as.list(cells), columns))
+}"""
+_ITEM_HELPERS = """\
+by_item <- function(read, columns) do.call(cbind, lapply(columns, read))
+probed <- function(block, column) {
+  block[cbind(seq_len(nrow(block)), match(column, seq_len(ncol(block))))]
 }"""
 
 
@@ -106,6 +113,8 @@ class RData:
         codes = [float(c.replace(",", ".")) for c in options.get("missing", []) if is_number(c)]
         factor = " * pi / 180" * (options.get("unit") == "degrees")
         factor += " * 2" * (options.get("period") == 180)
+        if (period := float(options.get("period", 360))) not in (180, 360):
+            factor = f" * 2 * pi / {period!r}"
         value = "number(column)"
         if blank := [f"{code:g}" for code in codes if code]:
             value = f"replace({value}, {value} %in% {r_vector(blank)}, NA)"
@@ -115,17 +124,24 @@ class RData:
             "}",
             f"angle <- function(column) {value}{factor}",
             "wrap <- function(x) (x + pi) %% (2 * pi) - pi",
+            *([_ITEM_HELPERS] if options.get("items") else []),
         ]
 
     def _rows(self, trials: int) -> list[str]:
         options = self.options
         if options.get("response"):
-            error = f"{_angle(options['response'])} - {_angle(options['target'])}"
+            error = f"{_angle(options['response'])} - {self._target()}"
         else:
             error = _angle(options.get("error") or "error")
         keep = [f"is.finite({error})"]
         if options.get("rt") and options.get("drop_bad_times"):
             keep.append(f"{_number(options['rt'])} > 0")
+        if (person := options.get("participant")) and person != self.source["file_column"]:
+            cells = f"raw[[{r_string(person)}]]"
+            named = f'!{cells} %in% c(NA, "")'
+            keep.append(
+                named if person in self.source["text_columns"] else f"!is.na({_number(person)})"
+            )
         count = int(self.source.get("responses", trials))
         return [
             f"raw <- raw[which({' & '.join(keep)}), , drop = FALSE]",
@@ -133,7 +149,32 @@ class RData:
             *self._selection(),
             f"data <- data.frame(error = wrap({error}))",
             f"size <- {self._set_size()}",
+            *self._items(),
         ]
+
+    def _target(self) -> str:
+        options = self.options
+        if options.get("probed"):
+            return f"probed({_block('angle', options['items'])}, {self._probed()})"
+        return _angle(options["target"]) if options.get("target") else "0"
+
+    def _probed(self) -> str:
+        return _number(self.options["probed"]) + " + 1" * (self.options["probed_from"] == 0)
+
+    def _items(self) -> list[str]:
+        """`own` is the target's column among the items, and `rest` has those of the others."""
+        if not self.options.get("items"):
+            return []
+        nearest = f"apply(abs(wrap(items - {self._target()})), 1, which.min)"
+        return [
+            f"items <- {_block('angle', self.options['items'])}",
+            "items[col(items) > size & rowSums(!is.na(items)) != size] <- NA",
+            f"own <- {self._probed() if self.options.get('probed') else nearest}",
+            "rest <- t(apply(2 * (col(items) == own) + is.na(items), 1, order))",
+        ]
+
+    def _others(self, block: str) -> list[str]:
+        return [f"probed({block}, rest[, {n}])" for n in range(1, len(self.options["items"]))]
 
     def _selection(self) -> list[str]:
         if "taken_responses" not in self.source:
@@ -146,9 +187,11 @@ class RData:
         options = self.options
         if options.get("set_size") or not options:
             return _number(self.source["set_size_column"])
+        if options.get("items"):
+            return f"rowSums(!is.na({_block('angle', options['items'])}))"
         zero_is_blank = any(is_number(c) and not c.strip("0.,") for c in options.get("missing", []))
         blank = "c(NA, NaN, 0)" if zero_is_blank else "c(NA, NaN)"
-        shown = [f"(!{_angle(name)} %in% {blank})" for name in options["non_targets"]]
+        shown = [f"(!{_angle(name)} %in% {blank})" for name in options.get("non_targets", [])]
         return " +\n  ".join(["1", *shown])
 
     def _condition(self, column: str) -> str:
@@ -166,14 +209,25 @@ class RData:
 
     def _colours(self) -> list[str]:
         options = self.options
-        form, target = _COLOURS[options.get("frame", "target")], _angle(options.get("target", ""))
-        columns = options.get("non_targets") or self.items("nt")
-        return [form.format(_angle(name), target=target) for name in columns]
+        form = _COLOURS[options.get("frame", "target")]
+        columns = list(map(_angle, options.get("non_targets") or self.items("nt")))
+        if options.get("items"):
+            columns = self._others("items")
+        elif own := options.get("non_target_period"):
+            ratio = to_radians(options.get("unit"), own) / to_radians(
+                options.get("unit"), options["period"]
+            )
+            columns = [f"{column} * {ratio!r}" for column in columns]
+        target = "probed(items, own)" if options.get("items") else self._target()
+        return [form.format(column, target=target) for column in columns]
 
     def _distances(self) -> list[str]:
         options = self.options
 
         def from_target(role: str) -> list[str]:
+            if options.get("items"):
+                block = _block("number", options[role])
+                return [f"({place} - probed({block}, own))" for place in self._others(block)]
             places = list(map(_number, options[role]))
             if len(places) == len(options["non_targets"]):
                 return places
@@ -181,12 +235,20 @@ class RData:
 
         if options.get("distances") or not options:
             factor = " * pi / 180" * (options.get("distance_unit") == "degrees")
+            if options.get("items"):
+                return [
+                    each + factor for each in self._others(_block("number", options["distances"]))
+                ]
             return [_number(name) + factor for name in options.get("distances", self.items("dist"))]
         if options.get("positions"):
             circle = float(options.get("position_period", 360))
             return [f"abs(wrap({p} * 2 * pi / {circle!r}))" for p in from_target("positions")]
         pairs = zip(from_target("x"), from_target("y"), strict=True)
         return [f"sqrt({x}^2 + {y}^2)" for x, y in pairs]
+
+
+def _block(function: str, columns: Iterable[str]) -> str:
+    return f"by_item({function}, {_strings(columns)})"
 
 
 def _angle(column: str) -> str:
@@ -205,4 +267,5 @@ def _reader(layout: Mapping[str, Any]) -> tuple[str, str]:
     separator = r_string(SEPARATORS[layout["separator"]].strip(" "))
     encoding = _ENCODINGS.get(layout["encoding"])
     decoding = f'fileEncoding = "{encoding}"' if encoding else 'encoding = "UTF-8"'
-    return "read_file", f"sep = {separator}, {decoding}, {common}"
+    cut = "cut = TRUE, " * bool(layout.get("cut"))
+    return "read_file", f"sep = {separator}, {cut}{decoding}, {common}"

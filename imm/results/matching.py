@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from imm.arrays import Ints
+from imm.data.doubts import needs_of
 from imm.data.hashes import TrialHashes
 from imm.data.trials import Trials
 from imm.design.conditions import label
@@ -77,7 +78,7 @@ def _difference_without_marks(result: Result, trials: Trials) -> str:
     trials = _in_order_of(result.source["files"], trials)
     if trials.fingerprint != result.fingerprint:
         return f"{RESPONSES} or their order"
-    if why_not(result.model, trials):
+    if why_not(result.model, trials) or trials.report.open.keys() & needs_of(result.model):
         return "non-targets"
     if trials.table[result.settings.named_columns].isna().any(axis=None):
         return "conditions"

@@ -6,45 +6,30 @@ from typing import Any
 from imm.app.fit.records import Reading
 from imm.app.html import Node, h
 from imm.app.widgets import field, select
-from imm.data.options import CHOICES, LIST_ROLES, ROLES, as_list
+from imm.data.options import CHOICES, LABELS, LIST_ROLES, ROLES, as_list
 from imm.errors import InputError
 
 _LISTS = {
-    "unit": ("Angles are in", ("Radians", "Degrees")),
-    "period": ("Angles repeat after", ("180° (orientations)", "360° (colours)")),
+    "unit": ("Radians", "Degrees"),
     "frame": (
-        "Non-target columns hold",
-        (
-            "Non-target minus target",
-            "The non-target itself",
-            "Response minus non-target",
-            "Target minus non-target",
-        ),
+        "Non-target minus target",
+        "The non-target itself",
+        "Response minus non-target",
+        "Target minus non-target",
     ),
-    "rt_unit": ("Times are in", ("Seconds", "Milliseconds")),
-    "drop_bad_times": ("Trials without a time", ("Ask if it matters", "Leave them out")),
-    "join_rows": ("A trial takes", ("One row", "Several rows")),
-    "distance_unit": ("Distances are", ("In degrees", "Used as they are")),
-    "separator": ("Separator", ("Comma", "Semicolon", "Tab", "Bar", "Spaces")),
-    "decimal": ("Decimal mark", ("Point", "Comma")),
+    "probed_from": ("0", "1"),
+    "rt_unit": ("Seconds", "Milliseconds"),
+    "drop_bad_times": ("Ask if it matters", "Leave them out"),
+    "join_rows": ("One row", "Several rows"),
+    "distance_unit": ("In degrees", "Used as they are"),
+    "separator": ("Comma", "Semicolon", "Tab", "Bar", "Spaces"),
+    "decimal": ("Point", "Comma"),
 }
-_TEXTS = {
-    "deadline": "Deadline, in seconds",
-    "missing": "Codes for no value",
-    "position_period": "Full circle of the positions",
-    "header_line": "Header line (0 for none)",
-    "sheet": "Sheet or variable",
-    "constant_set_size": "Constant set size",
-    "number_in": "Columns with a number in a text",
-    "number_place": "Which number in that text",
-}
-_NUMBERS = {
-    "deadline": float,
-    "position_period": float,
-    "header_line": int,
-    "constant_set_size": int,
-    "number_place": int,
-}
+_TURNS = ("period", "non_target_period", "position_period")
+_COUNTS = ("header_line", "constant_set_size", "number_place")
+_TEXTS = (*_TURNS, "deadline", "missing", "sheet", "number_in", *_COUNTS)
+_NUMBERS = dict.fromkeys((*_TURNS, "deadline"), float) | dict.fromkeys(_COUNTS, int)
+COLUMNS = ("participant", *ROLES)
 
 
 def typed_options(corrections: Mapping[str, str]) -> dict[str, Any]:
@@ -53,7 +38,7 @@ def typed_options(corrections: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _option(name: str, text: str) -> Any:
-    if name in ROLES:
+    if name in COLUMNS:
         return text
     if name in CHOICES:
         return next((value for value in CHOICES[name] if str(value) == text), None)
@@ -62,29 +47,30 @@ def _option(name: str, text: str) -> Any:
     try:
         return _NUMBERS.get(name, str)(text) if text.strip() else None
     except ValueError:
-        raise InputError(f"{_TEXTS[name]}: {text!r} is not a number that fits here.") from None
+        raise InputError(f"{LABELS[name]}: {text!r} is not a number that fits here.") from None
 
 
 def mapping_form(reading: Reading, corrections: Mapping[str, str]) -> Node:
     def shown(name: str) -> str:
         return corrections.get(name, ", ".join(map(str, as_list(reading.options.get(name, "")))))
 
-    def text_field(name: str, label: str) -> Node:
-        return field(label, f"read:{name}", shown(name), spellcheck="false")
+    def text_field(name: str) -> Node:
+        return field(LABELS[name], f"read:{name}", shown(name), spellcheck="false")
 
-    def choice(name: str, label: str, labels: tuple[str, ...]) -> Node:
-        listed = dict(zip(map(str, CHOICES[name]), labels, strict=True))
-        return select(label, f"read:{name}", {"": "Automatic"} | listed, shown(name))
+    def choice(name: str) -> Node:
+        listed = dict(zip(map(str, CHOICES[name]), _LISTS[name], strict=True))
+        return select(LABELS[name], f"read:{name}", {"": "Automatic"} | listed, shown(name))
 
-    columns = {"": "None"} | {column: column for column in reading.first_rows.header}
+    def column(name: str) -> Node:
+        names = [*reading.first_rows.header, *reading.file_columns * (name == "participant")]
+        return select(
+            LABELS[name], f"read:{name}", {"": "None"} | {c: c for c in names}, shown(name)
+        )
+
     return h(
         "div.stack",
-        h("div.fields", (select(t, f"read:{r}", columns, shown(r)) for r, t in ROLES.items())),
-        h("div.fields.wide", (text_field(*role) for role in LIST_ROLES.items())),
+        h("div.fields", map(column, COLUMNS)),
+        h("div.fields.wide", map(text_field, LIST_ROLES)),
         h("p.hint", "Separate several columns with commas, or give a pattern such as lure*."),
-        h(
-            "div.fields",
-            (choice(name, *labels) for name, labels in _LISTS.items()),
-            (text_field(*option) for option in _TEXTS.items()),
-        ),
+        h("div.fields", map(choice, _LISTS), map(text_field, _TEXTS)),
     )

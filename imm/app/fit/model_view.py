@@ -43,7 +43,7 @@ def _form(state: FitState, data: Dataset) -> Child:
     by_model = {analysis.model: analysis for analysis in analyses}
     return [
         _models(choices, data),
-        _deadline(state),
+        _question(state),
         h("div.settings", _method(choices, data), _grouping(choices, data)),
         h(
             "div",
@@ -56,9 +56,11 @@ def _form(state: FitState, data: Dataset) -> Child:
     ]
 
 
-def _deadline(state: FitState) -> Child:
+def _question(state: FitState) -> Child:
     if state.pending or not (state.loaded and state.question):
         return None
+    if not any("deadline" in choice.options for choice in state.question.choices):
+        return question_box(state, state.loaded, state.question)
     typed = state.corrections.get("deadline", "")
     other = field("Another deadline (s)", "read:deadline", typed, inputmode="decimal")
     return question_box(state, state.loaded, state.question, h("div.fields.narrow", other))

@@ -1,7 +1,7 @@
 """The messages between the Fit page and the worker: plain data, without pandas."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from imm.data.options import Question
@@ -39,7 +39,7 @@ class Dataset:
     factors: Mapping[str, Factor]
     unsupported: Mapping[str, str]  # by model, the reason
     unmarked_fits: frozenset[str] = frozenset()  # keys of fits that 0.1.0 made of these trials
-    deadline_question: Question | None = None  # to be asked before a model of times is fitted
+    questions: Mapping[str, Question] = field(default_factory=dict)  # by the need that raises each
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,7 @@ class Reading:
     dataset: Dataset | None
     question: Question | None
     error: str
+    file_columns: tuple[str, ...] = ()  # the one that holds the names of several files
 
 
 @dataclass(frozen=True)

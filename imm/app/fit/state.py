@@ -8,6 +8,7 @@ from imm.app.fit import choices as choosing
 from imm.app.fit.choices import Choices
 from imm.app.fit.mapping import typed_options
 from imm.app.fit.records import Dataset, Failure, Outcome, Request, Upload
+from imm.data.doubts import needs_of
 from imm.data.options import Question
 from imm.data.project_file import file_name, told_apart
 from imm.design.analysis import Analysis
@@ -16,6 +17,7 @@ from imm.models.registry import OwnName, model_named
 
 # A quicker fit is as easily run again as saved.
 LONG_FIT_SECONDS = 10
+_RESPONSES = ("error", "response")
 _OTHER_TRIALS = "other trials, or another reading of them"
 
 
@@ -60,11 +62,11 @@ class FitState:
 
     @property
     def question(self) -> Question | None:
-        """The reader's, or else the one that a ticked model of the times raises."""
+        """The reader's, or else the one that a ticked model needs answered."""
         if self.pending or self.data is None:
             return self.pending.reading.question if self.pending else None
-        timed = any(model.uses_times for model in self.choices.models(self.data))
-        return self.data.deadline_question if timed else None
+        needs = (need for model in self.choices.models(self.data) for need in needs_of(model))
+        return next(filter(None, map(self.data.questions.get, needs)), None)
 
     @property
     def fit(self) -> Outcome | None:
@@ -120,7 +122,7 @@ class FitState:
     def plan(self) -> tuple[list[Analysis], str]:
         """What the Fit button would run, or why it cannot."""
         if self.question and not self.pending:
-            return [], "Answer the question about the deadline first."
+            return [], "Answer the question above first."
         try:
             return choosing.analyses(self.choices, self.data) if self.data else [], ""
         except InputError as error:
@@ -196,10 +198,14 @@ def options_to_try(state: FitState, answering: bool) -> dict[str, Any]:
     if upload is None:
         return {}
     options = dict(upload.given)
+    typed = typed_options(state.corrections)
     if answering and (question := state.question):
-        choice = question.preselected if state.choice is None else state.choice
-        options |= question.choices[choice].options
-    options |= typed_options(state.corrections)
+        answer = question.choices[question.preselected if state.choice is None else state.choice]
+        # What the user has filled in themselves prevails over an answer that was only preselected.
+        mapped = any(map(typed.get, _RESPONSES)) and answer.options.keys() & _RESPONSES
+        if state.choice is not None or not mapped:
+            options |= answer.options
+    options |= typed
     return {name: value for name, value in options.items() if value is not None}
 
 

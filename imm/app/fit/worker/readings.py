@@ -7,9 +7,11 @@ import pandas as pd
 
 from imm.app.fit.records import Dataset, Factor, Reading
 from imm.data import reader
+from imm.data.damage import is_condition_with_gaps
 from imm.data.deadline import deadline_question
+from imm.data.doubts import TIMES
 from imm.data.hashes import TrialHashes
-from imm.data.options import LIST_ROLES, ROLES, Question, as_list
+from imm.data.options import LIST_ROLES, ROLES, Question, as_list, with_labels
 from imm.data.report import LeftOut
 from imm.data.trials import Trials
 from imm.design.formula import quote
@@ -32,9 +34,19 @@ def reading_of(inspected: reader.Inspection) -> Reading:
         first_rows=Table("rows", "The first rows", named(inspected.columns), rows),
         options=inspected.report.options,
         dataset=None if inspected.trials is None else _dataset(inspected.trials),
-        question=question,
-        error=str(error) if error and not question else "",
+        question=question and _for_the_page(question),
+        error=with_labels(str(error)) if error and not question else "",
+        file_columns=tuple(filter(None, [inspected.report.file_column])),
     )
+
+
+def _for_the_page(question: Question) -> Question:
+    return Question(with_labels(question.text), question.choices, question.preselected)
+
+
+def _questions(trials: Trials) -> dict[str, Question]:
+    waiting = {TIMES: deadline_question(trials)} | trials.report.open
+    return {need: _for_the_page(q) for need, q in waiting.items() if isinstance(q, Question)}
 
 
 def _marks(trials: Trials) -> dict[bool, dict[str, str]]:
@@ -48,8 +60,8 @@ def _dataset(trials: Trials) -> Dataset:
     return Dataset(
         marks=_marks(trials),
         trials=len(trials),
-        understood=tuple(report.understood),
-        warnings=tuple(report.warnings),
+        understood=tuple(map(with_labels, report.understood + report.withheld)),
+        warnings=tuple(map(with_labels, report.warnings)),
         left_out=tuple(map(_left_out, report.left_out)),
         cells=_cell_counts(report.cells),
         plots={name: figures.title(name) for name in figures.names},
@@ -58,7 +70,7 @@ def _dataset(trials: Trials) -> Dataset:
         set_sizes=tuple(sorted(map(int, trials.table[trials.set_size_column].unique()))),
         factors={factor.column: factor for factor in _factors(trials)},
         unsupported={name: _cause(name, reason) for name, reason in reasons.items() if reason},
-        deadline_question=deadline_question(trials),
+        questions=_questions(trials),
     )
 
 
@@ -90,7 +102,7 @@ def _cell_counts(cells: list[dict[str, Any]]) -> Table:
 
 
 def _factors(trials: Trials) -> Iterable[Factor]:
-    """The participant, the set size, and other complete columns with few values."""
+    """The participant, the set size, and other columns with few values."""
     table, person, set_size = trials.table, trials.participant, trials.set_size_column
     options = trials.report.options
     measured = {name for role in ROLES | LIST_ROLES for name in as_list(options.get(role, []))}
@@ -100,7 +112,8 @@ def _factors(trials: Trials) -> Iterable[Factor]:
     for name in [*known, *(c for c in table.columns if c not in {*measured, *known})]:
         column = table[name]
         levels = column.nunique()
-        few = levels <= min(most, len(table) // 2) and column.notna().all()
+        filled = column.notna().all() or is_condition_with_gaps(column)
+        few = levels <= min(most, len(table) // 2) and filled
         if levels > 1 and (name in known or few):
             within = not person or bool((column.groupby(table[person]).nunique() > 1).any())
             yield Factor(name, _term(name, column, name in known), levels, within)
