@@ -79,7 +79,7 @@ def read_angles(
     known = tool_frame or known_frame(own[0], roles.listed[0])
     with deferred(report.open, COLOURS, kind=Question):
         colours = _colours(sheet, roles, others, angles_read, known, given, report)
-        angles_read = angles_read._replace(colours=colours)
+        return angles_read._replace(colours=colours)
     return angles_read
 
 

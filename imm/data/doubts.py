@@ -26,11 +26,11 @@ def deferred(
             doubts.setdefault(need, error.with_traceback(None))
 
 
-def needs_of(model: Model, by_set_size: bool = False) -> list[str]:
+def needs_of(model: Model, by_set_size: bool = False, swaps: bool = False) -> list[str]:
     """What a model reads beside the errors, in the order in which to ask about it."""
     used = {
-        SET_SIZE: model.uses_set_size or model.uses_colours or by_set_size,
-        COLOURS: model.uses_colours,
+        SET_SIZE: model.uses_set_size or model.uses_colours or by_set_size or swaps,
+        COLOURS: model.uses_colours or swaps,
         DISTANCES: model.uses_distances,
         TIMES: model.uses_times,
     }

@@ -27,6 +27,7 @@ from imm.data.lists import Lists, lists_as_text
 from imm.data.options import Question, ReadOptions, checked
 from imm.data.parse import TextTables
 from imm.data.participants import settle_participant
+from imm.data.project_file import with_project_opened
 from imm.data.report import LeftOut, Report, count_cells
 from imm.data.roles import Roles, find_roles
 from imm.data.rows import blank_codes, keep_trials
@@ -165,7 +166,8 @@ def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
     >>> np.degrees(trials.responses.error).round().tolist()
     [10.0, -5.0, 15.0]
     """
-    return _read(source, checked(options), Inspection())
+    source, given = with_project_opened(source, options)
+    return _read(source, checked(given), Inspection())
 
 
 def inspect(source: Source, **options: Unpack[ReadOptions]) -> Inspection:

@@ -65,7 +65,10 @@ class FitState:
         """The reader's, or else the one that a ticked model needs answered."""
         if self.pending or self.data is None:
             return self.pending.reading.question if self.pending else None
-        needs = (need for model in self.choices.models(self.data) for need in needs_of(model))
+        needs = []
+        for model in self.choices.models(self.data):
+            stated = self.choices.formulas(self.data, model) + self.choices.fixes(model)
+            needs += needs_of(model, swaps=any(text.startswith("swap") for text in stated))
         return next(filter(None, map(self.data.questions.get, needs)), None)
 
     @property
