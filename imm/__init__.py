@@ -29,6 +29,7 @@ _HOMES = {
     "MODELS": "imm.models.registry",
     "Model": "imm.models.model",
     "Parameter": "imm.models.parameter",
+    "describe": "imm.results.description",
     "fit": "imm.fitting.fit",
     "compare": "imm.results.comparison",
     "load": "imm.results.result",

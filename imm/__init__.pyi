@@ -15,6 +15,7 @@ from imm.planning.findings import Plan as Plan
 from imm.planning.plan import plan as plan
 from imm.plots.catalogue import Figures as Figures
 from imm.results.comparison import compare as compare
+from imm.results.description import describe as describe
 from imm.results.project import load_project as load_project
 from imm.results.project import save_project as save_project
 from imm.results.replicates import simulate as simulate

@@ -8,7 +8,7 @@ from typing import cast
 
 import typer
 
-from imm.cli import fit_command, plan_command, show_command, site_commands
+from imm.cli import describe_command, fit_command, plan_command, show_command, site_commands
 from imm.errors import InputError
 
 _NEAREST = {"\N{MINUS SIGN}": "-", "≤": "<=", "≥": ">=", "∞": "inf", "±": "+/-", "°": " deg"}
@@ -20,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(plan_command.plan)
+app.command()(describe_command.describe)
 app.command()(fit_command.fit)
 app.command()(show_command.show)
 app.command()(site_commands.serve)

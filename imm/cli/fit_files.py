@@ -14,7 +14,7 @@ from imm.results.result import Result
 from imm.results.saved import refuse_to_replace_other_file
 from imm.writing import RunFolder, place_for_stopped_run, writing
 
-_TABLES = "estimates statistics effects summary coefficients persons contrasts draws"
+_TABLES = "estimates statistics effects summary coefficients persons contrasts draws tests means"
 _PICTURES = ("png", "svg")
 _COMPARISON = "comparison.csv"
 

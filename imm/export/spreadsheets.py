@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from imm.results.result import Result
+from imm.results.tables.table import Table
 
 # A spreadsheet set to semicolons or tabs starts a new cell at each, even inside quotes.
 _STARTS_A_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@＝＋－＠])""")
@@ -42,6 +43,10 @@ def safe_csv(table: pd.DataFrame) -> bytes:
             safe.isetitem(place, safe.iloc[:, place].astype(object).map(_as_text).array)
     # The byte-order mark tells Excel that this is UTF-8.
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig", errors="replace")
+
+
+def table_csv(table: Table) -> bytes:
+    return safe_csv(pd.DataFrame(table.data, dtype=object))
 
 
 def result_tables(result: Result) -> dict[str, pd.DataFrame]:

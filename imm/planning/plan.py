@@ -95,7 +95,8 @@ def design_of(model: AnyModel | Result, truth: Mapping[str, float], **design: An
 
 def _median_values(result: Result, given: Mapping[str, float]) -> dict[str, float]:
     values = dict(result.settings.constants)
-    for name, rows in result.summary.groupby("parameter"):
+    summary = result.summary
+    for name, rows in summary[summary["parameter"].isin(result.model.names)].groupby("parameter"):
         parameter, median = result.model.parameter(str(name)), float(rows["median"].iloc[0])
         if parameter.nuisance or name in given:
             continue

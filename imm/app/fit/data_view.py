@@ -124,6 +124,9 @@ def _report(state: FitState, upload: Upload, data: Dataset) -> Node:
         ),
         h(
             "div.folds",
+            fold(
+                state, "description", "Errors and times, without a model", lambda: _described(state)
+            ),
             fold(state, "cells", "Trials per cell", lambda: pieces.table(state, data.cells, False)),
             None
             if state.pending
@@ -135,6 +138,19 @@ def _report(state: FitState, upload: Upload, data: Dataset) -> Node:
         id="fit-report",
         tabindex=-1,
     )
+
+
+def _described(state: FitState) -> Child:
+    options = {label: label for label in requests.description_options(state)}
+    return [
+        pieces.picker(state, "Describe by", "describe", options),
+        pieces.answered(
+            state,
+            requests.description(state),
+            "Describing…",
+            lambda found: [pieces.table(state, table) for table, _ in found.values()],
+        ),
+    ]
 
 
 def _facts(data: Dataset) -> str:

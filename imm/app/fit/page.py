@@ -103,6 +103,9 @@ class FitPage(Page[FitState]):
             case "turn":
                 table, _, page = value.partition(":")
                 self.edit(f"pick:rows-{table}", page)
+            case "download-table" if value.startswith("description"):
+                _, content = state.answers[requests.description(state)][value]
+                download(f"{state.project_stem}-{value}.csv", content)
             case "download-figure":
                 self._attempt(self._download_figure(*value.split(".")))
             case _ if state.fit:

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import replace
+from itertools import combinations
 
 from imm.app.fit.records import Outcome, Request
 from imm.app.fit.state import FitState
@@ -9,6 +10,7 @@ from imm.design.analysis import Analysis
 
 TUTORIAL_PICTURE = Request("tutorial_picture")
 _MOST_OPTIONS = 1000
+_MOST_DESCRIBED = 8
 
 
 def _data(state: FitState) -> str:
@@ -54,6 +56,21 @@ def data_picture(state: FitState) -> Request:
     return Request("picture", _data(state), (), (name, None))
 
 
+def description_options(state: FitState) -> dict[str, tuple[str, ...]]:
+    """The conditions by which the data can be described: one column, two, or none."""
+    factors = state.data.factors.values() if state.data else ()
+    person = state.data and state.data.participant
+    columns = [each.column for each in factors if each.column != person][:_MOST_DESCRIBED]
+    chosen = [*combinations(columns, 1), *combinations(columns, 2), ()]
+    return {" × ".join(by) or "All trials together": by for by in chosen}
+
+
+def description(state: FitState) -> Request:
+    options = description_options(state)
+    picked = state.pick("describe", {label: label for label in options})
+    return Request("description", _data(state), (), options[picked])
+
+
 def numbered(labels: tuple[str, ...]) -> dict[str, str]:
     return {str(index): label for index, label in enumerate(labels[:_MOST_OPTIONS])}
 
@@ -85,7 +102,7 @@ def fit_picture(state: FitState, fit: Outcome) -> Request | None:
 
 
 def unanswered(state: FitState) -> list[Request]:
-    wanted = []
+    wanted = [description(state)] if state.data and "description" in state.unfolded else []
     if shown := state.fit:
         if len(state.rivals(shown)) > 1:
             wanted.append(among_rivals(state, shown, "comparison"))

@@ -28,6 +28,7 @@ from imm.data.trials import Trials
 from imm.design.analysis import Analysis
 from imm.design.participants import in_force
 from imm.design.settings import Settings
+from imm.export import spreadsheets
 from imm.export.bmm_script import bmm_code
 from imm.export.python_script import python_code
 from imm.export.spreadsheets import result_tables, safe_csv
@@ -38,6 +39,7 @@ from imm.plots.diffusion import mixture_picture
 from imm.plots.theme import THEMES, Theme, figure_bytes
 from imm.progress import Progress, Steps, presented
 from imm.results.comparison import compare
+from imm.results.description import description_tables
 from imm.results.matching import difference, identity_of
 from imm.results.result import Result
 from imm.results.tables.entries import words
@@ -155,6 +157,12 @@ def comparison(_data: str, fits: Keys, *labels: str) -> Table:
 
 def comparison_csv(_data: str, fits: Keys, *labels: str) -> bytes:
     return safe_csv(_ranked(fits, labels))
+
+
+def description(data: str, _fits: Keys, *by: str) -> dict[str, tuple[Table, bytes]]:
+    """By name, each table with its CSV file."""
+    tables = description_tables(_trials[data], by)
+    return {each.name: (replace(each, data={}), spreadsheets.table_csv(each)) for each in tables}
 
 
 def table_csv(_data: str, fits: Keys, name: str) -> bytes:
