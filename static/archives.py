@@ -24,6 +24,12 @@ class _Bytecode(SourcelessFileLoader):
         archive, entry = _modules[self.name]
         return archive.read(entry)
 
+    def exec_module(self, module):
+        super().exec_module(module)
+        if self.name == "matplotlib.artist":
+            # Each artist class would otherwise write its own help text: a tenth of the start-up.
+            module.Artist._update_set_signature_and_docstring = classmethod(lambda _cls: None)
+
 
 class _SharedLibrary(ExtensionFileLoader):
     def create_module(self, spec):

@@ -8,10 +8,6 @@ try:
     # Imports make many objects and no garbage, so collecting would only slow them.
     gc.disable()
     import archives  # noqa: F401
-    from matplotlib.artist import Artist
-
-    # Each artist class would otherwise write its own help text: a tenth of the start-up time.
-    Artist._update_set_signature_and_docstring = classmethod(lambda _cls: None)
 
     from imm.app.browser.shell import Shell
 

@@ -292,11 +292,6 @@ def _count(value: Any) -> int:
     return int(value)
 
 
-def _count(value: Any) -> int:
-    _require(0 <= _typed(value, int) < 2**31)
-    return int(value)
-
-
 def _typed(value: Any, kind: type[T]) -> T:
     if type(value) is not kind:
         raise TypeError(kind)

@@ -6,6 +6,10 @@ export { version } from "./pyodide.mjs";
 const env = { PYTHONOPTIMIZE: "2", MPLCONFIGDIR: "/lib/python3.14/site-packages/matplotlib-cache" };
 export const loadPyodide = (options) => load({ ...options, env });
 
+// With this, Pyodide runs Python on a stack of its own, which we do not need. Chromium 156 now and
+// then records a stack trace there, reads past the stack's end, and crashes the tab.
+delete WebAssembly.Suspending;
+
 // PyScript opens IndexedDB for a package cache that this site does not use, and stops if the
 // browser refuses storage. An empty stand-in lets the page run there too.
 const answer = (result) => {
