@@ -35,7 +35,7 @@ def _log_phi() -> Piecewise:
 def _nodes(count: int) -> tuple[Floats, Floats, Floats]:
     """Similarities, and what turns values there into the series of a curve and of its slope."""
     nodes = chebyshev.chebpts2(count)
-    series = np.linalg.inv(chebyshev.chebvander(nodes, count - 1))
+    series = np.asarray(np.linalg.inv(chebyshev.chebvander(nodes, count - 1)), np.float64)
     slopes = np.vstack([chebyshev.chebder(series, scl=2), np.zeros(count)])
     return (nodes + 1) / 2, series, slopes
 

@@ -78,7 +78,7 @@ class SplineGrid(LinearGrid):
     def table(self, values: Floats) -> Floats:
         splines = values @ self._to_splines
         shifted = np.array([splines[:, k : k + self.pieces] for k in range(4)])
-        return (_B_SPLINES @ shifted.reshape(4, -1)).reshape(shifted.shape)
+        return np.asarray(_B_SPLINES @ shifted.reshape(4, -1)).reshape(shifted.shape)
 
     def pull_back(self, by_table: Floats) -> Floats:
         by_splines = np.zeros((by_table.shape[1], self.pieces + 3))
@@ -90,7 +90,7 @@ class SplineGrid(LinearGrid):
 def read(table: Floats, index: Ints, t: Floats) -> Floats:
     """The polynomials at t. `index` counts pieces through all rows."""
     top, *lower = table.reshape(len(table), -1)[::-1]
-    found = top.take(index, mode="clip")
+    found: Floats = top.take(index, mode="clip")
     for coefficients in lower:
         found *= t
         found += coefficients.take(index, mode="clip")

@@ -36,7 +36,7 @@ def _log_kappa() -> Piecewise:
         for _ in range(5):
             ratio = scaled_i0_and_ratio(kappa)[1]
             kappa -= (kappa * ratio - j) / np.where(j < 1e6, kappa * (1 - ratio**2), 1)
-        return np.log(kappa)
+        return np.asarray(np.log(kappa))
 
     return Piecewise(solve, Axis(-_LOG_RANGE, _LOG_RANGE, 2400))
 

@@ -72,7 +72,10 @@ def _noise(seed: int) -> Floats:
 
 def signals_on_the_wheel(d: float, similarity: Floats, seed: int) -> Mechanism:
     options = np.arange(OPTIONS) - OPTIONS // 2
-    angles, means = options * (2 * np.pi / OPTIONS), d * similarity[abs(options)]
+    angles, means = (
+        np.asarray(options * 2 * np.pi / OPTIONS, np.float64),
+        d * similarity[abs(options)],
+    )
     signals = means + _noise(seed)
     winner, unit = float(angles[signals.argmax()]), max(math.ceil(d / 2 + 1.5), 3)
     return Mechanism(

@@ -99,7 +99,7 @@ class PeakLikelihood(Likelihood):
         logs, usable = np.empty(len(self._error)), self._within_limits(values)
         for cells, rows, run in self._runs(values):
             logs[rows] = run.pointwise(usable[:, cells])
-        return logs + np.where(np.isnan(values).any(axis=0), np.nan, 0)[self._cells.of_trial]
+        return np.where(np.isnan(values).any(axis=0)[self._cells.of_trial], np.nan, logs)
 
     @np.errstate(all="ignore")
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
@@ -123,7 +123,7 @@ class _Run:
         self._strata = strata = Strata(displays.set_size, cells)
         self._counts: Floats | float = 1.0
         error, self._trials = error[strata.order], len(error)
-        stratum = strata.spread(np.arange(len(strata.cell)))
+        stratum = np.arange(len(strata.cell)).repeat(strata.trials.astype(np.intp))
         angles, owners = [error], [stratum]
         self._others: list[tuple[slice, slice]] = []  # where among the items, and among the trials
         if swapping:
