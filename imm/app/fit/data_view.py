@@ -1,6 +1,7 @@
 """The view of the Data step: the files, and the reader's questions and report."""
 
 from imm.app.fit import pieces, requests
+from imm.app.fit.keeping_view import choose_trials
 from imm.app.fit.mapping import mapping_form
 from imm.app.fit.pieces import counted, fold
 from imm.app.fit.records import Dataset, Example, Upload
@@ -29,7 +30,8 @@ def data_step(state: FitState) -> Node:
 def _drop_zone(state: FitState) -> Node:
     chooser = h("input.visually-hidden", type="file", multiple=True, id="fit-files")
     kinds = (
-        "CSV, TSV, text or xlsx; one file, or one per participant; a saved fit; or a project. "
+        "CSV, text, xlsx, MATLAB, R or JSON; one file, or one per participant; a saved fit; "
+        "or a project. "
         f"Up to {MAX_TRIALS:,} trials or {MAX_BYTES // 10**6} MB."
     )
     return h(
@@ -131,6 +133,7 @@ def _report(state: FitState, upload: Upload, data: Dataset) -> Node:
             None
             if state.pending
             else [
+                choose_trials(state),
                 fold(state, "rows", "First rows", lambda: pieces.table(state, first_rows, False)),
                 _corrections(state, upload),
             ],

@@ -51,6 +51,10 @@ def prior_picture(state: FitState, analysis: Analysis) -> Request:
     return Request("prior_picture", _data(state), (), (analysis,))
 
 
+def kept_count(state: FitState) -> Request:
+    return Request("kept_count", _data(state), (), (state.rules,))
+
+
 def data_picture(state: FitState) -> Request:
     name = state.pick("data-plot", state.data.plots if state.data else {})
     return Request("picture", _data(state), (), (name, None))
@@ -103,6 +107,8 @@ def fit_picture(state: FitState, fit: Outcome) -> Request | None:
 
 def unanswered(state: FitState) -> list[Request]:
     wanted = [description(state)] if state.data and "description" in state.unfolded else []
+    if state.data and "keep" in state.unfolded:
+        wanted += [state.facets_request, kept_count(state)]
     if shown := state.fit:
         if len(state.rivals(shown)) > 1:
             wanted.append(among_rivals(state, shown, "comparison"))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from imm.app.fit import choices as choosing
+from imm.app.fit import keeping
 from imm.app.fit.choices import Choices
 from imm.app.fit.mapping import typed_options
 from imm.app.fit.records import Dataset, Failure, Outcome, Request, Upload
@@ -72,6 +73,23 @@ class FitState:
         return next(filter(None, map(self.data.questions.get, needs)), None)
 
     @property
+    def rules(self) -> str:
+        """For keeping trials, as the controls show them."""
+        return self.corrections.get("keep", self._rules_in_force)
+
+    @property
+    def _rules_in_force(self) -> str:
+        return str(self.loaded.reading.options.get("keep", "")) if self.loaded else ""
+
+    @property
+    def new_rules(self) -> bool:
+        return keeping.understood(self.rules) != keeping.understood(self._rules_in_force)
+
+    @property
+    def facets_request(self) -> Request:
+        return Request("facets", self.loaded.key if self.loaded else "")
+
+    @property
     def fit(self) -> Outcome | None:
         return next((fit for fit in self.fits if fit.key == self.shown), None)
 
@@ -126,6 +144,8 @@ class FitState:
         """What the Fit button would run, or why it cannot."""
         if self.question and not self.pending:
             return [], "Answer the question above first."
+        if self.new_rules and not self.pending:
+            return [], "The choice of trials has changed. Press Keep these trials first."
         try:
             return choosing.analyses(self.choices, self.data) if self.data else [], ""
         except InputError as error:
@@ -216,6 +236,9 @@ def edit(state: FitState, name: str, value: str) -> FitState:
     kind, _, rest = name.partition(":")
     if kind == "read":
         return replace(state, corrections={**state.corrections, rest: value})
+    if kind == "keep":
+        rules = keeping.edited(state.rules, state.answers[state.facets_request], rest, value)
+        return edit(edit(state, f"pick:{name}", value), "read:keep", rules)
     if kind == "pick":
         return replace(state, picks={**state.picks, rest: value})
     if name == "choice":

@@ -12,7 +12,6 @@ from imm.data.deadline import deadline_question
 from imm.data.doubts import TIMES
 from imm.data.hashes import TrialHashes
 from imm.data.options import LIST_ROLES, ROLES, Question, as_list, with_labels
-from imm.data.report import LeftOut
 from imm.data.trials import Trials
 from imm.design.formula import quote
 from imm.design.settings import why_not
@@ -62,7 +61,7 @@ def _dataset(trials: Trials) -> Dataset:
         trials=len(trials),
         understood=tuple(map(with_labels, report.understood + report.withheld)),
         warnings=tuple(map(with_labels, report.warnings)),
-        left_out=tuple(map(_left_out, report.left_out)),
+        left_out=tuple(map(str, report.left_out)),
         cells=_cell_counts(report.cells),
         plots={name: figures.title(name) for name in figures.names},
         participant=trials.participant,
@@ -78,11 +77,6 @@ def _cause(model: str, refusal: str) -> str:
     """The first sentence, without the model's name. The cure speaks of Python's arguments."""
     cause = refusal.partition(". ")[0].removeprefix(model).strip(" .")
     return f"{cause[0].upper()}{cause[1:]}."
-
-
-def _left_out(rows: LeftOut) -> str:
-    more = ", …" * (rows.count > len(rows.where))
-    return f"Left out {rows.count:,}: {rows.reason} ({', '.join(rows.where)}{more})."
 
 
 def _cell_counts(cells: list[dict[str, Any]]) -> Table:

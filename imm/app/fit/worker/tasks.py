@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 
 from matplotlib.figure import Figure
 
+from imm.app.fit.keeping import Facet
 from imm.app.fit.records import (
     Example,
     Files,
@@ -21,9 +22,11 @@ from imm.app.fit.records import (
 )
 from imm.app.fit.worker import ahead, examples
 from imm.app.fit.worker.chosen_values import Places
+from imm.app.fit.worker.facets import count_kept, facets_of
 from imm.app.fit.worker.readings import reading_of
 from imm.app.handoffs import ModelSetting
 from imm.data import reader
+from imm.data.keep import Candidates
 from imm.data.trials import Trials
 from imm.design.analysis import Analysis
 from imm.design.participants import in_force
@@ -51,6 +54,7 @@ Keys: TypeAlias = tuple[str, ...]
 Look: TypeAlias = tuple[Literal["png", "svg"], str, int, float]  # kind, theme, width, pixel ratio
 
 _trials: dict[str, Trials] = {}
+_candidates: dict[str, Candidates] = {}  # the trials before the rules that choose among them
 _results: dict[str, Result] = {}
 
 
@@ -77,6 +81,8 @@ def read(key: str, files: Files, given: Mapping[str, Any]) -> Reading:
     if inspected.trials is None or reading.dataset is None:
         return reading
     trials = _trials[key] = inspected.trials
+    if inspected.candidates is not None:
+        _candidates[key] = inspected.candidates
     own = frozenset(name for name, result in _results.items() if _unmarked_fit_of(result, trials))
     return replace(reading, dataset=replace(reading.dataset, unmarked_fits=own))
 
@@ -94,8 +100,17 @@ def _unmarked_fit_of(result: Result, trials: Trials) -> bool:
 
 def forget(keys: Iterable[str]) -> None:
     for key in keys:
+        _candidates.pop(key, None)
         if _trials.pop(key, None) or _results.pop(key, None):
             _figures.cache_clear()
+
+
+def facets(data: str, _fits: Keys) -> dict[str, Facet]:
+    return facets_of(_candidates[data], _trials[data].report)
+
+
+def kept_count(data: str, _fits: Keys, rules: str) -> str:
+    return count_kept(_candidates[data], rules, _trials[data].report.options)
 
 
 def check(data: str, _fits: Keys, analysis: Analysis) -> tuple[str, ...]:
