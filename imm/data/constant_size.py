@@ -49,13 +49,14 @@ def with_constant_size(
 
 
 def constant_sizes(sheet: Sheet, roles: Roles, size: int, report: Report) -> Ints:
-    listed = len(roles.non_targets)
-    if listed and (
-        size > listed + 1 or np.isfinite(sheet.block(roles.non_targets[size - 1 :])).any()
+    columns, unlisted = roles.listed, int(not roles.items)  # the target
+    if columns and (
+        size > len(columns) + unlisted
+        or np.isfinite(sheet.block(columns)).sum(axis=1).max() + unlisted > size
     ):
         raise InputError(
-            f"The set size is given as {size}, but the non-targets "
-            f"({', '.join(roles.non_targets)}) make it {listed + 1}. Correct one or the other."
+            f"The set size is given as {size}, but the columns {', '.join(columns)} make it "
+            f"{len(columns) + unlisted}. Correct one or the other."
         )
     report.understood.append(f"Set size: {size} on every trial, as given.")
     return np.full(len(sheet), size, np.intp)

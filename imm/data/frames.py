@@ -109,12 +109,14 @@ def find_frame(clues: Clues, given: Mapping[str, Any]) -> str:
     elif like_absolute and values.max() > np.pi and clues.error.min() < 0:
         reason = "The non-targets run round the whole wheel from 0, so they may be absolute."
     elif known is None or signed:
-        reason = "The data do not show what the non-targets are measured from."
+        reason = "The file does not settle what the non-targets are measured from."
     elif known.breaks(gap) or known.swaps < -3.5 or strongest > max(3.3, known.swaps + _LEAD):
         reason = f"The non-targets do not seem to be {FRAMES[known.frame]}, as their names suggest."
     else:
         return known.frame
-    if strongest < _LEAD and len(possible) > 1:  # nothing to go by but what is usual
+    if (
+        strongest < (_SUPPORT if half else _LEAD) and len(possible) > 1
+    ):  # nothing to go by but what is usual
         usual = "absolute" if clues.target is not None and not signed else "target"
         best = next((r for r in possible if r.frame == usual and r.as_stated != half), best)
     elif strongest > max(_SUPPORT, best.swaps + _LEAD):
@@ -173,5 +175,10 @@ def _weigh_swaps(readings: list[_Reading], error: Floats) -> None:
         apart = np.abs(errors[:, trial] - reading.colours[rows[trial], column].astype(np.float32))
         hits = (np.minimum(apart, TAU - apart) < 1.4 * width).sum(axis=1)
         own, chance = hits[0], hits[1:].mean()
+        if reading.frame == "response":  # here a hit is a value near 0, which may just be common
+            usual = np.abs(wrap(error[:, None] - reading.colours))[size <= 2.2 * width]
+            chance = max(
+                chance, len(trial) * np.sum(usual < 1.4 * width) / (np.sum(usual >= 0) or 1)
+            )
         excess = float((own - chance) / np.sqrt(chance + 1))
         reading.swaps = 0.0 if chance / 3 < own < chance else excess

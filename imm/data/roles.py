@@ -12,7 +12,7 @@ from imm.arrays import Floats
 from imm.circular import TAU
 from imm.data import names
 from imm.data.candidates import Sample, ranked, response_choices
-from imm.data.doubts import COLOURS, SET_SIZE, TIMES, deferred
+from imm.data.doubts import COLOURS, DISTANCES, SET_SIZE, TIMES, deferred
 from imm.data.options import LIST_ROLES, ROLES, Choice, Question, as_list
 from imm.data.report import Report
 from imm.errors import InputError
@@ -92,6 +92,8 @@ def find_roles(
     _require_responses(found, _unused(found, free), sample, report.open.get(COLOURS))
     if COLOURS not in report.open:
         _find_places(found, _unused(found, free), any(lists.get(role) for role in _PLACES))
+    elif names.families("distances", free, True) or names.families("positions", free, True):
+        report.open[DISTANCES] = report.open[COLOURS]
     stated_size = given.keys() & {"set_size", "constant_set_size"}
     if not (found.get("set_size") or _listed(found) or stated_size):
         with deferred(report.open, SET_SIZE):

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from imm.data.deadline import deadline_question
+from imm.data.doubts import COLOURS, DISTANCES, TIMES, needs_of
+from imm.data.options import Question
 from imm.data.trials import Trials
 from imm.design.analysis import Analysis
 from imm.design.conditions import combinations, levels_of
@@ -144,7 +147,11 @@ class Settings(Analysis):
         """Refuse trials that these settings cannot be fitted to."""
         if reason := why_not(self.definition, trials):
             raise InputError(reason)
-        if self.swaps and self.definition.parameter(SWAP.name).fixed == 0 and lacks_colours(trials):
+        swaps = self.swaps and self.definition.parameter(SWAP.name).fixed == 0
+        for need in needs_of(self.definition, trials.set_size_column in self.named_columns, swaps):
+            if need in trials.report.open:
+                raise copy(trials.report.open[need])
+        if swaps and lacks_colours(trials):
             raise InputError(
                 "swap needs the non-targets' colours, which these trials lack. "
                 "Name the file's columns for non_targets, or leave out swap."
@@ -154,6 +161,10 @@ class Settings(Analysis):
         for term in self.bias_terms:
             _check_context(term, trials)
         for column in self.named_columns:
+            if column in trials.report.gaps and trials.table[column].isna().any():
+                raise InputError(
+                    f"{trials.report.gaps[column]}. Fill it in, or leave such trials out."
+                )
             levels_of(trials.table, column)
         for formula in self.free.values():
             _check_slopes(formula, trials)
@@ -213,13 +224,17 @@ def why_not(model: Model, trials: Trials) -> str | None:
     """What the trials lack for this model, if anything."""
     if not len(trials):
         return "There are no trials to fit."
-    displays = trials.displays
-    others = int(displays.set_size.max()) - 1
-    if model.uses_times and trials.responses.rt is None:
+    doubts = trials.report.open
+    for need in needs_of(model):
+        if need in doubts and not isinstance(doubts[need], Question):
+            return f"{model.name} cannot use the {need}. {doubts[need]}"
+    # What only waits for an answer is not lacking.
+    placed = trials.displays.distances is not None or DISTANCES in doubts
+    if model.uses_times and trials.responses.rt is None and TIMES not in doubts:
         lack = "response times", "rt"
-    elif model.uses_colours and lacks_colours(trials):
+    elif model.uses_colours and lacks_colours(trials) and COLOURS not in doubts:
         lack = "the non-targets' colours", "non_targets"
-    elif model.uses_distances and others and displays.distances is None:
+    elif model.uses_distances and trials.displays.set_size.max() > 1 and not placed:
         lack = "the non-targets' distances from the cue", "distances or positions"
     else:
         return None

@@ -88,7 +88,7 @@ def test_ways_of_saving(read, clean, assert_clean, form):
 
 def test_without_a_header_columns_are_chosen_by_position(read, clean, assert_clean):
     text = clean.to_string(index=False, header=False)
-    with pytest.raises(Question, match=r"error='column_1' \(--error column_1\)"):
+    with pytest.raises(Question, match=r"error='column_2' \(--error column_2\)"):
         read(text)
     assert_clean(read(text, set_size=1, error=2, non_targets=[3, 4, 5]))
     assert_clean(read(text, set_size="1", error="column_2", non_targets="3,4,5"))
@@ -249,7 +249,7 @@ def test_an_open_question_leaves_enough_for_a_form(inputs, assert_clean):
     ("options", "message"),
     [
         ({"units": "degrees"}, "no reading option 'units'"),
-        ({"period": 90}, "Use 180 or 360"),
+        ({"period": -90}, "size of a full circle"),
         ({"error": "nope"}, "no column 'nope'"),
         ({"error": "dev_rad", "rt": "dev_rad"}, "given twice"),
         ({"distances": ["col_nt1"], "non_targets": "col_nt2,col_nt3"}, "names 1 columns"),

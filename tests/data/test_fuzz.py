@@ -18,6 +18,7 @@ columns = st.sampled_from(NAMES) | st.integers(-1, 5)
 options = st.fixed_dictionaries(
     {},
     optional={name: st.sampled_from(values) for name, values in CHOICES.items()}
+    | {"period": st.sampled_from([180, 360, 100])}
     | {"header_line": st.integers(0, 3), "missing": st.sampled_from(["x", -999, 0, []])},
 ) | st.dictionaries(st.sampled_from([*ROLES, *LIST_ROLES]), columns, max_size=3)
 

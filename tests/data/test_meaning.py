@@ -13,10 +13,18 @@ NON_TARGETS = ["non_target_1", "non_target_2", "non_target_3"]
 RELATIVE = ["col_nt1", "col_nt2", "col_nt3"]
 
 
+def settled(source, **options):
+    """Reads as for a model that needs everything, so that no question waits."""
+    trials = imm.read(source, **options)
+    for error in trials.report.open.values():
+        raise error
+    return trials
+
+
 def likeliest(source, **options):
     """The preselected answer to the question that the reader must ask."""
     with pytest.raises(Question) as asked:
-        imm.read(source, **options)
+        settled(source, **options)
     return asked.value.choices[asked.value.preselected].options
 
 
@@ -73,7 +81,7 @@ def test_one_persons_orientations_do_not_hide_among_colours(absolute):
 
 def test_a_misnamed_non_target_does_not_shrink_the_set_size(absolute):
     with pytest.raises(Question, match="non_target_1, non_target_3"):
-        imm.read(absolute.drop(columns="set_size").rename(columns={"non_target_2": "nontraget2"}))
+        settled(absolute.drop(columns="set_size").rename(columns={"non_target_2": "nontraget2"}))
 
 
 def test_a_wheel_of_256_colours_is_not_taken_for_degrees(absolute):
@@ -144,13 +152,13 @@ def test_other_frames_are_noticed(clean, absolute, assert_clean):
 
 @pytest.mark.parametrize("swaps", [0, 0.05, 0.3])
 @pytest.mark.parametrize("gap", [0, 0.6])
-def test_a_right_frame_raises_no_question(swaps, gap):
+def test_a_right_frame_in_a_known_layout_raises_no_question(swaps, gap):
     rng = np.random.default_rng(1)
     for count in [30, 100, 400, 5000] * 4:
         colours = rng.uniform(gap, np.pi, (count, 2)) * rng.choice([-1, 1], (count, 2))
         centre = np.where(rng.random(count) < swaps, colours[:, 0], 0)
         error = rng.vonmises(centre, np.where(rng.random(count) < 0.2, 0, 8))
-        table = pd.DataFrame({"error": error, "nt1": colours[:, 0], "nt2": colours[:, 1]})
+        table = pd.DataFrame({"error": error, "col_nt1": colours[:, 0], "col_nt2": colours[:, 1]})
         assert imm.read(table).report.options["frame"] == "target"
 
 
@@ -207,7 +215,7 @@ def test_distances_from_places(absolute):
     grid = with_places(with_places(absolute, "x", [1, 4, 1, -4]), "y", [1, 5, 3, 13])
     assert first_two(grid)[0].tolist() == [5, 2, 13]
     with pytest.raises(imm.InputError, match=r"dist_nt1 holds '-45'.*negative"):
-        imm.read(stated.assign(dist_nt1=-45))
+        settled(stated.assign(dist_nt1=-45))
 
 
 MILLISECONDS = np.random.default_rng(3).integers(300, 2000, 240)
@@ -239,7 +247,7 @@ def test_mixed_times_are_refused(read, absolute):
     grouped = absolute.astype("Int64").assign(rt=[f"{time:,}" for time in MILLISECONDS])
     for table in (by_person, grouped):
         with pytest.raises(imm.InputError, match="one unit"):
-            read(table)
+            imm.fit(read(table), "cdm")
 
 
 def test_published_files(published_data):
