@@ -216,7 +216,7 @@ class FitPage(Page[FitState]):
             files = [(file.name, (await file.arrayBuffer()).to_bytes()) for file in picked]
         except JsException:
             raise InputError("Choose files, not a folder, and check that they exist.") from None
-        opened = await opening.dropped(self._remote, tuple(files))
+        opened = await opening.dropped(self._remote, tuple(files), self.state)
         state = opening.receive(self.state, opened)
         if opened.fits and not state.pending:
             self._set_and_focus(state, "fit-results", scroll=True)
