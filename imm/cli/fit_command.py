@@ -109,6 +109,9 @@ def fit(
     ] = None,
     number_in: Annotated[Many, _columns("Take the number from a text, as in hue_220.png.")] = None,
     number_place: Annotated[int | None, _reading("N", "Which of that text's numbers.")] = None,
+    people: Annotated[
+        Text, _reading("FILE", "A table with a row for each person, to join by ID.")
+    ] = None,
     json: Annotated[
         bool, Option("--json", help="Print the saved fit, not tables.", rich_help_panel="Output")
     ] = False,

@@ -26,7 +26,8 @@ def run(files: list[Path], given: Mapping[str, Any]) -> None:
     """Whatever can be refused is refused before the first fit starts."""
     all_settings = _settings(given)
     outputs = Outputs(*(given[name] and Path(given[name]) for name in ("save", "out")))
-    outputs.check(list(map(Path, files)), [settings.model for settings in all_settings])
+    inputs = [*files, *filter(None, [given["people"]])]
+    outputs.check(list(map(Path, inputs)), [settings.model for settings in all_settings])
     options: Any = {name: given[name] for name in ReadOptions.__annotations__ if given[name] != ()}
     trials = read(files, **options)
     show([str(trials.report)], to_stderr=given["json"])

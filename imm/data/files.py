@@ -42,7 +42,7 @@ def load(files: Sequence[File], sheet: str | None) -> list[TextFile]:
     """The text of each file. A table in another format becomes CSV, with a line for each row."""
     if not files:
         raise InputError("No file was given. Name one or more files of trials.")
-    check_size(sum(map(_size, files)))
+    check_size(sum(map(size_of, files)))
     loaded: dict[str, TextFile] = {}
     room, lines = MAX_BYTES, 0
     for name, file in zip(_names(files), files, strict=True):
@@ -55,7 +55,7 @@ def load(files: Sequence[File], sheet: str | None) -> list[TextFile]:
     return list(loaded.values())
 
 
-def _size(file: File) -> int:
+def size_of(file: File) -> int:
     if isinstance(file, tuple):
         return len(file[1])
     if Path(file).is_dir():

@@ -56,6 +56,7 @@ class ReadOptions(TypedDict, total=False):
     join_rows: bool | None
     number_in: Columns | None
     number_place: int | None
+    people: Any  # a path, a (name, bytes) pair or a DataFrame
 
 
 ROLES = {
@@ -96,6 +97,7 @@ LABELS = (
         "constant_set_size": "Constant set size",
         "number_in": "Columns with a number in a text",
         "number_place": "Which number in that text",
+        "people": "File with a row for each person",
         "keep": "Choose trials",
         "separator": "Separator",
         "decimal": "Decimal mark",

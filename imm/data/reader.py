@@ -27,6 +27,7 @@ from imm.data.lists import Lists, lists_as_text
 from imm.data.options import Question, ReadOptions, checked
 from imm.data.parse import TextTables
 from imm.data.participants import settle_participant
+from imm.data.people_table import People, apart, joined
 from imm.data.project_file import with_project_opened
 from imm.data.report import LeftOut, Report, count_cells
 from imm.data.roles import Roles, find_roles
@@ -145,6 +146,9 @@ def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
         Columns whose values stand within a text, as in "patch_220.png".
     number_place : int, optional
         Which of such a text's numbers is the value, counted from 1.
+    people : path, (name, bytes) pair or DataFrame, optional
+        A table with a row for each participant, such as their age, group and scores. Its columns
+        join the trials by the participant's ID.
 
     Returns
     -------
@@ -182,12 +186,17 @@ def inspect(source: Source, **options: Unpack[ReadOptions]) -> Inspection:
 
 def _read(source: Source, given: dict[str, Any], reading: Inspection) -> Trials:
     report = reading.report
+    source, people = _without_people(source, given)
     report.options.update(given)
     roles, parts = _open(source, given, reading)
     sheet = Sheet.join(parts, roles.columns, given.get("missing", []))
     take_numbers(sheet, roles, given, report)
     blank_codes(sheet, roles, given.get("missing", []))
     sheet = join_rows(sheet, roles, given, report)
+    columns = list(dict.fromkeys(name for part in parts for name in part.cells))
+    if people:
+        sheet, added = joined(sheet, people, reading.columns, given, report)
+        columns += added
 
     def choose(trials: Sheet) -> Sheet:
         reading.candidates = candidates_of(trials, roles, report)
@@ -199,11 +208,19 @@ def _read(source: Source, given: dict[str, Any], reading: Inspection) -> Trials:
         sheet = keep_timed(sheet, roles.rt, given, report)
     elif "deadline" in given:
         raise InputError("A deadline needs response times. Name their column in `rt`.")
-    columns = list(dict.fromkeys(name for part in parts for name in part.cells))
     table = _table(sheet, columns, isinstance(source, pd.DataFrame), report)
     sheet, table = settle_participant(sheet, table, reading.columns, given, report)
     report_gaps(sheet, table, report)
     return _trials(sheet, roles, table, given, report)
+
+
+def _without_people(source: Source, given: dict[str, Any]) -> tuple[Source, People | None]:
+    """From here on, the option is only the table's name."""
+    is_frame = isinstance(source, pd.DataFrame)
+    files, people = apart([] if is_frame else _as_files(source), given.get("people"))
+    if people:
+        given["people"] = people.path
+    return source if is_frame else files, people
 
 
 def _trials(

@@ -39,6 +39,7 @@ class Report:
     unanswered: int = 0  # of the rows left out, those that may have timed out
     participant: str | None = None  # the column that seems to tell people apart
     file_column: str | None = None
+    people: dict[str, Any] = field(default_factory=dict)  # how a table of people was joined
     cells: list[dict[str, Any]] = field(default_factory=list)
     # By what it withholds, each question or refusal that waits for a model that needs that.
     open: dict[str, InputError] = field(default_factory=dict)

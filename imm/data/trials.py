@@ -245,6 +245,7 @@ class Trials:
             "text_columns": list(self.table.select_dtypes(exclude="number").columns),
             "coarse_wheel": step is not None and bool(step.max() > COARSE),
             "responses": int(answered.sum()),
+            **({"people": report.people} if report.people else {}),
             **(selection.described() if selection else {}),
         }
 

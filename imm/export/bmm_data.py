@@ -27,6 +27,11 @@ read_file <- function(file, columns, cut = FALSE, ...) {
   rows <- list2DF(setNames(cells, columns))
   if (cut) head(rows, -1) else rows
 }"""
+_PERSON = """\
+person <- function(id) {
+  value <- suppressWarnings(as.numeric(id))
+  ifelse(is.na(value), tolower(trimws(id)), sprintf("%.15g", value))
+}"""
 _READ_SHEET = """\
 read_sheet <- function(file, columns, sheet, skip) {
   area <- readxl::cell_limits(c(skip + 1, 1), c(NA, length(columns)))
@@ -73,6 +78,7 @@ class RData:
             "",
             "# bmm takes radians, with the non-targets relative to the target.",
             *self._rows(trials),
+            *self._people(),
             *(f"data${name} <- {self._condition(column)}" for column, name in conditions.items()),
             *(self._per_item("nt", self._colours()) if "nt" in items else []),
             *(self._per_item("dist", self._distances()) if "dist" in items else []),
@@ -150,6 +156,32 @@ class RData:
             f"data <- data.frame(error = wrap({error}))",
             f"size <- {self._set_size()}",
             *self._items(),
+        ]
+
+    def _people(self) -> list[str]:
+        if not (people := self.source.get("people")):
+            return []
+        path, layout = r_string(self.options["people"]), people["layout"]
+        if layout and layout["kind"] in ("text", "xlsx"):
+            reader, arguments = _reader(layout)
+            helper = _READ_SHEET if layout["sheet"] else _READ_TEXT
+            lines = [helper] * (helper not in self._read())
+            lines.append(f"people <- {reader}({path}, {arguments})")
+        else:
+            lines = [
+                "# Save the table of people as people.csv.",
+                'people <- read.csv("people.csv", colClasses = "character", check.names = FALSE)',
+            ]
+        ours = f"raw[[{r_string(people['by'] or self.source['file_column'])}]]"
+        theirs = f"people[[{r_string(people['key'])}]]"
+        if not people["by"]:
+            ours, theirs = (f'sub("(.)[.][^.]*$", "\\\\1", {each})' for each in (ours, theirs))
+        columns = _strings(people["columns"])
+        return [
+            *lines,
+            _PERSON,
+            f"rows <- match(person({ours}), person({theirs}))",
+            f"raw[{columns}] <- people[rows, {columns}, drop = FALSE]",
         ]
 
     def _target(self) -> str:

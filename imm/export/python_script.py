@@ -77,9 +77,16 @@ def _model(result: Result) -> list[str]:
 def _reading(source: Mapping[str, Any]) -> list[str]:
     # A saved fit may come from anyone: `checked` vouches for the names, and repr for the values.
     files, options = source["paths"], _keywords(checked(source["options"]))
+    notes = []
+    if "people" in source and not source["people"]["layout"]:
+        notes.append("# The table of people came from a DataFrame: put it in place of its name.")
     if files:
-        return [_call("trials = imm.read", [repr(files if files[1:] else files[0]), *options])]
+        return [
+            *notes,
+            _call("trials = imm.read", [repr(files if files[1:] else files[0]), *options]),
+        ]
     return [
+        *notes,
         "# The trials came from a DataFrame: put it in place of the file's name.",
         _call("trials = imm.read", [repr("trials.csv"), *options]),
     ]

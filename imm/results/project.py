@@ -82,8 +82,14 @@ def save_project(
     if not is_project(path):
         raise InputError(f"The name of a project ends in {SUFFIX}. Choose another than {path}.")
     report = read(files, **options).report
-    contents = (Path(each).read_bytes() for each in report.paths)
+    paths, chosen = dict(zip(report.files, report.paths, strict=True)), dict(report.options)
+    if report.people:
+        if not report.people["layout"]:
+            raise InputError("A project holds files. Save the table of people, and give its path.")
+        chosen["people"] = told_apart([*paths, Path(chosen["people"]).name])[-1]
+        paths[chosen["people"]] = report.options["people"]
+    contents = tuple((name, Path(each).read_bytes()) for name, each in paths.items())
     saved = tuple((name, result.to_json().encode()) for name, result in fits.items())
-    project = ProjectFile(tuple(zip(report.files, contents, strict=True)), report.options, saved)
+    project = ProjectFile(contents, chosen, saved)
     with writing(Path(path)):
         write_whole(Path(path), project.to_bytes())

@@ -27,7 +27,7 @@ _LISTS = {
 }
 _TURNS = ("period", "non_target_period", "position_period")
 _COUNTS = ("header_line", "constant_set_size", "number_place")
-_TEXTS = (*_TURNS, "deadline", "missing", "sheet", "number_in", *_COUNTS)
+_TEXTS = (*_TURNS, "deadline", "missing", "sheet", "people", "number_in", *_COUNTS)
 _NUMBERS = dict.fromkeys((*_TURNS, "deadline"), float) | dict.fromkeys(_COUNTS, int)
 COLUMNS = ("participant", *ROLES)
 
