@@ -1,7 +1,7 @@
 """Collapsing thresholds: their cost beside a fixed threshold and beside JEAM, and their recovery.
 
-Run as `python -m benchmarks.collapse [PYTHON]`. PYTHON is an interpreter that has jeam==0.1.0.
-With `--recovery` it simulates and refits instead.
+Run as `python -m benchmarks.collapse [PYTHON]`. PYTHON is an interpreter that has jeam==0.1.0,
+whose side takes some minutes. With `--recovery` it simulates and refits instead.
 """
 
 import json
@@ -44,7 +44,8 @@ def speed(python):
     for form in FORMS:
         table = table_of(form)
         trials, one = imm.read(table), imm.read(table[:TRIALS])
-        solving = best(lambda form=form: imm.dcdm(1, 0, collapse=1, collapse_form=form), 1)
+        kind = type(FORMS[form])
+        solving = best(lambda kind=kind: kind().passage(np.ones(1), np.ones(1)), 3)
         calls = [evaluation_seconds(trials, form, each) for each in (0, TRUTH["collapse"])]
         fits = [
             best(lambda t=trials, f=each: imm.fit(t, "cdm_mixture", by="ID", collapse_form=f))
@@ -53,7 +54,7 @@ def speed(python):
         print(f"{form}: first use {solving:.3f} s")
         print(f"  likelihood and gradient: {calls[1] / calls[0]:.2f} times a fixed threshold's")
         print(f"  six fits with intervals: {fits[1]:.3f} s, {fits[1] / fits[0]:.2f} times")
-        if python:
+        if python and form != "linear":
             ours = solving + best(lambda t=one, f=form: imm.fit(t, "cdm_mixture", collapse_form=f))
             script = Path(__file__).with_name("jeam_collapse.py")
             given = json.dumps({"form": form, **table[:TRIALS].to_dict("list")}).encode()
@@ -73,7 +74,9 @@ def recovery(people=100, trials=500):
             flagged = (rows["status"] != "ok").mean()
             print(f"  {name:10} median bias {bias:+.0%}, covers {covered:.0%}, flags {flagged:.0%}")
         level = imm.read(table_of(form, people, trials, collapse=0, threshold=1.5))
-        fixed, free = (imm.fit(level, "cdm_mixture", by="ID", collapse_form=f) for f in (None, form))
+        fixed, free = (
+            imm.fit(level, "cdm_mixture", by="ID", collapse_form=f) for f in (None, form)
+        )
         wins = (free.statistics["aic"] < fixed.statistics["aic"]).mean()
         print(f"  with a fixed threshold as the truth, it wins by AIC in {wins:.0%}")
 

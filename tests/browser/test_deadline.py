@@ -9,8 +9,8 @@ import imm
 from tests.browser.test_fit_page import button, choose, exported_estimates, fit, in_memory, rest
 
 
-def test_a_typed_deadline_reaches_the_fit(visit):
-    rt, error = imm.rcdm_mixture(400, 1.5, 0.3, 2.5, p_guess=0.2, rng=1)
+def test_a_typed_deadline_and_a_collapse_reach_the_fit(visit):
+    rt, error = imm.rcdm_mixture(400, 2.5, 0.3, 2, p_guess=0.2, collapse=0.3, rng=1)
     table = pd.DataFrame({"error": error, "rt": rt})
     table.loc[table.rt > 2.2, "rt"] = np.nan
     page = visit("#fit")
@@ -25,7 +25,10 @@ def test_a_typed_deadline_reaches_the_fit(visit):
     button(page, "Confirm").click()
     rest(page)
     expect(question).to_have_count(0)
+    page.get_by_role("combobox", name="Threshold").select_option("Exponential collapse")
     fit(page)
-    expected = imm.fit(imm.read(table, deadline=2.2), "cdm_mixture").estimates
+    expect(page.get_by_text("exponential collapse", exact=True)).to_be_visible()
+    trials = imm.read(table, deadline=2.2)
+    expected = imm.fit(trials, "cdm_mixture", collapse_form="exponential").estimates
     found = exported_estimates(page)
     assert list(found.estimate) == pytest.approx(list(expected.estimate), abs=1e-3)

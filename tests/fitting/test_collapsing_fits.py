@@ -64,6 +64,11 @@ def test_the_form_travels(tmp_path):
     assert design_of(opened, TRUTH).true_model.collapse_form == "hyperbolic"
 
 
+def test_a_steep_fixed_collapse_starts_from_a_threshold_that_stays_open():
+    fit = imm.fit(table_of("linear", 200), "cdm", fix="collapse=4", outlier_density=0).fits[0]
+    assert fit.converged
+
+
 def test_a_form_needs_a_threshold_and_a_collapse():
     with pytest.raises(InputError, match="no threshold"):
         imm.fit(table_of("linear", 50), "mixture2p", collapse_form="linear")

@@ -36,6 +36,11 @@ class StartingValues:
     def _sorted(self) -> Floats:
         return self._rt[np.lexsort((self._rt, self._of_trial))]
 
+    @property
+    def _must_explain_all(self) -> bool:
+        strays = any(map(self._cells.needs, ("p_contaminant", "p_outlier")))
+        return not (strays or self._cells.outlier_density)
+
     def _quantile(self, level: float) -> Floats:
         first = self._sizes.cumsum() - self._sizes
         rows: Ints = first + (level * (self._sizes - 1)).astype(np.intp)
@@ -52,8 +57,7 @@ class StartingValues:
     def starts(self, weights: Sequence[Mapping[str, float]]) -> list[dict[str, Floats | float]]:
         """Match the times' median and leading edge, which a few fast guesses do not move."""
         ndt = self._edge(0.05, 1)
-        strays = any(map(self._cells.needs, ("p_contaminant", "p_outlier")))
-        if not (strays or self._cells.outlier_density):
+        if self._must_explain_all:
             ndt = np.minimum(ndt, self._edge(0, 0.2))
         threshold = np.sqrt((self._quantile(0.5) - ndt) * (_KAPPA + 1.2))
         found = {"threshold": threshold, "ndt": ndt, "drift": _KAPPA / threshold}
@@ -78,5 +82,9 @@ class StartingValues:
         stretch = np.sqrt((median - ndt) / np.maximum(median - before, 1e-3))[self._of_cell]
         moved["ndt"] = moved["ndt"] * (ndt / before)[self._of_cell]
         moved["threshold"], moved["drift"] = moved["threshold"] * stretch, moved["drift"] / stretch
+        if self._must_explain_all and self._form.length_power:
+            # A linear threshold must still be open at the slowest trial.
+            fallen = moved["collapse"] * self._quantile(1)[self._of_cell]
+            moved["threshold"] = np.maximum(moved["threshold"], 1.1 * fallen)
         moved["collapse"] = moved["collapse"] / self._form.rate(stretch, np.ones(1))
         return np.array([*moved.values()])
