@@ -214,6 +214,7 @@ def _more(choices: Choices, data: Dataset, model: Model) -> Child:
             "The bias follows",
             (_tick(choices, words, "bias", model.name, term) for term, words in BIAS_TERMS.items()),
         ),
+        _similarity(choices, model) if model.takes_similarity else None,
         h("div.fields.wide.typed", formulas),
         h(
             "p.hint",
@@ -225,6 +226,18 @@ def _more(choices: Choices, data: Dataset, model: Model) -> Child:
             "p.hint",
             f"Overall, as {first}=2, or in one cell, as {cell}=2. Separate several with ;",
             guide_link("fitting#fixed-values", "fixed values"),
+        ),
+    ]
+
+
+def _similarity(choices: Choices, model: Model) -> Child:
+    return [
+        h("div.typed", _text(choices, "Measured similarity", "similarity", model.name)),
+        h(
+            "p.hint",
+            "In place of kappa: each distance in degrees with its similarity, as in "
+            "0=1, 20=0.5, 60=0.15, 180=0.",
+            guide_link("models#target-confusability-competition", "measured similarity"),
         ),
     ]
 

@@ -95,7 +95,7 @@ class PlanState:
 
     def text(self, name: str) -> str:
         if name not in self.form and name.startswith("true:"):
-            return f"{self.model.parameter(name.removeprefix('true:')).start:.4g}"
+            return _shown(self.model.parameter(name.removeprefix("true:")).start, 4)
         return self.form.get(name, "")
 
 
@@ -114,7 +114,7 @@ def adopt(state: PlanState, setting: ModelSetting) -> PlanState:
     """Take the truth from the explorer or from a fit."""
     state = edit(state, "model", setting.model)
     values = {p.name: setting.values.get(p.name, p.start) for p in state.parameters}
-    form = {**state.form, **{f"true:{name}": f"{value:.6g}" for name, value in values.items()}}
+    form = {**state.form, **{f"true:{name}": _shown(value, 6) for name, value in values.items()}}
     form["collapse_form"] = setting.collapse_form or "linear"
     return replace(state, form=form | {"set_sizes": _set_sizes(setting)})
 
@@ -133,6 +133,14 @@ def _number(text: str) -> float:
     return value
 
 
+def _number_or_off(text: str) -> float:
+    return math.inf if text.strip().lower() in ("off", "") else _number(text)
+
+
+def _shown(value: float, digits: int) -> str:
+    return "off" if value == math.inf else f"{value:.{digits}g}"
+
+
 def _wholes(text: str) -> list[int]:
     joined = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
     return [int(part) for part in joined.replace(",", " ").split() or [""]]
@@ -145,6 +153,7 @@ def _whole(text: str) -> int:
 
 _CURES: dict[Callable[[str], Any], str] = {
     _number: "Give a number, such as 0.5.",
+    _number_or_off: "Give a number, or off.",
     _whole: "Give a whole number.",
     _wholes: "Give whole numbers, with commas between them.",
 }
@@ -160,7 +169,10 @@ def read_form(state: PlanState) -> tuple[dict[str, Any], dict[str, str]]:
         except ValueError:
             faults[name] = _CURES[parse]
 
-    truth = {p: read(f"true:{p.name}") for p in state.parameters}
+    truth = {
+        p: read(f"true:{p.name}", _number_or_off if p.fixed == math.inf else _number)
+        for p in state.parameters
+    }
     design = {
         "model": state.model.name,
         "truth": {p.name: value for p, value in truth.items() if value != p.fixed},

@@ -92,14 +92,14 @@ class PeakLikelihood(Likelihood):
         return [found | dict(start) for start in self._model.peak_starts(self._cells)]
 
     def _within_limits(self, values: Floats) -> Floats:
-        return np.minimum(np.where(np.isnan(values), 1.0, values), self._limits)
+        return np.asarray(np.minimum(np.where(np.isnan(values), 1.0, values), self._limits))
 
     @np.errstate(all="ignore")
     def pointwise(self, values: Floats) -> Floats:
         logs, usable = np.empty(len(self._error)), self._within_limits(values)
         for cells, rows, run in self._runs(values):
             logs[rows] = run.pointwise(usable[:, cells])
-        return np.where(np.isnan(values).any(axis=0)[self._cells.of_trial], np.nan, logs)
+        return np.where(np.isnan(values.sum(axis=0))[self._cells.of_trial], np.nan, logs)
 
     @np.errstate(all="ignore")
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
