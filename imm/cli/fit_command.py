@@ -47,6 +47,9 @@ def fit(
             rich_help_panel="Model",
         ),
     ] = False,
+    collapse_form: Annotated[
+        Text, _model("NAME", "A collapsing threshold: linear, exponential or hyperbolic.")
+    ] = None,
     outlier_density: Annotated[
         float | None, _model("X", "A constant density, in place of the fitted contaminants.")
     ] = None,

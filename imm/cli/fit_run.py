@@ -76,7 +76,7 @@ def _settings(given: Mapping[str, Any]) -> list[Settings]:
         ]
         return tuple(t for t, one in zip(texts, about, strict=True) if not one or one[1] in names)
 
-    common = ("method", "seed", "outlier_density", "max_draws")
+    common = ("method", "seed", "outlier_density", "collapse_form", "max_draws")
     return [
         Settings(
             model.name,
