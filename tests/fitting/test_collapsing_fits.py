@@ -1,8 +1,11 @@
 """The form of a collapse reaches fits, saved fits, scripts, plans, the command line and links."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import imm
 from imm.app.explore import link
@@ -12,6 +15,7 @@ from imm.app.explore.scene import Scene
 from imm.app.explore.state import State, edited, from_fit
 from imm.app.handoffs import ModelSetting
 from imm.app.plan import state as plan_page
+from imm.cli import app
 from imm.errors import InputError
 from imm.planning.plan import design_of
 from imm.plots.theme import LIGHT
@@ -62,6 +66,10 @@ def test_the_form_travels(tmp_path):
     exec(imm.python_code(opened), script)
     assert script["result"].loglik == result.loglik
     assert design_of(opened, TRUTH).true_model.collapse_form == "hyperbolic"
+
+    arguments = ["fit", str(path), "--model", "cdm", "--collapse-form", "hyperbolic", "--json"]
+    printed = json.loads(CliRunner().invoke(app, arguments).stdout)
+    assert printed["fits"][0]["loglik"] == result.loglik
 
 
 def test_a_steep_fixed_collapse_starts_from_a_threshold_that_stays_open():
