@@ -86,6 +86,8 @@ def individual(rng, method):
     row["covered"] = found["lower"] < CORRELATION < found["upper"]
     persons = result.persons.pivot(index="ID", columns="name", values="estimate")
     persons["kappa"] = np.log(persons["kappa"])
+    if method == "bayes":
+        persons["p_mem"], truth["p_mem"] = (special.logit(x["p_mem"]) for x in (persons, truth))
     for name in truth:
         row[f"reliability_{name}"] = result.reliability.set_index("name").loc[name, "reliability"]
         row[f"r2_with_truth_{name}"] = np.corrcoef(persons[name], truth[name])[0, 1] ** 2

@@ -16,6 +16,7 @@ from imm.results.posterior_frames import posterior_in
 from imm.results.traits import Traits
 
 _STRENGTHS = {100: "extreme", 30: "very strong", 10: "strong", 3: "moderate"}  # Jeffreys's steps
+_IMPRECISE = 0.25  # an error of log BF10
 _LARGEST_LOG = 700.0
 
 
@@ -29,6 +30,7 @@ def _test(fit: Fit, each: BayesFactor) -> dict[str, object]:
     notes = {
         "did not converge": not fit.converged,
         "too few draws": np.isnan(bf10),
+        "imprecise": each.error > _IMPRECISE,
         "depends on the first level": each.has_baseline,
     }
     return {

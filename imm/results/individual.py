@@ -1,6 +1,7 @@
 """How reliably people differ in a parameter, and how that goes with an outside score.
 
-Both are of log values for a parameter with a log link, and of natural values otherwise.
+Both are of log values for a parameter with a log link. A probability is taken as log-odds in a
+hierarchical fit, and as it is in fits by person, whose estimates can be 0 or 1.
 """
 
 import math

@@ -30,8 +30,8 @@ def data_step(state: FitState) -> Node:
 def _drop_zone(state: FitState) -> Node:
     chooser = h("input.visually-hidden", type="file", multiple=True, id="fit-files")
     kinds = (
-        "CSV, text, xlsx, MATLAB, R or JSON; one file, or one per participant; a saved fit; "
-        "or a project. "
+        "CSV, text, xlsx, MATLAB, R or JSON; one file, or one per participant, with any table of "
+        "their ages or scores; a saved fit; or a project. "
         f"Up to {MAX_TRIALS:,} trials or {MAX_BYTES // 10**6} MB."
     )
     return h(

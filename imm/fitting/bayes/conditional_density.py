@@ -17,7 +17,7 @@ from imm.progress import Ticks
 _WORK = 5e7  # draws × people × effects³
 _FEWEST_EFFECTIVE = 15  # draws, for a mean of weights to be trusted
 _ROUNDS, _CALLS = 4, 8  # a call moves one draw for each chain
-_SMALL_ENOUGH = 0.05
+_SMALL_ENOUGH = 0.07
 _SHORTER = 0.9 ** np.arange(30)  # shares of the way from the posterior mean to zero
 _AT_ONCE = 20
 

@@ -14,7 +14,8 @@ _ABOUT_TESTS = (
     "link scale; under 1 it favours no effect. The next two columns halve and double the width of "
     "the term's prior. A factor's main effect is its mean over the other factors' levels."
 )
-_ABOUT_BOUNDS = " “>” marks a bound: no effect lies further out than the draws resolve."
+_ABOUT_BOUNDS = " “>” marks a bound: zero lies further out than the draws resolve."
+_ABOUT_IMPRECISE = " For an imprecise one, compare the fits with and without that term."
 _ABOUT_BASELINES = (
     " A prior for one named difference, one that is logistic or not centred on 0, or a "
     "participant term such as (1 + cue | ID) singles out the first level. Write (0 + cue | ID), "
@@ -52,6 +53,7 @@ def tests(result: Fitted) -> Table:
         *(Column("evidence", "Evidence"), Column("prior", "Prior"), FLAGGED),
     )
     note = _ABOUT_TESTS + _ABOUT_BOUNDS * any(row["is_bound"] for row in records)
+    note += _ABOUT_IMPRECISE * any("imprecise" in row["note"] for row in records)
     note += _ABOUT_BASELINES * any("first level" in row["note"] for row in records)
     frame = bayes_tests(result.sampled)
     return Table.of("tests", "Bayes factors for each term", columns, records, note, frame)
