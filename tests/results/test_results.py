@@ -30,7 +30,7 @@ def result(trials):
 def test_the_summary_runs_over_participants(trials):
     result = imm.fit(trials, "mixture2p", by=["set_size", "ID"])
     groups = result.estimates.groupby(["parameter", "set_size"]).estimate
-    summary = result.summary
+    summary = result.summary.sort_values(["parameter", "set_size"])
     assert list(summary["mean"]) == pytest.approx(list(groups.mean()))
     assert list(summary["se"]) == pytest.approx(list(groups.std() / np.sqrt(3)))
     assert list(summary["median"]) == pytest.approx(list(groups.median()))

@@ -41,7 +41,7 @@ def test_a_condition_is_never_the_participant(capsys):
     assert result.participant is None
     assert "left" in repr(result)
     assert "right" in repr(result)
-    assert list(result.summary["cue"]) == ["left", "right"] * 2
+    assert list(result.summary["cue"]) == ["left", "right"] * 4
     assert "summary" not in result_tables(result)
     show(result.tables.values())
     assert "Summary over" not in capsys.readouterr().out
@@ -84,7 +84,7 @@ def test_an_interval_over_orders_of_magnitude_is_flagged():
     trials = experiment("mixture2p", MIXTURE, people=3)
     result = imm.fit(trials, "mixture2p", by="ID")
     wild = {**result.fits[0].estimates, "kappa": Estimate("kappa", {}, 551.0, 1.7, 4046.0)}
-    fits = [finished(replace(result.fits[0], estimates=wild), result.model), *result.fits[1:]]
+    fits = [finished(replace(result.fits[0], estimates=wild), result.model, 360), *result.fits[1:]]
     result = Result.from_json(replace(result, fits=tuple(fits)).to_json())
     assert list(result.estimates.query("parameter == 'kappa'").status) == ["imprecise", "ok", "ok"]
     assert "kappa spans a factor of 100" in repr(result)
