@@ -36,7 +36,9 @@ def simulated(model, people, cells, trials, truth, set_sizes=(4,)):
 def report(label, tests):
     rates = pd.concat(tests).assign(p=lambda t: t["p"] < 0.05).groupby(["term", "parameter"])["p"]
     for term, each in rates.mean().groupby("term"):
-        print(f"{label}, {term}:", *(f"{name} {x:.1%}" for (_, name), x in each.items()), flush=True)
+        print(
+            f"{label}, {term}:", *(f"{name} {x:.1%}" for (_, name), x in each.items()), flush=True
+        )
 
 
 def people(experiments=500):
