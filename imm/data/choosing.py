@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imm.data.items import find_slots
 from imm.data.joining import refuse_second_responses
 from imm.data.keep import Candidates
 from imm.data.report import Report
 from imm.data.roles import Roles
-from imm.data.rows import set_sizes
 from imm.data.rules import parse_rules
 from imm.data.sheet import Sheet
 
@@ -24,7 +24,9 @@ class _Columns(Mapping[str, "pd.Series[Any]"]):
             return np.array(report.files, object)[sheet.part_of_row]
 
         def set_size() -> Any:
-            return set_sizes(sheet, roles, Report(options=report.options))
+            return find_slots(
+                sheet, roles, report.options, Report(options=dict(report.options))
+            ).sizes
 
         self._sheet = sheet
         self._added = {"file": file} if report.files[1:] else {}
@@ -32,6 +34,9 @@ class _Columns(Mapping[str, "pd.Series[Any]"]):
 
     def __iter__(self) -> Iterator[str]:
         return iter(dict.fromkeys([*self._sheet.others, *self._sheet.values, *self._added]))
+
+    def __contains__(self, name: object) -> bool:
+        return name in iter(self)
 
     def __len__(self) -> int:
         return len(list(iter(self)))

@@ -219,9 +219,11 @@ def distance_to(items: Floats, target: Floats | float) -> Floats:
 
 def _holds_target(columns: list[str], found: Mapping[str, Any], sample: Sample) -> bool:
     """Whether one of the columns is the target on every trial: as it is, or as 0 from itself."""
+    if len(columns) < 2:
+        return False
     block, answer = sample.block(columns), found["response"] or found["error"]
     rows = np.isfinite(sample[answer]) if answer else np.isfinite(block).any(axis=1)
-    if len(columns) < 2 or rows.sum() < 3:
+    if rows.sum() < 3:
         return False
     if found.get("set_size"):
         sizes = sample[found["set_size"]][:, None]

@@ -18,7 +18,8 @@ for top in pathlib.Path("/build").iterdir():
         py_compile.compile(
             source, f"{source}c", str(source.relative_to(top)), doraise=True,
             invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,
-            optimize=1 if "arviz_stats" in source.parts else 2,  # it edits its own docstrings
+            # These edit their own docstrings.
+            optimize=1 if {"arviz_stats", "xarray", "fontTools"} & {*source.parts} else 2,
         )
         source.unlink()
 """

@@ -25,6 +25,8 @@ WORKER_PYPI = (
     Pin("arviz-stats", "0.8.0", "c80553f11c590219c6eabdee6d67fb100c31f8751790772bdc269a9970429913"),
     Pin("et-xmlfile", "2.0.0", "7a91720bc756843502c3b7504c77b8fe44217c85c537d85037f0f536151b2caa"),
     Pin("openpyxl", "3.1.5", "5282c12b107bffeef825f4617dc029afaf41d0ea60823bbb665ef3079dc79de2"),
+    Pin("rdata", "1.1.0", "12efb7597725d6db6cc78d84eb522a9634008f8fce1c2733b7fd42b9013bc41f"),
+    Pin("xarray", "2026.9.0", "fe349fa871628b1a0a5217af3fe1283a2862d5485156e6eda354fffb81c3bb7c"),
 )
 # fmt: on
 
@@ -41,7 +43,7 @@ PAGE_WHEELS = (
     "python-dateutil",
     "six",
 )
-WORKER_WHEELS = ("charset-normalizer", "pandas", "pytz", "scipy", "typing-extensions")
+WORKER_WHEELS = ("charset-normalizer", "fonttools", "pandas", "pytz", "scipy", "typing-extensions")
 
 PYODIDE_CDN = f"https://cdn.jsdelivr.net/pyodide/v{PYODIDE.version}/full/"
 # This wheel carries byte-identical copies of Pyodide's, for machines that cannot reach the CDN.

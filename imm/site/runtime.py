@@ -22,13 +22,15 @@ _UNUSED = re.compile(
     | ^numpy/(linalg/lapack_lite|_core/_(umath|rational|struct_ufunc|operand_flag)_tests?)
     | ^(mpl_toolkits/(axes_grid1|axisartist)|pylab)
     | ^matplotlib/(testing|sphinxext|pyplot|pylab|animation|sankey|_qhull|_tri\.)
-    | ^matplotlib/backends/(?!__init__|registry|_?backend_agg|backend_svg|backend_mixed)
+    | ^matplotlib/backends/(?!__init__|registry|_?backend_agg|backend_svg|backend_mixed|_?backend_pdf)
     | ^matplotlib/mpl-data/(?!matplotlibrc|fonts/ttf/DejaVuSans\.ttf)
     | ^PIL/(_webp|_imagingft|_imagingtk|_imagingmorph|_imagingmath|_imagingcms)
     | ^PIL/((?!Png)\w+ImagePlugin|PdfParser|Image(Cms|Font|Draw|Text|Show|Tk|Qt|Win)|\w*FontFile)
     | ^(contourpy/util|pyparsing/diagram)/
     | ^pytz/zoneinfo/(?!UTC)
-    | ^scipy/(io|odr|cluster|datasets|misc)/
+    | ^scipy/(odr|cluster|datasets|misc)/
+    | ^fontTools/(voltLib|mtiLib|ufoLib|merge|svgLib|cu2qu|qu2cu|t1Lib|diff|varLib/instancer)/
+    | ^fonttools-[\d.]+data/
     | ^(xmlrpc|wsgiref|imaplib|smtplib|ftplib|poplib|mailbox|_pyio|_pydatetime|_pydecimal)\b
     """,
     re.VERBOSE,

@@ -76,8 +76,10 @@ async def _mapped_like(fit: Outcome, upload: Upload, reader: Reader) -> Upload:
     return upload if alike.reading.error else alike
 
 
-def _is_saved_fit(name: str, _content: bytes) -> bool:
-    return name.lower().endswith(".json")
+def _is_saved_fit(name: str, content: bytes) -> bool:
+    """Trials come as JSON too. Even a damaged fit starts with its format."""
+    marked = b'"fits"' in content or b'"format"' in content[:40]
+    return name.lower().endswith(".json") and marked
 
 
 async def _named_after_file(reader: Reader, name: str, saved: bytes) -> Outcome:
