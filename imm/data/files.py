@@ -35,6 +35,7 @@ class TextFile:
     encoding: str = "utf_8"
     kind: str = "text"  # or what the text was made from: "xlsx", "mat", "rda", "rds" or "json"
     warnings: tuple[str, ...] = ()
+    nested: bool = False
     crashed: bool = False  # it ended in zero bytes
 
 
@@ -111,7 +112,12 @@ def _as_text(name: str, content: bytes, sheet: str | None, room: int) -> TextFil
 
 def _as_file(name: str, table: Converted, *more: str) -> TextFile:
     return TextFile(
-        name, table.text, table.path, kind=table.kind, warnings=(*table.warnings, *more)
+        name,
+        table.text,
+        table.path,
+        kind=table.kind,
+        nested=table.nested,
+        warnings=(*table.warnings, *more),
     )
 
 

@@ -26,7 +26,7 @@ FRAMES = {
 # The column of responses or errors and the first of the others, as each tool names them.
 # tools.py has the layouts whose columns only their tool would recognise.
 _KNOWN_LAYOUTS = {
-    r"(devrad|y|error) (colnt|coloritem)1": "target",  # bmm
+    r"(devrad|y|error|resperror) (colnt|coloritem)1": "target",  # bmm
     r"response(ori)? nontarget1": "absolute",  # mixtur
 }
 ENOUGH_TRIALS = 4000

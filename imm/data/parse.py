@@ -55,7 +55,8 @@ class TextTables:
     def described(self) -> list[dict[str, Any]]:
         """What another program needs to know to find the same tables."""
         return [
-            {"kind": file.kind, "sheet": file.sheet, "encoding": file.encoding, "columns": names}
+            {key: getattr(file, key) for key in ("kind", "nested", "sheet", "encoding")}
+            | {"columns": names}
             | ({"cut": True} if file.name in self.cut else {})
             | {key: getattr(layout, key) for key in ("separator", "decimal", "skipped")}
             for file, layout, names in zip(self.files, self.layouts, self.names, strict=True)

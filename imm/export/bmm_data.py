@@ -11,6 +11,8 @@ from imm.data.layout import SEPARATORS
 from imm.data.scale import to_radians
 from imm.data.selection import ranges_in
 from imm.export.bmm_names import r_string, r_vector
+from imm.export.r_rules import keeping_lines
+from imm.export.r_sources import READ_R, beyond_r, by_way_of_python, list_lines
 
 _LINE = 72
 _ENCODINGS = {"utf_16": "UTF-16", "utf_16_le": "UTF-16LE", "cp1252": "CP1252"}
@@ -38,6 +40,7 @@ read_sheet <- function(file, columns, sheet, skip) {
   cells <- readxl::read_excel(file, sheet, area, col_names = FALSE, col_types = "text")
   list2DF(setNames(as.list(cells), columns))
 }"""
+_READERS = {"read_file": _READ_TEXT, "read_sheet": _READ_SHEET, "read_r": READ_R}
 _ITEM_HELPERS = """\
 by_item <- function(read, columns) do.call(cbind, lapply(columns, read))
 probed <- function(block, column) {
@@ -73,9 +76,11 @@ class RData:
         """`conditions` maps columns to their names in R; `items` may hold "nt" and "dist"."""
         return [
             *self._read(),
+            *list_lines(self.options),
             "",
             *self._helpers(),
             "",
+            *keeping_lines("" if beyond_r(self.source) else self.options.get("keep", "")),
             "# bmm takes radians, with the non-targets relative to the target.",
             *self._rows(trials),
             *self._people(),
@@ -86,12 +91,14 @@ class RData:
 
     def _read(self) -> list[str]:
         files, paths, layouts = (self.source[key] for key in ("files", "paths", "layouts"))
+        if obstacle := beyond_r(self.source):
+            return by_way_of_python(obstacle)
         if not files:
             return [
                 "# The trials came from a data frame. Save it as trials.csv.",
                 'raw <- read.csv("trials.csv", colClasses = "character", check.names = FALSE)',
             ]
-        helpers = dict.fromkeys(_READ_SHEET if one["sheet"] else _READ_TEXT for one in layouts)
+        helpers = dict.fromkeys(_READERS[_reader(one)[0]] for one in layouts)
         if len(files) == 1:
             reader, arguments = _reader(layouts[0])
             return [*helpers, f"raw <- {reader}({r_string(paths[0])}, {arguments})"]
@@ -217,6 +224,8 @@ class RData:
 
     def _set_size(self) -> str:
         options = self.options
+        if options.get("constant_set_size"):
+            return f"rep({int(options['constant_set_size'])}, nrow(raw))"
         if options.get("set_size") or not options:
             return _number(self.source["set_size_column"])
         if options.get("items"):
@@ -293,6 +302,11 @@ def _number(column: str) -> str:
 
 def _reader(layout: Mapping[str, Any]) -> tuple[str, str]:
     """The function that reads a file of this layout, and its arguments after the file."""
+    if layout.get("kind") in ("rda", "rds"):
+        return (
+            "read_r",
+            f"name = {r_string(layout['sheet']) if layout['kind'] == 'rda' else 'NULL'}",
+        )
     common = f"skip = {int(layout['skipped'])},\n  columns = {_strings(layout['columns'])}"
     if layout["sheet"]:
         return "read_sheet", f"sheet = {r_string(layout['sheet'])}, {common}"

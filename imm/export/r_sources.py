@@ -11,7 +11,7 @@ from imm.export.r_rules import columns_in
 READ_R = """\
 read_r <- function(file, name) {
   table <- if (is.null(name)) readRDS(file) else mget(load(file))[[name]]
-  stopifnot(is.list(table))
+  if (is.matrix(table)) table <- as.data.frame(table)
   list2DF(lapply(table, function(column) {
     if (is.matrix(column)) column <- asplit(column, 1)
     if (is.list(column)) sapply(column, toString) else as.character(column)
@@ -32,7 +32,7 @@ def beyond_r(source: Mapping[str, Any]) -> str:
         if layout.get("kind") in _FORMATS:
             return f"read {_FORMATS[layout['kind']]}"
         if layout.get("nested"):
-            return "read a table that is nested in a list, or a matrix"
+            return "read a table that is nested in a list"
     if options.get("join_rows"):
         return "join a trial's rows"
     if options.get("number_in"):

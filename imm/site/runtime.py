@@ -22,7 +22,7 @@ _UNUSED = re.compile(
     | ^numpy/(linalg/lapack_lite|_core/_(umath|rational|struct_ufunc|operand_flag)_tests?)
     | ^(mpl_toolkits/(axes_grid1|axisartist)|pylab)
     | ^matplotlib/(testing|sphinxext|pyplot|pylab|animation|sankey|_qhull|_tri\.)
-    | ^matplotlib/backends/(?!__init__|registry|_?backend_agg|backend_svg|backend_mixed|_?backend_pdf)
+    | ^matplotlib/backends/(?!__init__|registry|_?backend_(agg|svg|mixed|pdf))
     | ^matplotlib/mpl-data/(?!matplotlibrc|fonts/ttf/DejaVuSans\.ttf)
     | ^PIL/(_webp|_imagingft|_imagingtk|_imagingmorph|_imagingmath|_imagingcms)
     | ^PIL/((?!Png)\w+ImagePlugin|PdfParser|Image(Cms|Font|Draw|Text|Show|Tk|Qt|Win)|\w*FontFile)

@@ -22,7 +22,10 @@ def assert_same_in_r(folder, source, conditions=(), **options):
     lines = RData(trials.source).lines(names, len(trials), items)
     script = folder / "prepare.R"
     script.write_text("\n".join([*lines, "write.csv(data, row.names = FALSE)"]), encoding="ascii")
-    run = subprocess.run(["Rscript", script], capture_output=True, text=True)
+    run = subprocess.run(["Rscript", script], capture_output=True, text=True, cwd=folder)
+    if "This script cannot" in run.stderr:
+        trials.table.to_csv(folder / "trials_read.csv")  # as the message says
+        run = subprocess.run(["Rscript", script], capture_output=True, text=True, cwd=folder)
     assert run.returncode == 0, run.stderr
     data = pd.read_csv(io.StringIO(run.stdout), dtype={"kept": str})
     angles = data.filter(regex="^(error|nt)").to_numpy()
@@ -71,3 +74,29 @@ def test_several_files_with_hostile_names(tmp_path):
     table[:100].to_csv(files[0], index=False)
     table[100:].query("set_size == 2").iloc[:, :3].to_csv(files[1], sep=";")
     assert_same_in_r(tmp_path, files, ["file"], error=HOSTILE)
+
+
+def test_rules_lists_and_other_formats(tmp_path):
+    table = pd.read_csv(INPUTS / "no_set_size.csv")
+    others = table.filter(like="non_target")
+    table = table.drop(columns=others.columns).assign(
+        non_targets=[row.dropna().tolist() for _, row in others.iterrows()],
+        phase=np.tile([HOSTILE, "test", None], 80),
+        good=np.arange(240) % 7 > 0,
+        trial=np.where(np.arange(240) == 50, np.nan, np.arange(240)),
+    )
+    table.to_csv(tmp_path / "t.csv", index=False)
+    table.to_json(tmp_path / "t.json", orient="records")
+    keep = f"phase != {HOSTILE!r} and good and not (trial > 200 or trial in [4, None])"
+    for name in ("t.csv", "t.json"):
+        assert_same_in_r(tmp_path, tmp_path / name, keep=keep, frame="absolute")
+    assert (tmp_path / "trials_read.csv").exists()
+
+
+def test_the_files_of_r_itself(tmp_path):
+    code = f"my.d <- read.csv('{INPUTS.as_posix()}/clean.csv'); save(my.d, file = 'a.rda')"
+    subprocess.run(["Rscript", "-e", f"{code}; saveRDS(my.d, 'b.rds')"], cwd=tmp_path, check=True)
+    assert_same_in_r(tmp_path, tmp_path / "a.rda", keep="set_size > 1")
+    pairs = {"keep": "set_size == 2", "non_targets": "col_nt1", "constant_set_size": 2}
+    assert_same_in_r(tmp_path, tmp_path / "b.rds", distances=[], **pairs)
+    assert not (tmp_path / "trials_read.csv").exists()

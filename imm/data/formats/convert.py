@@ -35,6 +35,7 @@ class Converted:
     kind: str  # "mat", "rda", "rds" or "json"
     path: str  # of the table within the file
     warnings: tuple[str, ...]
+    nested: bool  # it is not simply the file's object, or one of them
 
 
 def how_to_export(name: str) -> str | None:
@@ -74,7 +75,10 @@ def _converted(name: str, kind: str, value: Any, wanted: str | None, room: int) 
             f"{table.stacked} sets of trials were read together, and the column {ELEMENT} numbers "
             "them. If they are people, name it as the participant."
         )
-    return Converted(_as_csv(name, table, room), kind, "" if path == _TOP else path, (*warnings,))
+    own = value.get(path) if kind == "rda" else value
+    nested = not (isinstance(own, dict) and own.keys() == table.columns.keys())
+    text = _as_csv(name, table, room)
+    return Converted(text, kind, "" if path == _TOP else path, (*warnings,), nested)
 
 
 def _choose(name: str, tables: dict[str, Found], wanted: str | None) -> str:
