@@ -81,6 +81,7 @@ def read(source: Source, **options: Unpack[ReadOptions]) -> Trials:
     source : path, (name, bytes) pair, a list of either, or DataFrame
         Text, .xlsx, .mat, .rda, .rds, JSON or JSON Lines: at most 1,000,000 trials or 200 MB,
         unpacked. Several files are read together, and the column `file` tells them apart.
+        The path of a project gives its trials, read as they were then.
     error : column, optional
         Response minus target, signed. Not needed if there are a response and a target.
     response, target : column, optional
