@@ -33,11 +33,13 @@ def bayes_factors(
     regression: Regression, draws: Stored, visited: Visited | None, rng: np.random.Generator
 ) -> Ticks[tuple[BayesFactor, ...]]:
     """`draws` are (chain, draw, name)."""
+    if not (hypotheses := list(regression.hypotheses())):
+        return ()
     pooled = draws.reshape(-1, draws.shape[2])
     pooled = pooled[:: len(pooled) // (_MOST_DRAWS + 1) + 1].astype(np.float64)
     coefficients = regression.as_centred(regression.split(pooled)[0])
-    found, conditional = [], visited and ConditionalDensity(visited, rng)
-    for hypothesis in regression.hypotheses():
+    found, conditional = [], visited and ConditionalDensity(visited, len(hypotheses), rng)
+    for hypothesis in hypotheses:
         found.append((yield from _bayes_factor(regression, hypothesis, coefficients, conditional)))
         yield
     return tuple(found)

@@ -16,14 +16,17 @@ from imm.progress import Ticks
 
 _WORK = 5e7  # draws × people × effects³
 _FEWEST_EFFECTIVE = 15  # draws, for a mean of weights to be trusted
-_ROUNDS, _CALLS = 4, 8  # a call moves one draw for each chain
+_ROUNDS, _TRIALS_IN_ALL = (4, 20), 200_000  # rounds × trials × terms, which bounds the time
+_CALLS = 8  # a round; each moves one draw for each chain
 _SMALL_ENOUGH = 0.07
 _SHORTER = 0.9 ** np.arange(30)  # shares of the way from the posterior mean to zero
 _AT_ONCE = 20
 
 
 class ConditionalDensity:
-    def __init__(self, visited: Visited, rng: np.random.Generator) -> None:
+    def __init__(self, visited: Visited, terms: int, rng: np.random.Generator) -> None:
+        trials = len(visited.regression.design.of_trial)
+        self._rounds = int(np.clip(_TRIALS_IN_ALL // (trials * terms), *_ROUNDS))
         self._visited, self._rng = visited, rng
         self._chains, people, effects = visited.points[0].standard.shape
         work = len(visited.points) * self._chains * people * effects**3
@@ -86,7 +89,9 @@ class ConditionalDensity:
         # Stretches of the chains, since the SDs of neighbouring draws are alike.
         shares = [part.sum() for part in np.array_split(weights, 20)]
         variance = np.var(shares, ddof=1) * len(shares)
-        for chosen in self._rng.choice(len(weights), (_ROUNDS, _CALLS, self._chains), p=weights):
+        for chosen in self._rng.choice(
+            len(weights), (self._rounds, _CALLS, self._chains), p=weights
+        ):
             for rows in chosen:
                 change = self._log_joint(rows, moves[rows]) - self._log_joint(rows, 0 * moves[rows])
                 errors.append(np.nan_to_num(change + at_draws[rows] - guess[rows], nan=-np.inf))
