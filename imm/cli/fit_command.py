@@ -53,6 +53,9 @@ def fit(
     outlier_density: Annotated[
         float | None, _model("X", "A constant density, in place of the fitted contaminants.")
     ] = None,
+    similarity: Annotated[
+        Text, _model("TEXT", 'For tcc, in degrees: "0=1,20=0.5,180=0", or a file of two columns.')
+    ] = None,
     error: Annotated[Text, _column("Response minus target. A name, or a position from 1.")] = None,
     response: Annotated[Text, _column("The response on the wheel.")] = None,
     target: Annotated[Text, _column("The target on the wheel.")] = None,

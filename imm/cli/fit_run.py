@@ -9,6 +9,7 @@ import typer
 
 from imm.cli.fit_files import Outputs
 from imm.cli.terminal import show, until_interrupted
+from imm.data.files import load
 from imm.data.options import ReadOptions
 from imm.data.reader import read
 from imm.data.trials import Trials
@@ -16,6 +17,7 @@ from imm.design.settings import Settings
 from imm.errors import InputError
 from imm.fitting.fit import fit_steps
 from imm.models.registry import model_named
+from imm.models.similarity import Points, points_of
 from imm.results.comparison import compare
 from imm.results.result import Result
 
@@ -66,6 +68,8 @@ def _settings(given: Mapping[str, Any]) -> list[Settings]:
         )
     if any("=" not in text for text in given["prior"] or ()):
         raise InputError('Write each prior as a name, = and a distribution: "kappa=normal(2, 1)".')
+    similarity = _similarity(given["similarity"])
+    measurable = [model for model in models if model.takes_similarity] or models
     known = "|".join({name for model in models for name in model.names})
 
     def own(option: str, names: Sequence[str]) -> tuple[str, ...]:
@@ -89,9 +93,17 @@ def _settings(given: Mapping[str, Any]) -> list[Settings]:
             },
             **{name: given[name] for name in common if given[name] is not None},
             ignore_participants=given["ignore_participants"],
+            similarity=similarity if model in measurable else (),
         )
         for model in models
     ]
+
+
+def _similarity(given: str | None) -> Points:
+    """Pairs as they were typed, or else the name of a file that has them."""
+    if given is None:
+        return ()
+    return points_of(given if "=" in given else load([given], None)[0].text)
 
 
 def _fit_all(trials: Trials, all_settings: list[Settings]) -> tuple[list[Result], bool]:
