@@ -3,12 +3,12 @@
 from asyncio import run
 
 import pandas as pd
-from fit_driver import INPUTS, as_file, fitted, input_file, load, only, page_text
-from test_fit_projects import Direct
 
 from imm.app.fit import opening
 from imm.app.fit import state as change
 from imm.app.fit.state import FitState
+from tests.app.fit_driver import INPUTS, as_file, fitted, input_file, load, only, page_text
+from tests.app.test_fit_projects import Direct
 
 
 def confirmed(state):

@@ -46,7 +46,8 @@ def attempt(source, options):
 def follow(source, **options):
     answers = {}
     while isinstance(found := attempt(source, options | answers), imm.Question):
-        assert not (answer := found.choices[found.preselected].options).items() <= answers.items()
+        answer = found.choices[found.preselected].options
+        assert not answer.items() <= answers.items()
         answers |= answer
     return found, answers
 

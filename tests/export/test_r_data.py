@@ -50,6 +50,10 @@ def assert_same_in_r(folder, source, conditions=(), **options):
         ("response_relative", {"frame": "response"}),
         ("spreadsheet_export", {}),
         ("experiment_log", {}),
+        ("field/target_among_items", {}),
+        ("field/wheel_of_100", {"period": 100}),
+        ("field/crashed_session", {}),
+        ("field/non_targets_on_half_circle", {"frame": "absolute", "non_target_period": 180}),
     ],
 )
 def test_each_form_of_file(tmp_path, name, options):
@@ -66,6 +70,14 @@ def test_places_codes_and_times(tmp_path, words):
     table.loc[5, "response"] = -999
     table.to_csv(tmp_path / "t.txt", sep="\t", index=False, encoding="utf-16")
     assert_same_in_r(tmp_path, tmp_path / "t.txt", missing=-999, drop_bad_times=True)
+
+
+def test_probed_items_in_a_damaged_file(tmp_path):
+    table = pd.read_csv(INPUTS / "field" / "target_among_items.csv").drop(columns="target")
+    table = table.assign(pos1=0, pos2=30, pos3=100, pos4=220, ID=[None, *["a"] * 389])
+    table.loc[table.probed > 2, "item2"] = None
+    (tmp_path / "t.csv").write_text(table.to_csv(index=False) + "85,64,292,30,3,6")
+    assert_same_in_r(tmp_path, tmp_path / "t.csv")
 
 
 def test_several_files_with_hostile_names(tmp_path):
