@@ -27,7 +27,7 @@ def test_a_frame_is_asked_for_only_by_a_model_with_swaps():
 
 def test_mapped_columns_prevail_over_a_preselected_answer():
     table = pd.read_csv(INPUTS / "absolute_degrees.csv").iloc[:, 1:3].set_axis(["a", "b"], axis=1)
-    state = load(as_file(table.assign(err=[-1, 2, 0, 1, -30] * 48)))
+    state = load(as_file(table.assign(miss=[-1, 2, 0, 1, -30] * 48)))
     state = change.edit(change.edit(state, "read:response", "a"), "read:target", "b")
     assert confirmed(state).loaded.given == {"response": "a", "target": "b"}
 

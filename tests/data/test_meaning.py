@@ -142,10 +142,10 @@ def test_key_presses_on_instruction_rows_are_not_responses(read, absolute, asser
 def test_other_frames_are_noticed(clean, absolute, assert_clean):
     mirrored = clean.assign(**-clean[RELATIVE])
     relative = absolute.assign(**absolute[NON_TARGETS].sub(absolute.target, axis=0) % 360)
-    for table, frame in ((mirrored, "reversed"), (relative, "target")):
-        assert likeliest(table) == {"frame": frame}
-        assert_clean(imm.read(table, frame=frame))
-    # With an error column as well, the names imply no frame, and the swaps settle it.
+    assert likeliest(mirrored) == {"frame": "reversed"}
+    assert_clean(imm.read(mirrored, frame="reversed"))
+    assert_clean(imm.read(relative))  # the swaps leave no doubt, whatever the names
+    # With an error column as well, the swaps still settle it.
     assert_clean(imm.read(relative.assign(dev_rad=clean.dev_rad)))
     assert_clean(imm.read(absolute.assign(dev_rad=clean.dev_rad)))
 
