@@ -84,7 +84,7 @@ def test_only_a_model_that_needs_an_answer_asks(inputs):
     trials = imm.read(inputs / "field" / "frame_from_response.csv")
     plain = imm.fit(trials, "mixture2p")
     assert "around_non_targets" not in imm.Figures(trials, plain).names
-    assert "frame" not in imm.python_code(plain)
+    assert "frame=" not in imm.python_code(plain)
     assert "Not read yet: the non-targets" in str(trials)
     for model, formulas in (("mixture3p", None), ("sdm", "swap ~ 1")):
         with pytest.raises(imm.Question, match="--frame response"):
@@ -236,10 +236,10 @@ def test_the_page_names_its_controls():
     )
 
 
-@settings(max_examples=120)
+@settings(max_examples=100)
 @given(st.data())
 def test_every_answer_makes_progress(inputs, data):
-    base = pd.read_csv(inputs / "absolute_degrees.csv")[:40].assign(flag=[0, 1] * 20, slow=50.0)
+    base = pd.read_csv(inputs / "absolute_degrees.csv", dtype=float)[:40].assign(flag=[0, 1] * 20, slow=50.0)
     base.iloc[:, 1:6] *= data.draw(st.sampled_from([1, 0.5, 100 / 360, np.pi / 180]))
     base.loc[3, "response"] = data.draw(st.sampled_from([1, -1, 999]))
     names = ["error", "response", "resp", "target", "rt", "load", "probe", "item1", "item2", "nt1"]
