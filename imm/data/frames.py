@@ -100,10 +100,10 @@ def find_frame(clues: Clues, given: Mapping[str, Any]) -> str:
     )
     if supported and best.as_stated and best.frame in ("target", "absolute", clues.known):
         return str(given.get("frame", best.frame))
-    known = next((r for r in readings if r.as_stated and r.frame == clues.known), None)
-    signed = (
-        clues.target is not None and len(values) >= 20 and values.min() < 0 < clues.target.min()
-    )
+    centred = clues.target is not None and not clues.target.any()
+    expected = "absolute" if centred and clues.known in (None, "target") else clues.known
+    known = next((r for r in readings if r.as_stated and r.frame == expected), None)
+    signed = len(values) >= 20 and values.min() < 0 and _is_unsigned(clues.target)
     if half:
         reason = "The non-targets fill half the circle, and the responses all of it."
     elif like_absolute and values.max() > np.pi and clues.error.min() < 0:
@@ -125,6 +125,10 @@ def find_frame(clues: Clues, given: Mapping[str, Any]) -> str:
     raise Question(f"{reason} A wrong frame hides the swaps. What do their columns hold?", choices)
 
 
+def _is_unsigned(target: Floats | None) -> bool:
+    return target is not None and bool(0 <= target.min() < target.max())
+
+
 def _fill_half_the_circle(clues: Clues) -> bool:
     values = clues.columns[np.isfinite(clues.columns)]
     whole = clues.error if clues.target is None else clues.target
@@ -142,7 +146,8 @@ def _readings(clues: Clues, half: bool, like_absolute: bool) -> list[_Reading]:
         period = {"non_target_period": _divided(clues.period, times)} if half else {}
         for name, target in targets.items():
             for frame in ["absolute"] if name else FRAMES:
-                if frame == "absolute" and target is None:
+                # Beside a target that is always 0, absolute and relative are the same.
+                if frame == ("absolute" if target is None else "" if target.any() else "target"):
                     continue
                 label = (
                     f"the non-target itself, and the target is {name}" if name else FRAMES[frame]

@@ -88,7 +88,7 @@ def test_the_stored_options_decide_where_the_answers_now_read_otherwise():
 
 
 def test_an_open_question_survives_a_reload(work):
-    state = reloaded(load(input_file("response_relative.csv"), state=work))
+    state = reloaded(load(input_file("orientations.csv"), state=work))
     assert state.question and state.data and len(state.fits) == 2
 
 

@@ -47,7 +47,7 @@ def study():
             "error": rng.vonmises(0, 6, 480),
         }
     )
-    table["non_target_1"] = np.where(table.set_size > 1, rng.uniform(-3.1, 3.1, 480), np.nan)
+    table["col_nt1"] = np.where(table.set_size > 1, rng.uniform(-3.1, 3.1, 480), np.nan)
     return load(as_file(table))
 
 
@@ -153,10 +153,10 @@ def test_any_column_name_survives_as_a_controls_name(control, value):
 
 
 def test_a_question_is_preselected_and_leaves_the_loaded_trials(study):
-    state = load(input_file("response_relative.csv"), state=study)
+    state = load(input_file("orientations.csv"), state=study)
     assert state.loaded is study.loaded
-    assert change.options_to_try(state, answering=True) == {"frame": "response"}
-    assert change.options_to_try(change.edit(state, "choice", "0"), True) == {"frame": "target"}
+    assert change.options_to_try(state, answering=True) == {"period": 180}
+    assert change.options_to_try(change.edit(state, "choice", "1"), True) == {"period": 360}
     assert change.options_to_try(state, answering=False) == {}
 
 

@@ -125,7 +125,7 @@ def test_swaps_at_set_size_one_are_shown_as_not_estimable():
 def _clean_with_set_size_one():
     rng = np.random.default_rng(2)
     table = pd.DataFrame({"set_size": np.resize([1, 2], 200), "error": rng.vonmises(0, 4, 200)})
-    return table.assign(lure1=np.where(table.set_size > 1, rng.uniform(-3.1, 3.1, 200), np.nan))
+    return table.assign(col_nt1=np.where(table.set_size > 1, rng.uniform(-3.1, 3.1, 200), np.nan))
 
 
 def test_the_explorer_gets_one_persons_values_and_errors(simulated):

@@ -80,7 +80,7 @@ def test_which_figures_apply(trials, result):
 
 
 def test_a_fit_is_not_drawn_over_non_targets_read_another_way(trials):
-    table = pd.DataFrame(trials.displays.colours, columns=["nt1", "nt2"])
+    table = pd.DataFrame(trials.displays.colours, columns=["col_nt1", "col_nt2"])
     table["error"] = trials.responses.error
     fit = imm.fit(imm.read(table), "mixture3p")
     assert "around_non_targets" in imm.Figures(imm.read(table, frame="target"), fit).names
