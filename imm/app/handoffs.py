@@ -24,6 +24,7 @@ class ModelSetting:
     set_size: int | None = None
     observed: Observed | None = None
     collapse_form: str | None = None
+    spread: Mapping[str, float] = field(default_factory=dict)  # between people, if a fit found it
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 Many = list[str] | None
 _FILES = [
-    *(f"{n}.csv" for n in ("estimates", "recovery", "power", "confusion-aic", "confusion-bic")),
+    *(f"{n}.csv" for n in ("estimates", "recovery", "tradeoffs", "power")),
+    *(f"confusion-{criterion}.csv" for criterion in ("aic", "bic")),
     *(f"{n}.png" for n in ("recovered", "precision", "tradeoffs", "power", "confusion")),
 ]
 
@@ -31,7 +32,7 @@ def plan(
     ] = None,
     from_fit: Annotated[
         Path | None,
-        Option(help="Take the model and truth from a saved fit."),
+        Option(help="Take the model, the truth and any spread from a saved fit."),
     ] = None,
     set_size: Annotated[
         list[int] | None, Option(help="Repeat for each. By default 2, 4 and 6.")
@@ -46,7 +47,10 @@ def plan(
             help="Per participant and condition. Repeat to compare. By default 100, 200 and 400."
         ),
     ] = None,
-    participants: Annotated[int | None, Option(help="In each experiment. By default 20.")] = None,
+    participants: Annotated[
+        list[int] | None,
+        Option(help="In each experiment or group. Repeat for a curve. By default 20."),
+    ] = None,
     spread: Annotated[
         Many,
         Option(help="Link-scale SD between participants: 0.3 (the default), or s=0.5 for each."),
@@ -55,6 +59,9 @@ def plan(
     condition_b: Annotated[
         str | None, Option(help="For power: a value in a second condition, such as kappa=8.")
     ] = None,
+    between: Annotated[
+        bool, Option("--between", help="Give each condition its own participants.")
+    ] = False,
     effect_spread: Annotated[float | None, Option(help="Link-scale SD of that difference.")] = None,
     analysis: Annotated[
         str | None,
@@ -87,6 +94,7 @@ def plan(
         "spread": _spread(spread) if spread else None,
         "experiments": experiments,
         "condition_b": _values([condition_b]) if condition_b else None,
+        "between": between,
         "effect_spread": effect_spread,
         "analysis": analysis,
         "rivals": rival,
@@ -139,13 +147,10 @@ def _files(plan: "Plan") -> dict[str, bytes]:
     from imm.plots import planning
     from imm.plots.theme import figure_bytes
 
-    tables = {"estimates": plan.estimates, "recovery": plan.recovery()}
     figures: list[Callable[..., Any]] = [planning.recovered, planning.precision, planning.tradeoffs]
     if plan.design.condition_b:
-        tables["power"] = plan.power()
         figures.append(planning.power)
     if len(plan.choices):
-        tables |= {f"confusion-{name}": plan.confusion(name) for name in ("aic", "bic")}
         figures.append(planning.confusion)
-    files = {f"{name}.csv": safe_csv(table) for name, table in tables.items()}
+    files = {f"{name}.csv": safe_csv(table) for name, table in plan.frames.items()}
     return files | {f"{draw.__name__}.png": figure_bytes(draw(plan)) for draw in figures}

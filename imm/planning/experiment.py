@@ -18,7 +18,11 @@ CONDITIONS = ("A", "B")
 TRIALS = (10, 50_000)  # of one participant in one condition
 MOST_FITS = 500_000
 MOST_FITTED_TRIALS = 1_000_000_000
-MOST_SPREAD = 3.0
+USUAL_SPREAD, MOST_SPREAD = 0.3, 3.0
+
+
+def in_condition(name: str, condition: str) -> str:
+    return f"{name}[condition={condition}]"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +35,11 @@ class Experiment:
     layout: str | None = None
     spacing: float | None = None
     trials: Sequence[int] = (100, 200, 400)
-    participants: int = 20
-    spread: float | Mapping[str, float] = 0.3
+    participants: int | Sequence[int] = 20
+    spread: float | Mapping[str, float] = USUAL_SPREAD
     experiments: int = 20
     condition_b: Mapping[str, float] = field(default_factory=dict)
+    between: bool = False
     effect_spread: float = 0.0
     analysis: str = "usual"
     rivals: Sequence[str] = ()
@@ -44,6 +49,7 @@ class Experiment:
     def __post_init__(self) -> None:
         for name in ("set_sizes", "trials"):  # one value may stand for a list
             object.__setattr__(self, name, np.ravel(getattr(self, name)).tolist())
+        object.__setattr__(self, "participants", np.asarray(self.participants).tolist())
         rivals = np.array(self.rivals, dtype=object).ravel()
         object.__setattr__(self, "rivals", list(map(name_of, rivals)))
         if self.layout is None:
@@ -88,6 +94,8 @@ class Experiment:
         """What is estimated in each condition. Shares of one whole can only move together."""
         if not self.condition_b:
             return ()
+        if self.between:
+            return self.reported
         usual = tuple(p.name for p in self.true_model.parameters if p.usually_varies)
         others = {"usual": usual, "separate": self.reported, "shared": ()}[self.analysis]
         varying = {*self.condition_b, *others}
@@ -98,7 +106,7 @@ class Experiment:
     @property
     def formulas(self) -> tuple[str, ...]:
         """Those with which each simulated participant is fitted."""
-        varying = self.by_condition
+        varying = () if self.between else self.by_condition
         return tuple(f"{n} ~ {'0 + condition' if n in varying else 1}" for n in self.reported)
 
     @property
@@ -110,13 +118,22 @@ class Experiment:
         return (self.model, *self.rivals) if self.rivals else ()
 
     @property
+    def sample_sizes(self) -> list[int]:
+        """Rising. The largest is simulated, and its people are dealt out again for the others."""
+        return sorted(np.ravel(self.participants).tolist())
+
+    @property
+    def groups(self) -> int:
+        return 1 + bool(self.between)
+
+    @property
     def people(self) -> int:
-        """The simulated participants at each number of trials."""
-        return self.experiments * self.participants
+        """The simulated participants of one group at each number of trials."""
+        return self.experiments * self.sample_sizes[-1]
 
     @property
     def fits(self) -> int:
-        return self.people * len(self.trials) * (1 + len(self.candidates) ** 2)
+        return self.people * len(self.trials) * (self.groups + len(self.candidates) ** 2)
 
     def rng(self, *stream: int) -> np.random.Generator:
         """Random numbers that depend only on the seed and on what they are for."""
@@ -136,7 +153,7 @@ class Experiment:
     def _check_counts(self) -> None:
         _check_whole("set sizes", self.set_sizes, 1, MAX_SET_SIZE)
         _check_whole("trials", self.trials, *TRIALS)
-        _check_whole("participants", [self.participants], 1, MOST_FITS)
+        _check_whole("participants", np.ravel(self.participants).tolist(), 1, MOST_FITS)
         _check_whole("experiments", [self.experiments], 1, MOST_FITS)
         _check_whole("the seed", [self.seed], 0, 2**63)
         fitted = self.people * sum(self.trials) * (len(self.conditions) + len(self.candidates) ** 2)
@@ -175,8 +192,14 @@ class Experiment:
             raise InputError("Let the conditions differ in one parameter. Plan others in turn.")
         self._check_estimated(self.condition_b, "A difference")
         self.true_model.check({**self.typical, **self.condition_b})
-        if self.condition_b and self.participants < 2:
+        if self.condition_b and self.sample_sizes[0] < 2:
             raise InputError("Power is for a test over participants: give at least 2.")
+        if self.between and not self.condition_b:
+            raise InputError("Two groups need a difference. Give a value for condition B.")
+        if self.between and self.effect_spread:
+            raise InputError(
+                "Between participants nobody has an effect of their own. Leave out its spread."
+            )
         if self.effect_spread and not self.condition_b:
             raise InputError("The spread of an effect needs a value for condition B.")
 

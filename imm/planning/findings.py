@@ -2,24 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from imm.errors import InputError
 from imm.planning import wording
 from imm.planning.estimable import inestimable
-from imm.planning.experiment import CONDITIONS, Experiment
-from imm.planning.paired import FEWEST_FOR_RANKS, differences, significant
+from imm.planning.experiment import Experiment
+from imm.planning.power import power_table, standard_error
 from imm.results.tables.render import as_html, as_text
 from imm.results.tables.table import Table
 
 FAILED = "failed"
-
-
-def in_condition(name: str, condition: str) -> str:
-    return f"{name}[condition={condition}]"
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,14 +65,12 @@ class Plan:
         True
         """
         design = self.design
-        count = (
-            f"{self.fits:,}" if self.complete else f"Incomplete: {self.fits:,} of {design.fits:,}"
-        )
+        count = wording.incomplete(self.fits, design) or f"{self.fits:,} fits"
         failures = f"{self.failures:,} failed" if self.failures else "none failed"
         form = f", {design.collapse_form or 'linear'} collapse" * bool(
             design.typical.get("collapse")
         )
-        head = f"{count} fits; {failures}. True model: {design.model}{form}. Seed: {design.seed}."
+        head = f"{count}; {failures}. True model: {design.model}{form}. Seed: {design.seed}."
         return " ".join([head, self.analysis, *self.warnings])
 
     @property
@@ -97,12 +89,40 @@ class Plan:
         """
         found = [wording.recovery(rows) for _, rows in self.recovery().groupby("trials")]
         if self.design.condition_b:
-            found.append(wording.power(self.power(), self.design))
+            found.insert(0, wording.power(self.power(), self.design))
         winners = (*self.design.candidates, FAILED)
         for criterion in ("aic", "bic") if len(self.choices) else ():
             for _, rows in self.confusion(criterion).groupby("trials"):
                 found.append(wording.confusion(rows, self.design, winners, criterion))
         return {table.name: table for table in found}
+
+    @property
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """Every table in full, by the name of its file.
+
+        Returns
+        -------
+        dict of str to DataFrame
+            Until the plan is complete, each has a first column, `incomplete`, that says so.
+
+        Examples
+        --------
+        >>> list(imm.plan("mixture2p", trials=100, participants=6, experiments=1).frames)
+        ['estimates', 'recovery', 'tradeoffs']
+        """
+        tradeoffs = {count: self.tradeoffs(count) for count in self.estimates["trials"].unique()}
+        found = {
+            "estimates": self.estimates.copy(),
+            "recovery": self.recovery(),
+            "tradeoffs": pd.concat(tradeoffs, names=["trials", "parameter"]).reset_index(),
+        }
+        if self.design.condition_b:
+            found["power"] = self.power()
+        if len(self.choices):
+            found |= {f"confusion-{name}": self.confusion(name) for name in ("aic", "bic")}
+        for frame in () if self.complete else found.values():
+            frame.insert(0, "incomplete", wording.incomplete(self.fits, self.design))
+        return found
 
     @property
     def complete(self) -> bool:
@@ -137,7 +157,9 @@ class Plan:
         """
         design = self.design
         text = "Each participant is fitted by maximum likelihood"
-        if design.by_condition:
+        if design.between:
+            text += ", and does one of the two conditions"
+        elif design.by_condition:
             shared = [name for name in design.reported if name not in design.by_condition]
             text += f", with {', '.join(design.by_condition)} estimated in each condition"
             text += f" and {', '.join(shared)} shared between them" * bool(shared)
@@ -169,9 +191,8 @@ class Plan:
 
         Examples
         --------
-        >>> design = {"trials": 50, "participants": 3, "experiments": 1}
-        >>> imm.plan("mixture2p", condition_b={"kappa": 12}, **design).warnings
-        ('With 3 participants a Wilcoxon test cannot reach 5%, ...',)
+        >>> imm.plan("mixture3p", set_sizes=1, trials=50, participants=2, experiments=1).warnings
+        ('This design cannot estimate ...',)
         """
         found = []
         if self.inestimable:
@@ -179,11 +200,6 @@ class Plan:
                 f"This design cannot estimate {', '.join(self.inestimable)} at these true values, "
                 "with any number of trials: other values fit just as well. "
                 "Change the set sizes or the places of the items, or plan a simpler model."
-            )
-        if self.design.condition_b and self.design.participants < FEWEST_FOR_RANKS:
-            found.append(
-                f"With {self.design.participants} participants a Wilcoxon test cannot reach 5%, "
-                f"whatever the difference. It needs at least {FEWEST_FOR_RANKS}."
             )
         return tuple(found)
 
@@ -245,7 +261,7 @@ class Plan:
         )
         table["rmse"] **= 0.5
         table.insert(6, "error_90", grouped["size"].quantile(0.9))
-        table.insert(8, "coverage_se", _standard_error(table["coverage"], table["fits"]))
+        table.insert(8, "coverage_se", standard_error(table["coverage"], table["fits"]))
         ranks = grouped[["true", "estimate"]].corr("spearman")
         table.insert(9, "correlation", ranks.xs("true", level=2)["estimate"])
         table = table.reset_index()
@@ -323,7 +339,7 @@ class Plan:
         return self.errors(trials).corr("spearman")
 
     def power(self) -> pd.DataFrame:
-        """How often a two-sided paired test over participants finds the difference at 5%.
+        """How often the test of `Result.tests` finds the difference, two-sided at 5%.
 
         Estimates at a bound or without a limit take part, and `flagged` is their share. An
         experiment with a failed fit counts as a miss. Where a test cannot be made, its power is
@@ -332,50 +348,23 @@ class Plan:
         Returns
         -------
         DataFrame
-            A row per number of trials and test, with the `power`, its Monte Carlo `se` and its
-            95% interval from `lower` to `upper`.
+            A row per number of `trials` and of `participants`, with the `power`, its Monte Carlo
+            `se` and its 95% interval from `lower` to `upper`.
 
         Examples
         --------
-        >>> design = {"trials": 100, "participants": 6, "experiments": 1}
+        >>> design = {"trials": 100, "participants": [4, 8], "experiments": 1}
         >>> plan = imm.plan("mixture2p", condition_b={"kappa": 12}, **design)
-        >>> plan.power()["test"].tolist()
-        ['t', 'Wilcoxon']
+        >>> plan.power()[["participants", "experiments"]].to_numpy().tolist()
+        [[4, 2], [8, 1]]
         """
         if not self.design.condition_b:
             raise InputError("Power needs a difference. Give a value for condition B.")
-        counts = sorted(self.estimates["trials"].unique().tolist())
-        rows = [row for trials in counts for row in self._power_at(trials)]
-        columns = ["trials", "test", "experiments", "power", "se", "lower", "upper", "failed"]
-        return pd.DataFrame(rows, columns=[*columns, "flagged", "note"])
+        return self._power.copy()
 
-    def _power_at(self, trials: int) -> list[dict[str, Any]]:
-        """A row for each test, over the experiments that are finished."""
-        (name,) = self.design.condition_b
-        rows, size = self.at(trials), self.design.participants
-        a, b = (rows[rows["parameter"] == in_condition(name, each)] for each in CONDITIONS)
-        whole = (a.groupby("experiment")["participant"].transform("size") == size).to_numpy()
-        if not whole.any():
-            return []
-        values, flagged, unfinished = (
-            np.array([a[key], b[key]])[:, whole].reshape(2, -1, size)
-            for key in ("estimate", "flagged", "failed")
-        )
-        failed = np.asarray(unfinished.any(axis=(0, 2)))
-        common = {"trials": trials, "experiments": len(failed), "failed": int(failed.sum())}
-        tests = significant(differences(self.design.true_model.parameter(name), values, flagged))
-        return [
-            {**common, "test": test, "flagged": flagged.mean(), "note": note}
-            | ({} if note else _share(found & ~failed))
-            for test, found in tests.items()
-            for note in [self._obstacle(name, test)]
-        ]
-
-    def _obstacle(self, name: str, test: str) -> str:
-        if name in self.inestimable:
-            return f"cannot estimate {name}"
-        too_few = test == "Wilcoxon" and self.design.participants < FEWEST_FOR_RANKS
-        return "cannot reach 5%" * too_few
+    @cached_property
+    def _power(self) -> pd.DataFrame:
+        return power_table(self.design, self.estimates, self.inestimable)
 
     def confusion(self, criterion: str = "aic") -> pd.DataFrame:
         """The share of participants from each true model that each model wins, by AIC or BIC.
@@ -405,21 +394,3 @@ class Plan:
         counts = counts.reindex(columns=[*self.design.candidates, FAILED], fill_value=0)
         table = counts.div(grouped.size(), axis=0).assign(participants=grouped.size())
         return table.rename_axis(columns=None).reset_index()
-
-
-def _standard_error(share: Any, count: Any) -> Any:
-    """With two hits and two misses added, so that a share of 0 or 1 does not look certain."""
-    adjusted = (share * count + 2) / (count + 4)
-    return (adjusted * (1 - adjusted) / (count + 4)) ** 0.5
-
-
-def _share(found: Any) -> dict[str, Any]:
-    from scipy import stats
-
-    interval = stats.binomtest(int(found.sum()), len(found)).proportion_ci(method="wilson")
-    return {
-        "power": found.mean(),
-        "se": _standard_error(found.mean(), len(found)),
-        "lower": interval.low,
-        "upper": interval.high,
-    }

@@ -13,6 +13,7 @@ from imm.notebook import finish_in_view
 from imm.planning.experiment import Experiment
 from imm.planning.findings import Plan
 from imm.planning.running import plan_steps
+from imm.planning.spreads import spreads_of
 from imm.progress import Progress, finish
 from imm.results.result import Result
 
@@ -48,14 +49,17 @@ def plan(
         Items stand in a row on the circle, this many radians apart.
     trials : int or sequence of int, default (100, 200, 400)
         Per participant and condition, from 10 to 50,000. Each number is simulated.
-    participants : int, default 20
-        In each experiment.
+    participants : int or sequence of int, default 20
+        In each experiment, or with `between` in each group. Several give a curve of power.
     spread : float or mapping of str to float, default 0.3
         The SD between participants, on the log or log-odds scale. One number leaves angles alone.
+        A hierarchical fit gives its own.
     experiments : int, default 20
         How often the experiment is simulated. Take some hundreds for a figure to report.
     condition_b : mapping of str to float, optional
-        One parameter's value in a second condition, which every participant does. For power.
+        One parameter's value in a second condition. For power.
+    between : bool, default False
+        Whether each condition has its own participants. Else everybody does both.
     effect_spread : float, default 0
         The SD of that difference between participants, on the scale of `spread`. 0 is optimistic.
     analysis : {"usual", "separate", "shared"}, default "usual"
@@ -89,6 +93,13 @@ def design_of(model: AnyModel | Result, truth: Mapping[str, float], **design: An
         truth = {**_median_values(model, truth), **truth}
         if truth.get("collapse"):
             design.setdefault("collapse_form", model.settings.collapse_form)
+        if spreads := spreads_of(model):
+            estimated = Experiment(model=name_of(model.settings.model), truth=truth).reported
+            own, given = (
+                {n: spreads[n] for n in estimated if n in spreads},
+                design.get("spread", {}),
+            )
+            design["spread"] = own | dict(given) if isinstance(given, Mapping) else given
         model = model.settings.model
     return Experiment(model=name_of(model), truth=truth, **design)
 

@@ -11,8 +11,8 @@ from imm.data.trials import Trials
 from imm.design.settings import Settings
 from imm.fitting.fit import fit_steps
 from imm.models.registry import model_named
-from imm.planning.experiment import Experiment
-from imm.planning.findings import FAILED, in_condition
+from imm.planning.experiment import Experiment, in_condition
+from imm.planning.findings import FAILED
 from imm.planning.simulation import People, simulate
 from imm.progress import Progress, Steps, restated
 
@@ -60,7 +60,7 @@ class Portion:
 
     def _labels(self, repeats: int = 1) -> dict[str, Any]:
         people = (self.first + np.arange(self.size)).repeat(repeats)
-        experiment, participant = np.divmod(people, self.design.participants)
+        experiment, participant = np.divmod(people, self.design.sample_sizes[-1])
         return {"trials": self.trials, "experiment": experiment + 1, "participant": participant + 1}
 
     def _parameter_recovery(self, trials: Trials) -> Steps[Refits]:
@@ -71,11 +71,23 @@ class Portion:
             for name in design.reported
             for condition, values in zip(design.conditions, self.people[name].T, strict=True)
         }
-        found = [fit.estimates[label] for fit in fits for label in truth]
+        # Between participants, the two people who share a number have a fit each.
+        pairs = [
+            fits[first : first + design.groups] for first in range(0, len(fits), design.groups)
+        ]
+        found = [
+            each
+            for own in pairs
+            for each in (
+                [fit.estimates[name] for name in design.reported for fit in own]
+                if design.between
+                else [own[0].estimates[label] for label in truth]
+            )
+        ]
         # A fit fails, too, if the search for one of its intervals does.
         unsettled = np.array([each.status == "not_converged" for each in found])
-        failed = np.array([not fit.converged for fit in fits])
-        failed |= unsettled.reshape(self.size, -1).any(axis=1)
+        failures = np.array([[not fit.converged for fit in own] for own in pairs])
+        failures |= unsettled.reshape(self.size, -1, design.groups).any(axis=1)
         columns = {
             "parameter": pd.Categorical([*truth] * self.size, categories=[*truth]),
             "true": np.transpose([*truth.values()]).ravel(),
@@ -84,10 +96,10 @@ class Portion:
                 for key in ("estimate", "lower", "upper", "status")
             },
             "flagged": [each.status in _FLAGGED for each in found],
-            "failed": failed.repeat(len(truth)),
+            "failed": np.tile(failures, len(truth) // design.groups).ravel(),
         }
         return Refits(
-            pd.DataFrame(self._labels(len(truth)) | columns), self.size, int(failed.sum())
+            pd.DataFrame(self._labels(len(truth)) | columns), len(fits), int(failures.sum())
         )
 
     def _model_recovery(self, trials: Trials) -> Steps[Refits]:
@@ -110,8 +122,9 @@ def _settings(design: Experiment, model: str, with_conditions: bool) -> Settings
         return Settings(model, by=("person",))
     formulas = design.formulas if with_conditions else (f"{name} ~ 1" for name in design.reported)
     fixes = (f"{name}={value!r}" for name, value in design.held.items())
+    by = ("person", "condition")[: design.groups if with_conditions else 1]
     return Settings(
-        model, tuple(formulas), by=("person",), fix=tuple(fixes), collapse_form=design.collapse_form
+        model, tuple(formulas), by=by, fix=tuple(fixes), collapse_form=design.collapse_form
     )
 
 

@@ -33,7 +33,10 @@ def draw_people(
         name: np.repeat(noise[:, [column]] * spreads[column], len(typical), axis=1)
         for column, name in enumerate(model.names)
     }
-    if len(typical) > 1:
+    if len(typical) > 1 and design.between:
+        for name, spread in zip(model.names, spreads, strict=True):
+            shifts[name][:, 1] = rng.standard_normal(design.people) * spread
+    elif len(typical) > 1:
         # Half goes to each condition, so that both vary alike.
         shifts[next(iter(design.condition_b))] += noise[:, -1:] * design.effect_spread * [-0.5, 0.5]
     centres = {name: np.array([values[name] for values in typical]) for name in model.names}

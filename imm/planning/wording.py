@@ -7,10 +7,29 @@ import pandas as pd
 from imm.planning.experiment import Experiment
 from imm.results.tables.table import Column, Table
 
+WANTED_POWER = 0.8
+
 
 def short(label: str) -> str:
     """kappa[condition=A] as kappa (A)."""
     return label.replace("[condition=", " (").replace("]", ")")
+
+
+def incomplete(fits: int, design: Experiment) -> str:
+    """Empty once all the fits are done."""
+    return f"Incomplete: {fits:,} of {design.fits:,} fits" * (fits < design.fits)
+
+
+def people_needed(frame: pd.DataFrame, design: Experiment) -> str:
+    """For each number of trials, the sample size from which on the power is high enough."""
+    answers = []
+    for trials, rows in frame.dropna(subset="power").groupby("trials"):
+        holds = rows["power"][::-1].cummin()[::-1] >= WANTED_POWER
+        sizes = rows["participants"]
+        needed = f"{sizes[holds].min():,}" if holds.any() else f"more than {sizes.max():,}"
+        answers.append(f"{needed}{' or fewer' * bool(holds.all())} with {trials:,} trials")
+    who = "Participants in each group" if design.between else "Participants"
+    return f"{who} for {WANTED_POWER:.0%} power: {'; '.join(answers)}." if answers else ""
 
 
 def _share(value: float, error: float) -> str:
@@ -47,20 +66,27 @@ def power(frame: pd.DataFrame, design: Experiment) -> Table:
         | {"interval": "" if row["note"] else f"{row['lower']:.0%} to {row['upper']:.0%}"}
         for row in frame.to_dict("records")
     )
+    people = "Participants" + " a group" * design.between
     columns = (
-        *(Column("trials", "Trials"), Column("test", "Paired test"), Column("power", "Power")),
-        *(Column("interval", "95% interval"), Column("flagged", "Flagged", ".0%")),
+        *(Column("trials", "Trials"), Column("participants", people, is_label=True)),
+        *(
+            Column("power", "Power"),
+            Column("interval", "95% interval"),
+            Column("flagged", "Flagged", ".0%"),
+        ),
         *_titled("experiments", "failed"),
     )
     logs = design.true_model.parameter(name).link == "log"
     scale = ", in logs, where they are winsorised to the range of the others" * logs
+    test = "Welch's t test" if design.between else "a paired t test"
     note = (
-        f"Tests are over {design.participants} participants, two-sided, at 5%. Flagged "
+        f"The test is that of a fit's results: {test}, two-sided, at 5%. Flagged "
         f"estimates, at a bound or without a limit, take part{scale}. The ± and the "
         "interval are Monte Carlo error: more experiments narrow them. An experiment with a "
         "failed fit counts as a miss."
     )
     caption = f"Power: {name} {design.typical[name]:g} against {value:g}"
+    note = f"{people_needed(frame, design)} {note}".strip()
     return Table.of("power", caption, columns, records, note, frame)
 
 
@@ -86,6 +112,7 @@ def _titled(*keys: str) -> list[Column]:
 def python_code(design: Experiment) -> str:
     """A script that repeats this plan."""
     stated = {each.name: getattr(design, each.name) for each in fields(design)}
+    stated["between"] = design.between or None
     lines = [
         f"    {name}={value!r}," for name, value in stated.items() if value not in (None, [], {})
     ]

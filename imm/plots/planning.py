@@ -1,5 +1,7 @@
 """Figures of a plan: recovery, precision, trade-offs, power and model recovery."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import combinations
 from typing import Any
 
@@ -11,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from imm.planning.findings import FAILED, Plan
-from imm.planning.wording import short
+from imm.planning.wording import WANTED_POWER, incomplete, short
 from imm.plots.panels import grid_shape, label, legend
 from imm.plots.theme import LIGHT, Theme, themed_figure
 
@@ -19,6 +21,15 @@ _PANEL_WIDTH, _PANEL_HEIGHT, _MARGINS = 145, 165, 65
 _MOST_POINTS = 1500
 _MOST_PAIRS = 6
 _TRIALS = "Trials per participant and condition"
+
+
+@contextmanager
+def _figure(plan: Plan, theme: Theme, width: float, height: float) -> Iterator[Figure]:
+    """The figure of a plan that was stopped says so, at its foot."""
+    with themed_figure(theme, width, height) as figure:
+        yield figure
+        if text := incomplete(plan.fits, plan.design):
+            label(figure, theme, f"{figure.get_supxlabel()} ({text})".strip())
 
 
 def recovered(
@@ -49,7 +60,7 @@ def recovered(
     """
     groups = list(plan.at(trials).groupby("parameter", observed=True))
     rows, columns = grid_shape(len(groups), width, _PANEL_WIDTH)
-    with themed_figure(theme, width, rows * _PANEL_HEIGHT + _MARGINS) as figure:
+    with _figure(plan, theme, width, rows * _PANEL_HEIGHT + _MARGINS) as figure:
         for index, (name, fits) in enumerate(groups):
             axes = figure.add_subplot(rows, columns, index + 1, title=short(str(name)))
             _against_truth(axes, fits.head(_MOST_POINTS), plan.is_ratio(str(name)), theme)
@@ -134,7 +145,7 @@ def precision(plan: Plan, theme: Theme = LIGHT, width: float = 760) -> Figure:
     """
     groups = list(plan.recovery().groupby("parameter", observed=True))
     rows, columns = grid_shape(len(groups), width, _PANEL_WIDTH)
-    with themed_figure(theme, width, rows * _PANEL_HEIGHT + _MARGINS) as figure:
+    with _figure(plan, theme, width, rows * _PANEL_HEIGHT + _MARGINS) as figure:
         for index, (name, curve) in enumerate(groups):
             axes = figure.add_subplot(rows, columns, index + 1, title=short(str(name)))
             axes.plot(
@@ -219,7 +230,7 @@ def tradeoffs(
     """
     errors, pairs = plan.errors(trials).head(_MOST_POINTS), strongest_pairs(plan, trials)
     rows, columns = grid_shape(max(len(pairs), 1), width, _PANEL_WIDTH)
-    with themed_figure(theme, width, rows * (_PANEL_HEIGHT + 15) + 10) as figure:
+    with _figure(plan, theme, width, rows * (_PANEL_HEIGHT + 15) + 10) as figure:
         for index, (x, y, correlation) in enumerate(pairs):
             axes = figure.add_subplot(
                 rows, columns, index + 1, title=f"ρ = {correlation:.2f}".replace("-", "−")
@@ -237,7 +248,7 @@ def tradeoffs(
 
 
 def power(plan: Plan, theme: Theme = LIGHT, width: float = 760) -> Figure:
-    """Power against trials, with the 95% Monte Carlo interval of each point.
+    """Power against participants, or else trials, with each point's 95% Monte Carlo interval.
 
     Parameters
     ----------
@@ -259,18 +270,31 @@ def power(plan: Plan, theme: Theme = LIGHT, width: float = 760) -> Figure:
     >>> plan = imm.plan("mixture2p", condition_b={"kappa": 12}, **design)
     >>> power(plan).savefig("power.png")
     """
-    with themed_figure(theme, width, 280) as figure:
-        axes = figure.add_subplot(xlabel=_TRIALS, ylabel="Power", ylim=(-0.02, 1.04))
-        axes.axhline(0.8, color=theme.muted, linewidth=1, linestyle=":")
-        curves = plan.power().dropna(subset="power").groupby("test", sort=False)
-        for (test, curve), style, nudge in zip(curves, ("o-", "s--"), (0.99, 1.01), strict=False):
+    with _figure(plan, theme, width, 280) as figure:
+        sizes, people = (
+            plan.design.sample_sizes,
+            "Participants" + " in each group" * plan.design.between,
+        )
+        x, lines = ("participants", "trials") if len(sizes) > 1 else ("trials", "participants")
+        axes = figure.add_subplot(
+            xlabel=people if len(sizes) > 1 else _TRIALS, ylabel="Power", ylim=(-0.02, 1.04)
+        )
+        axes.axhline(WANTED_POWER, color=theme.muted, linewidth=1, linestyle=":")
+        curves = plan.power().dropna(subset="power").groupby(lines)
+        for place, (count, curve) in enumerate(curves):
             reach = np.abs(curve[["lower", "upper"]].to_numpy().T - curve["power"].to_numpy())
-            text = f"{test} test"
+            nudge = (place - (len(curves) - 1) / 2) * 0.008 * (sizes[-1] - sizes[0])
+            style = "osD^v"[place % 5] + "-"
+            text = f"{count:,} {lines}" + " a group" * (plan.design.between and x == "trials")
             axes.errorbar(
-                curve["trials"] * nudge, curve["power"], reach, fmt=style, elinewidth=1, label=text
+                curve[x] + nudge, curve["power"], reach, fmt=style, elinewidth=1, label=text
             )
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        _trials_axis(axes, plan, most=6)
+        if len(sizes) > 1:
+            axes.set_xticks(sizes[:: -(-len(sizes) // 8)])
+            axes.grid(axis="y")
+        else:
+            _trials_axis(axes, plan, most=6)
         if len(curves):
             legend(figure)
         elif plan.inestimable:
@@ -315,7 +339,7 @@ def confusion(
     table = table[table["trials"] == (trials or table["trials"].max())].set_index("generator")
     shares = table.reindex(models)[[*models, FAILED]].to_numpy(dtype=float)
     shades = LinearSegmentedColormap.from_list("", [theme.grid, theme.accent])
-    with themed_figure(theme, width, 46 * len(models) + 110) as figure:
+    with _figure(plan, theme, width, 46 * len(models) + 110) as figure:
         axes = figure.add_subplot(xlabel=f"Winner by {criterion.upper()}", ylabel="True model")
         axes.pcolormesh(shares, cmap=shades, vmin=0, vmax=1, edgecolors=theme.background, lw=2)
         for (row, column), share in np.ndenumerate(shares):

@@ -21,7 +21,10 @@ def test_a_plan_by_keyboard_gives_pythons_numbers_and_passes_axe(visit, axe_viol
     assert axe_violations(page) == []
     page.get_by_label("True model").select_option("mixture3p")
     page.get_by_label("Power for a difference in").select_option("kappa")
-    fill(page, {"kappa in condition B": "12", "Trials to compare": "100, 200", "Participants": "6"})
+    fill(
+        page,
+        {"kappa in condition B": "12", "Trials to compare": "100, 200", "Participants": "3, 6"},
+    )
     page.get_by_role("checkbox", name="mixture2p").press("Space")
     fill(page, {"Experiments": "3"})
     for key in "Tab", "Tab", "Enter":
@@ -31,7 +34,10 @@ def test_a_plan_by_keyboard_gives_pythons_numbers_and_passes_axe(visit, axe_viol
     page.get_by_role("radio", name="200").press("ArrowLeft")
     page.get_by_role("radio", name="BIC").check()
     expect(page.get_by_role("table", name="Winner by BIC with 100 trials")).to_be_visible()
-    expect(page.get_by_role("table", name="Power")).to_contain_text("Wilcoxon")
+    expect(page.get_by_text("Participants for 80% power")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download as CSV: Power").click()
+    assert pd.read_csv(download.value.path()).participants.tolist() == [3, 6, 3, 6]
 
     with page.expect_download() as download:
         page.get_by_role("button", name="Download all estimates").click()
@@ -39,7 +45,7 @@ def test_a_plan_by_keyboard_gives_pythons_numbers_and_passes_axe(visit, axe_viol
     found, native = pd.read_csv(download.value.path()), scope["plan"].estimates
     assert found.estimate.tolist() == pytest.approx(native.estimate.tolist(), rel=1e-3, abs=1e-4)
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download Power against trials as SVG").click()
+        page.get_by_role("button", name="Download Power as SVG").click()
     assert b"<svg" in download.value.path().read_bytes()
 
     assert axe_violations(page) == []

@@ -32,7 +32,12 @@ def edited(**form):
 def test_the_command_prints_and_writes_what_python_finds(tmp_path):
     options = "--model mixture2p --true kappa=8 --condition-b kappa=12 --rival sdm --spread 0.2"
     done = CliRunner().invoke(app, ["plan", *f"{options} {SMALL}".split(), "--out", str(tmp_path)])
-    for words in "80 fits; none failed", "kappa (B)", "Wilcoxon", "Winner by AIC with 100 trials":
+    for words in (
+        "80 fits; none failed",
+        "kappa (B)",
+        "paired t test",
+        "Winner by AIC with 100 trials",
+    ):
         assert words in done.stdout
     design = {"trials": [50, 100], "participants": 4, "experiments": 2, "spread": 0.2}
     plan = imm.plan("mixture2p", {"kappa": 8}, condition_b={"kappa": 12}, **design)

@@ -1,14 +1,14 @@
-from itertools import product
+import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 from typer.testing import CliRunner
 
 import imm
+from imm.app.fit.worker.chosen_values import Places
 from imm.app.html import text_of
 from imm.app.plan import state as change
 from imm.app.plan.view import view
@@ -16,9 +16,11 @@ from imm.app.plan.worker import tasks
 from imm.cli import app
 from imm.models.mixtures.interference import A
 from imm.models.parameter import BIAS
-from imm.planning import paired
 from imm.planning.estimable import inestimable
 from imm.planning.experiment import Experiment
+from imm.planning.plan import design_of
+from imm.planning.power import p_value
+from imm.plots import planning
 from imm.progress import finish
 from tests.app import fit_driver
 
@@ -29,38 +31,75 @@ def test_estimates_of_zero_are_evidence_of_a_fall():
     plan = imm.plan("imm_abc", ABC, condition_b={"a": 0.02}, trials=150, experiments=3)
     zeros = plan.estimates.query("estimate == 0")
     assert zeros.experiment.nunique() == 3
-    assert plan.power().power.tolist() == [1, 1]
+    assert plan.power().power.tolist() == [1]
     assert (plan.power().flagged >= len(zeros) / 120).all()
 
 
 def test_flagged_estimates_take_the_ends_of_the_others_range():
-    values = np.array([[[1.0, 2, 1e8, 0]], [[0, 0.5, 4, 0]]])
-    found = paired.differences(A, values, (values == 0) | (values > 1e4))
-    assert np.exp(found[0]) == pytest.approx([0.5, 0.25, 1, 1])
-    all_flagged = np.array([[[1e8] * 3], [[0.0] * 3]])
-    assert (paired.differences(A, all_flagged, all_flagged >= 0) < 0).all()
+    values = np.array([[1.0, 2, 1e8, 0], [0, 0.5, 4, 0]])
+    expected = stats.ttest_1samp(np.log([0.5, 0.25, 1, 1]), 0).pvalue
+    assert p_value(A, values, (values == 0) | (values > 1e4), False) == pytest.approx(expected)
+    all_flagged = np.array([[1e8] * 3, [0.0] * 3])
+    assert p_value(A, all_flagged, all_flagged >= 0, False) < 0.05
 
 
 def test_angles_differ_the_short_way_round():
-    values = np.array([[[3.1]], [[-3.1]]])
-    assert paired.differences(BIAS, values, values > 4) == pytest.approx(2 * np.pi - 6.2)
+    values = np.array([[3.1, 3.0, 3.05], [-3.1, -3.0, 3.1]])
+    expected = stats.ttest_rel(*values % (2 * np.pi)).pvalue
+    assert p_value(BIAS, values, values > 4, False) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("people", [6, 20, 60])
-def test_false_alarms_stay_at_five_percent_with_many_flagged(people):
-    values = np.exp(np.random.default_rng(1).normal(size=(2, 2000, people)))
+@pytest.mark.parametrize(("people", "between"), [(8, False), (20, True)])
+def test_false_alarms_stay_at_five_percent_with_many_flagged(people, between):
+    values = np.exp(np.random.default_rng(1).normal(size=(1000, 2, people)))
     values = np.select([values < 0.6, values > 4], [0, 1e8], values)
-    found = paired.significant(paired.differences(A, values, (values == 0) | (values > 4)))
-    assert 0.03 < found["t"].mean() < 0.065
-    assert found["Wilcoxon"].mean() < 0.065
+    p = [p_value(A, each, (each == 0) | (each > 4), between) for each in values]
+    assert 0.03 < np.mean(np.less(p, 0.05)) < 0.07
 
 
-@given(st.lists(st.integers(-2, 5), min_size=2, max_size=9))
-def test_the_rank_test_is_that_of_trying_every_sign(differences):
-    signed = stats.rankdata(np.abs(differences)) * np.sign(differences)
-    sums = np.array([*product([-1, 1], repeat=len(signed))]) @ signed
-    expected = np.mean(abs(sums) >= abs(signed.sum())) < 0.05
-    assert paired.significant(np.array([differences], float))["Wilcoxon"][0] == expected
+def test_power_between_groups_follows_the_noncentral_t_over_sample_sizes():
+    design = {"trials": 100, "participants": [5, 20], "experiments": 30, "spread": {"kappa": 0.5}}
+    plan = imm.plan(
+        "mixture2p", {"kappa": 8, "p_mem": 0.95}, condition_b={"kappa": 12}, between=True, **design
+    )
+    logs = plan.estimates.assign(log=np.log(plan.estimates["estimate"])).groupby("parameter")["log"]
+    a, b = (logs.get_group(f"kappa[condition={each}]").to_numpy() for each in "AB")
+    assert abs(np.corrcoef(a, b)[0, 1]) < 0.12
+    assert plan.complete
+    assert plan.power()["experiments"].tolist() == [120, 30]
+    for row in plan.power().itertuples():
+        n = row.participants
+        shift = np.log(12 / 8) / np.sqrt((a.var() + b.var()) / n)
+        expected = stats.nct.sf(stats.t.isf(0.025, 2 * n - 2), 2 * n - 2, shift)
+        assert row.power == pytest.approx(expected, abs=2.5 * row.se)
+        welch = stats.ttest_ind(a.reshape(-1, n), b.reshape(-1, n), axis=1, equal_var=False)
+        assert row.power == np.mean(welch.pvalue < 0.05)
+
+
+def test_a_hierarchical_fit_hands_over_its_spread():
+    person = np.arange(10).repeat(40)
+    kappa = 10 * np.exp(np.linspace(-1.3, 1.3, 10))[person]
+    table = pd.DataFrame({"ID": person, "error": imm.rmixture2p(400, 0, kappa, 0.95, rng=1)})
+    fit = imm.fit(table, "mixture2p", "kappa ~ 1 + (1|ID)", method="bayes", max_draws=300)
+    sd = fit.coefficients.set_index("name").loc["sd_ID__kappa_Intercept", "mean"]
+    expected = pytest.approx({"kappa": sd, "p_mem": 0.3}, abs=1e-3)
+    assert 0.6 < sd < 1.5
+    assert design_of(fit, {}).spread == expected
+    assert design_of(fit, {}, spread=0.1).spread == 0.1
+    state = change.adopt(change.PlanState(), Places(fit).setting(0, 0, None)[0])
+    assert change.read_form(state)[0]["spread"] == expected
+
+
+def test_an_incomplete_plan_says_so_in_each_file():
+    size = {"trials": [30, 60], "participants": [2, 4], "experiments": 1, "rivals": "sdm"}
+    whole = imm.plan("mixture2p", condition_b={"kappa": 12}, **size)
+    packed = pickle.dumps(replace(whole, fits=7))
+    assert len(whole.frames) == 6
+    for name in whole.frames:
+        assert b"Incomplete: 7 of 40 fits" in tasks.csv(packed, name)
+        assert "incomplete" not in whole.frames[name]
+    for draw in (planning.power, planning.recovered):
+        assert "Incomplete: 7 of 40 fits" in draw(pickle.loads(packed)).get_supxlabel()
 
 
 @pytest.mark.parametrize(
@@ -115,13 +154,16 @@ def test_a_parameter_that_cannot_be_estimated_has_no_power():
     assert tasks.draw(report.packed, "power", "png", "light", 306, 1).startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize(("people", "reaches"), [(5, False), (6, True)])
-def test_the_page_says_when_a_test_cannot_reach_five_percent(people, reaches):
+@pytest.mark.parametrize(
+    ("groups", "words"), [("within", "p_mem shared between them"), ("between", "Welch")]
+)
+def test_the_page_says_how_many_people_are_needed(groups, words):
     state = change.PlanState()
     form = {"model": "mixture2p", "differs": "kappa", "condition_b": "60", "analysis": "shared"}
-    for name, text in (form | {"participants": str(people), "experiments": "2"}).items():
+    form |= {"participants": "2, 8", "trials": "100", "experiments": "3", "groups": groups}
+    for name, text in (form | {"effect_spread": "0.5"}).items():
         state = change.edit(state, name, text)
     design = change.read_form(state)[0]
     text = text_of(view(change.receive(state, design, finish(tasks.run(design)), 1)))
-    assert ("cannot reach 5%" not in text) == reaches
-    assert "p_mem shared between them" in text
+    assert "for 80% power: 8 with 100 trials" in text
+    assert words in text

@@ -98,7 +98,8 @@ class PlanPage(Page[PlanState]):
                 self._watch.cancelled = True
                 document.getElementById("plan-run").focus()
             case "download-csv" if report:
-                self.spawn(self._download(f"{self.state.stem}-estimates.csv", "csv", report.packed))
+                file = f"{self.state.stem}-{value}.csv"
+                self.spawn(self._download(file, "csv", report.packed, value))
             case "download-figure" if report:
                 name, kind = value.removeprefix("plan-").split(".")
                 key = figure_key(self.state, name)
@@ -145,7 +146,7 @@ class PlanPage(Page[PlanState]):
 
     async def _download(self, name: str, task: str, *arguments: object) -> None:
         download(name, await self._call(task, *arguments))
-        self.set(replace(self.state, unsaved=self.state.unsaved and task != "csv"))
+        self.set(replace(self.state, unsaved=self.state.unsaved and "estimates" not in arguments))
 
     def paint(self) -> None:
         if not self._drawing:

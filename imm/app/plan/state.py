@@ -20,7 +20,8 @@ _START = {
     "layout": "random",
     "spacing": "0.5",
     "trials": "100, 200, 400",
-    "participants": "20",
+    "participants": "10, 15, 20",
+    "groups": "within",
     "spread": "0.3",
     "experiments": "20",
     "seed": "1",
@@ -75,6 +76,10 @@ class PlanState:
         return self.form.get("differs", "")
 
     @property
+    def between(self) -> bool:
+        return bool(self.differs) and self.form["groups"] == "between"
+
+    @property
     def possible_rivals(self) -> list[str]:
         alike = (m for m in MODELS.values() if m.uses_times == self.model.uses_times)
         return [model.name for model in alike if model is not self.model]
@@ -104,6 +109,7 @@ def edit(state: PlanState, name: str, value: str) -> PlanState:
     if name == "model":
         # A name such as c can mean something else in another model.
         form = {k: v for k, v in form.items() if not k.startswith(("true:", "differs"))}
+        form["spread"] = _START["spread"] if "=" in form["spread"] else form["spread"]
         form |= _START_TRUTH if MODELS[value].relative else {}
     if name == "differs":
         form["condition_b"] = state.text(f"true:{value}") if value else ""
@@ -115,6 +121,9 @@ def adopt(state: PlanState, setting: ModelSetting) -> PlanState:
     state = edit(state, "model", setting.model)
     values = {p.name: setting.values.get(p.name, p.start) for p in state.parameters}
     form = {**state.form, **{f"true:{name}": _shown(value, 6) for name, value in values.items()}}
+    estimated = [p.name for p in state.parameters if values[p.name] != p.fixed]
+    spreads = [f"{name}={sd:g}" for name, sd in setting.spread.items() if name in estimated]
+    form["spread"] = ", ".join(spreads) or form["spread"]
     form["collapse_form"] = setting.collapse_form or "linear"
     return replace(state, form=form | {"set_sizes": _set_sizes(setting)})
 
@@ -141,6 +150,13 @@ def _shown(value: float, digits: int) -> str:
     return "off" if value == math.inf else f"{value:.{digits}g}"
 
 
+def _spread(text: str) -> float | dict[str, float]:
+    if "=" not in text:
+        return _number(text)
+    pairs = (each.split("=") for each in text.split(","))
+    return {name.strip(): _number(value) for name, value in pairs}
+
+
 def _wholes(text: str) -> list[int]:
     joined = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
     return [int(part) for part in joined.replace(",", " ").split() or [""]]
@@ -154,6 +170,7 @@ def _whole(text: str) -> int:
 _CURES: dict[Callable[[str], Any], str] = {
     _number: "Give a number, such as 0.5.",
     _number_or_off: "Give a number, or off.",
+    _spread: "Give a number, or one for each parameter, such as kappa=0.3, c=0.5.",
     _whole: "Give a whole number.",
     _wholes: "Give whole numbers, with commas between them.",
 }
@@ -177,10 +194,10 @@ def read_form(state: PlanState) -> tuple[dict[str, Any], dict[str, str]]:
         "model": state.model.name,
         "truth": {p.name: value for p, value in truth.items() if value != p.fixed},
         "layout": state.form["layout"],
-        "spread": read("spread"),
+        "spread": read("spread", _spread),
         "rivals": [name for name in state.possible_rivals if state.form.get(f"rival:{name}")],
-        **{name: read(name, _wholes) for name in ("set_sizes", "trials")},
-        **{name: read(name, _whole) for name in ("participants", "experiments", "seed")},
+        **{name: read(name, _wholes) for name in ("set_sizes", "trials", "participants")},
+        **{name: read(name, _whole) for name in ("experiments", "seed")},
     }
     if design["truth"].get("collapse"):
         design["collapse_form"] = state.text("collapse_form") or "linear"
@@ -188,6 +205,9 @@ def read_form(state: PlanState) -> tuple[dict[str, Any], dict[str, str]]:
         design |= {"layout": "even", "spacing": read("spacing")}
     if state.differs:
         design["condition_b"] = {state.differs: read("condition_b")}
+    if state.between:
+        design["between"] = True
+    elif state.differs:
         design["effect_spread"] = read("effect_spread")
         design["analysis"] = state.form["analysis"]
     return design, faults

@@ -21,13 +21,14 @@ _FIGURES = {
     "recovered": "Recovered against true values",
     "precision": "Precision against trials",
     "tradeoffs": "Trade-offs between parameters",
-    "power": "Power against trials",
+    "power": "Power",
     "confusion": "Model recovery",
 }
+_GROUPS = {"within": "Within participants", "between": "Between two groups"}
 _QUESTIONS = (
     ("Can the parameters be recovered?", "Estimates against the truth, with bias and coverage."),
     ("How many trials do they need?", "How the errors shrink, and which parameters trade off."),
-    ("Would a difference be found?", "Power for two conditions, if you name a difference."),
+    ("How many people do you need?", "Power by people and trials, if you name a difference."),
     ("Can the models be told apart?", "How often the true model wins, if you tick rivals."),
 )
 
@@ -105,7 +106,7 @@ class _Form:
         return _section(
             "The design",
             self._field("Set sizes", "set_sizes"),
-            self._field("Participants", "participants"),
+            self._field("Participants", "participants", "In each group." * self._state.between),
             self._field(
                 "Trials to compare",
                 "trials",
@@ -130,14 +131,18 @@ class _Form:
             for name in state.possible_rivals
         )
         difference = (
-            self._field(f"{state.differs} in condition B", "condition_b"),
-            self._field("Spread of the effect", "effect_spread"),
+            self._field(f"{state.differs} in condition B", "condition_b", wide=True),
+            self._select("The conditions differ", "groups", _GROUPS),
+        )
+        within = (
+            self._field("Spread of the effect", "effect_spread", wide=True),
             self._select("Analysis of the conditions", "analysis", ANALYSES),
         )
         return _section(
             "Further questions",
             self._select("Power for a difference in", "differs", {"": "Nothing"} | names),
             difference if state.differs else None,
+            within if state.differs and not state.between else None,
             h(
                 "fieldset.wide.rivals",
                 h("legend", "Rival models"),
@@ -202,16 +207,27 @@ def figure_key(state: PlanState, name: str) -> str:
 
 
 def _report(state: PlanState, report: PlanOutcome) -> Child:
+    criterion = state.form["criterion"]
+
     def card(name: str, *more: Child) -> Node | None:
         key = figure_key(state, name)
         if key not in report.alternatives:
             return None
+        file = {
+            "recovered": "recovery",
+            "precision": "",
+            "confusion": f"confusion-{criterion}",
+        }.get(name, name)
+        label = f"Download as CSV: {_FIGURES[name]}"
         figure = widgets.figure(f"plan-{name}", _FIGURES[name], report.alternatives[key])
         return h(
             "section.card.stack",
             figure,
             more,
             _table(report.tables.get(key)),
+            h("div.row", widgets.button("CSV", "download-csv", file, "quiet", aria_label=label))
+            if file
+            else None,
             id=f"plan-card-{name}",
         )
 
@@ -221,7 +237,7 @@ def _report(state: PlanState, report: PlanOutcome) -> Child:
         h(
             "div.row.heading",
             widgets.explained(h("h2", "Results"), "planning#the-results", "the results"),
-            widgets.button("Download all estimates (CSV)", "download-csv"),
+            widgets.button("Download all estimates (CSV)", "download-csv", "estimates"),
         ),
         h("p", report.summary)
         if state.progress
@@ -232,13 +248,11 @@ def _report(state: PlanState, report: PlanOutcome) -> Child:
         widgets.field("Name for the downloads", "name", state.text("name"), placeholder="plan"),
         id="plan-results",
     )
-    criteria = widgets.switch(
-        "Criterion", "criterion", {"aic": "AIC", "bic": "BIC"}, state.form["criterion"]
-    )
+    criteria = widgets.switch("Criterion", "criterion", {"aic": "AIC", "bic": "BIC"}, criterion)
     return (
         head,
-        card("recovered"),
         card("power"),
+        card("recovered"),
         card("confusion", criteria),
         card("precision"),
         card("tradeoffs"),

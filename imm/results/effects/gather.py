@@ -235,12 +235,9 @@ def _own_coefficients(
     within: Layout, cells: Sequence[Cell], values: Floats, rows: Mapping[str, list[int]]
 ) -> dict[str, Floats]:
     """Of the people who have the conditions that the terms need."""
-    keys = [tuple(cell[p.column] for p in within.predictors) for cell in cells]
-    coded = {key: within.row(cell) for key, cell in dict(zip(keys, cells, strict=True)).items()}
-    found = {}
+    matrix, found = within.matrix(cells), {}
     for person, own in rows.items():
-        matrix = np.array([coded[keys[row]] for row in own])
-        coefficients, _, rank, _ = np.linalg.lstsq(matrix, values[own])
+        coefficients, _, rank, _ = np.linalg.lstsq(matrix[own], values[own])
         if rank == within.size:
             found[person] = coefficients
     return found

@@ -100,8 +100,10 @@ class Layout:
             ]
         )
 
-    def matrix(self, cells: Iterable[Cell]) -> Floats:
-        return np.array([self.row(cell) for cell in cells])
+    def matrix(self, cells: Sequence[Cell]) -> Floats:
+        keys = [tuple(cell[each.column] for each in self.predictors) for cell in cells]
+        rows = {key: self.row(cell) for key, cell in dict(zip(keys, cells, strict=True)).items()}
+        return np.array([rows[key] for key in keys])
 
     @cached_property
     def predictors(self) -> tuple[Predictor, ...]:

@@ -15,6 +15,7 @@ where h is Huynh and Feldt's estimate of trace(V)^2 / trace(V^2), and v is Satte
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -98,7 +99,7 @@ class Linear:
         parts = [Part(each.T @ each * (1 - 1 / len(each)), len(each) - 1) for each in moved]
         return cls(Layout(), layout, weights @ values, parts)
 
-    @property
+    @cached_property
     def terms(self) -> dict[Term, Ints]:
         """The coefficients of each main effect and interaction, the simplest first."""
         found = {

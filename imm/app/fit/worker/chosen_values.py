@@ -9,6 +9,7 @@ from imm.data.trials import Trials
 from imm.design.conditions import Cell, combinations
 from imm.errors import InputError
 from imm.models.similarity import NOT_MEASURED
+from imm.planning.spreads import spreads_of
 from imm.results.estimate import WORDS, Estimate, Fit
 from imm.results.result import Result
 from imm.results.tables.entries import words
@@ -67,6 +68,7 @@ class Places:
             set_size if isinstance(set_size, int) else None,
             None if trials is None else _observed(trials, place.cell),
             self._result.settings.collapse_form,
+            spread=spreads_of(self._result),
         )
         telling = (e for e in estimates if not self._result.model.parameter(e.parameter).nuisance)
         flagged = (e for e in telling if e.status not in ("ok", "fixed"))

@@ -60,5 +60,5 @@ def reopen(content: bytes) -> PlanOutcome:
     return word(stored.from_json(content))
 
 
-def csv(packed: bytes) -> bytes:
-    return safe_csv(pickle.loads(packed).estimates)
+def csv(packed: bytes, name: str = "estimates") -> bytes:
+    return safe_csv(pickle.loads(packed).frames[name])
