@@ -10,6 +10,7 @@ from imm.models.parameter import Parameter
 # A line a file, in the order of every list of models. Each gives its classes, d* and r*.
 # isort: off
 from imm.models.mixtures.interference import *  # noqa: F403
+from imm.models.mixtures.focus import *  # noqa: F403
 from imm.models.mixtures.mixture2p import *  # noqa: F403
 from imm.models.mixtures.mixture3p import *  # noqa: F403
 from imm.models.resources.sdm import *  # noqa: F403

@@ -239,7 +239,9 @@ def test_the_page_names_its_controls():
 @settings(max_examples=100)
 @given(st.data())
 def test_every_answer_makes_progress(inputs, data):
-    base = pd.read_csv(inputs / "absolute_degrees.csv", dtype=float)[:40].assign(flag=[0, 1] * 20, slow=50.0)
+    base = pd.read_csv(inputs / "absolute_degrees.csv", dtype=float)[:40].assign(
+        flag=[0, 1] * 20, slow=50.0
+    )
     base.iloc[:, 1:6] *= data.draw(st.sampled_from([1, 0.5, 100 / 360, np.pi / 180]))
     base.loc[3, "response"] = data.draw(st.sampled_from([1, -1, 999]))
     names = ["error", "response", "resp", "target", "rt", "load", "probe", "item1", "item2", "nt1"]

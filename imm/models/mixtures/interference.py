@@ -100,7 +100,7 @@ class Imm(Mixture):
     name = "imm"
     title = "Interference measurement model"
     summary = "Items compete by activation, which is higher the nearer they were to the cue."
-    source = "Oberauer & Lin (2017)"
+    source = "Oberauer, Stoneking, Wabersich & Lin (2017), after Oberauer & Lin (2017)"
     family = "Interference"
     bmm = _in_bmm("full", "c", "a", "s", "kappa")
     preference = 4
