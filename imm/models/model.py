@@ -87,6 +87,10 @@ class Model(ABC):
     family = "Other"  # the heading under which lists of models put it
     bmm: InBmm | None = None
     preference = 0  # the Fit page starts with the highest that the data support
+    # For a fair comparison: the parameters that follow a power of the set size, and the optional
+    # one that gives swaps. A model that explains either by itself needs none.
+    fair_by_set_size: tuple[str, ...] = ()
+    fair_swaps = ""
     start_label = "start"  # the explorer's name for the curve at the starting values
     mixes = False  # whether responses have several sources, so that weights tell something
     von_mises = True  # else `log_peak` gives the peaks' shape, and may read any value

@@ -15,6 +15,7 @@ class Cdm(Diffusion):
     title = "Circular diffusion model"
     summary = "Noisy evidence drifts to the rim of a disc, which sets the response and its time."
     source = "Smith (2016)"
+    fair_by_set_size = ("drift",)
     parameters = (*PROCESS, COLLAPSE, *NOISE)
     mixes = False
 

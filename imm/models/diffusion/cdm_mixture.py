@@ -24,6 +24,8 @@ class CdmMixture(Diffusion):
     title = "Circular diffusion with guessing"
     summary = "Evidence drifts towards the target or, on a guess, wanders with no drift."
     source = "Smith (2016), mixed as in JEAM's tutorial"
+    fair_by_set_size = ("drift", "p_guess")
+    fair_swaps = "p_nt"
     parameters = (
         *PROCESS,
         P_GUESS,

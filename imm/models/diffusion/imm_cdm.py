@@ -20,6 +20,7 @@ class ImmCdm(Diffusion):
     title = "IMM with circular diffusion"
     summary = "The IMM picks an item or the background; evidence drifts to that item, or wanders."
     source = "This project's own combination of Oberauer & Lin (2017) and Smith (2016)"
+    fair_by_set_size = ("c", "drift")
     parameters = (C, A, S, B, *PROCESS, COLLAPSE, *NOISE)
     uses_colours = uses_distances = uses_set_size = True
     relative = _IMM.relative

@@ -105,6 +105,7 @@ class Imm(Mixture):
     bmm = _in_bmm("full", "c", "a", "s", "kappa")
     preference = 4
     start_label = "prior"  # the sliders start at the means of bmm's priors
+    fair_by_set_size = ("c", "kappa")
     parameters: tuple[Parameter, ...] = (C, A, S, KAPPA, B, BIAS)
     derived = probabilities(
         "p_target", "p_swap", "p_guess", reads=("c", "a", "s", "b"), by_set_size=True

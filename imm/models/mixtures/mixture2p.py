@@ -26,6 +26,7 @@ class Mixture2p(Mixture):
     family = "Mixtures"
     bmm = InBmm("mixture2p", IN_BMM, non_targets=False)
     preference = 1
+    fair_by_set_size = ("p_mem", "kappa")
     parameters = (KAPPA, P_MEM, BIAS)
     derived = probabilities("p_guess", reads=("p_mem",))
     starts = ({"kappa": 3.0, "p_mem": 0.8}, {"kappa": 30.0, "p_mem": 0.4})

@@ -40,6 +40,7 @@ class Mixture3p(Mixture):
     family = "Mixtures"
     bmm = InBmm("mixture3p", IN_BMM | {"p_nt": "thetant"}, alone=IN_BMM)
     preference = 3
+    fair_by_set_size = ("p_mem", "kappa")
     parameters = (KAPPA, P_MEM, P_NT, BIAS)
     derived = probabilities("p_guess", reads=("p_mem", "p_nt"))
     uses_colours = uses_set_size = True

@@ -42,6 +42,7 @@ class NeuralResource(PeakModel):
     mixes = False  # a trial without spikes is part of the peak
     grid = SplineGrid(48, 0.7)
     limits: ClassVar = {"gain": MOST_SPIKES, "kappa": SHARPEST_TUNING}
+    fair_swaps = "swap"
     parameters = (
         Parameter(
             name="gain",

@@ -44,6 +44,8 @@ class Sdm(OptionalSwaps):
         "sdm", same("c", "kappa"), bias="mu", non_targets=False, distributional=True, held=("swap",)
     )
     von_mises = False
+    fair_by_set_size = ("c",)
+    fair_swaps = "swap"
     parameters = (
         Parameter(
             name="c",

@@ -60,6 +60,7 @@ class Slots(_Slotted):
     summary = "Up to K items are held, all with one precision; the others are guessed."
     source = "Zhang & Luck (2008)"
     family = "Resources"
+    fair_swaps = "swap"
     parameters = (K, KAPPA, HIDDEN_SWAP, BIAS)
     starts = ({"kappa": 3.0}, {"kappa": 30.0})
     far_starts = ({"kappa": 0.5}, {"K": 0.3, "kappa": 200.0})
@@ -86,6 +87,7 @@ class SlotsAveraging(_Slotted):
     summary = "Spare slots hold further copies of an item, which make its report more precise."
     source = "Zhang & Luck (2008), in the form of mixtur (Grange & Moore, 2022)"
     family = "Resources"
+    fair_swaps = "swap"
     parameters = (
         K,
         replace(KAPPA, help="The precision of one slot. Slots add up."),

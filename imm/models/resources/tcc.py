@@ -54,6 +54,8 @@ class Tcc(PeakModel):
     takes_similarity = True
     grid = LinearGrid(OPTIONS // 2)
     limits: ClassVar = {"d": STRONGEST}
+    fair_by_set_size = ("d",)
+    fair_swaps = "swap"
     parameters: tuple[Parameter, ...] = (
         Parameter(
             name="d",

@@ -221,6 +221,7 @@ class Vp(_Precision):
     name = "vp"
     title = "Variable precision"
     summary = "Every item is stored, with a precision that varies and is lower among more items."
+    fair_swaps = "swap"
     parameters = (J1, ALPHA, TAU, *_OPTIONS)
 
 
@@ -228,6 +229,7 @@ class Ep(_Precision):
     name = "ep"
     title = "Equal precision"
     summary = "All items are stored with one precision, which is lower among more items."
+    fair_swaps = "swap"
     parameters = (J1, ALPHA, *_OPTIONS)
 
 
