@@ -58,6 +58,7 @@ async function answer(request, address) {
   if (request.mode === "navigate" && (await anotherSiteHasThePort())) {
     await registration.unregister();
     for (const name of await ours()) await caches.delete(name);
+    return fetch(request, { cache: "reload" }); // the browser's own cache may hold our page too
   }
   return (await stored(address)) ?? fetch(request);
 }
