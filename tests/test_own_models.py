@@ -46,12 +46,16 @@ def trials():
     return trials_on()
 
 
+def of_parameters(result):
+    return result.estimates[result.estimates.parameter.isin(result.model.names)]
+
+
 @pytest.mark.parametrize(("options", "by"), [(None, "ID"), (None, None), (12, None)])
 def test_maximum_likelihood_matches_the_built_in_twin(options, by):
     trials = trials_on(options)
     own, twin = (imm.fit(trials, m, "kappa ~ 0 + set_size", by) for m in (Twin, "mixture2p"))
     columns = ["estimate", "lower", "upper"]
-    np.testing.assert_allclose(own.estimates[columns], twin.estimates[columns], rtol=5e-3)
+    np.testing.assert_allclose(own.estimates[columns], of_parameters(twin)[columns], rtol=5e-3)
     assert imm.compare([own, twin])["delta"].max() < 1e-3
 
 
@@ -60,7 +64,7 @@ def test_a_hierarchical_posterior_matches_the_built_in_twin(trials):
         imm.fit(trials, m, "kappa ~ 1 + (1|ID)", fix="p_mem=0.75", method="bayes")
         for m in (Twin(), "mixture2p")
     )
-    np.testing.assert_allclose(own.estimates["estimate"], twin.estimates["estimate"], rtol=0.05)
+    np.testing.assert_allclose(own.estimates.estimate, of_parameters(twin).estimate, rtol=0.05)
     assert len(imm.simulate(own, trials, 2)) == 2
 
 
@@ -215,5 +219,5 @@ def test_only_a_declared_concentration_gets_a_circular_sd(trials):
     assert "circular_sd" not in imm.fit(trials, Twin).estimates
     declared = (replace(Twin.parameters[0], concentration=True), Twin.parameters[1])
     saved = imm.fit(trials, changed(parameters=declared)).to_json()
-    own, twin = imm.Result.from_json(saved).estimates, imm.fit(trials, "mixture2p").estimates
+    own, twin = imm.Result.from_json(saved).estimates, of_parameters(imm.fit(trials, "mixture2p"))
     assert own["circular_sd"][0] == pytest.approx(twin["circular_sd"][0], rel=1e-3)

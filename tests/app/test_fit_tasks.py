@@ -68,7 +68,8 @@ def showing(state, index):
 def test_the_simulated_example_gives_back_the_values_that_it_states(simulated):
     example, _ = tasks.example("simulated")
     assert "simulated" in example.title
-    for row in rows_of(simulated.fits[0], "summary"):
+    rows = rows_of(simulated.fits[0], "summary")
+    for row in (row for row in rows if not row["Parameter"].text.startswith("p_")):
         true = examples.TRUE_VALUES[row["Parameter"].text]
         assert f"{row['Parameter'].text} = {true:g}" in example.credit
         assert float(row["Median"].text) == pytest.approx(true, rel=0.35)

@@ -59,7 +59,7 @@ def test_fixing_a_parameter_at_an_intervals_end_costs_1_92(name):
         name, {n: values[n] for n in imm.MODELS[name].names if n in values}, trials=600
     )
     result = imm.fit(trials, name)
-    for row in result.estimates.itertuples():
+    for row in result.fits[0].estimates.values():
         for end in (row.lower, row.upper):
             held = imm.fit(trials, name, fix={row.name: end})
             assert result.loglik - held.loglik == pytest.approx(1.92, abs=0.05), row.name
@@ -135,7 +135,7 @@ def test_a_numeric_predictor_gives_a_slope_in_its_own_unit():
     result = imm.fit(trials, "mixture2p", "kappa ~ delay")
     slope = result.fits[0].effects["b_kappa_delay"]
     assert abs(slope.estimate + 0.0005) < slope.upper - slope.lower < 0.0003
-    assert len(result.estimates) == 4
+    assert len(result.fits[0].estimates) == 4
     assert np.polyfit(delay, np.log(result.values(trials)["kappa"]), 1)[0] == pytest.approx(
         slope.estimate
     )

@@ -80,7 +80,7 @@ def test_a_hierarchical_fit_hands_over_its_spread():
     person = np.arange(10).repeat(40)
     kappa = 10 * np.exp(np.linspace(-1.3, 1.3, 10))[person]
     table = pd.DataFrame({"ID": person, "error": imm.rmixture2p(400, 0, kappa, 0.95, rng=1)})
-    fit = imm.fit(table, "mixture2p", "kappa ~ 1 + (1|ID)", method="bayes", max_draws=300)
+    fit = imm.fit(table, "mixture2p", "kappa ~ 1 + (1|ID)", method="bayes")
     sd = fit.coefficients.set_index("name").loc["sd_ID__kappa_Intercept", "mean"]
     expected = pytest.approx({"kappa": sd, "p_mem": 0.3}, abs=1e-3)
     assert 0.6 < sd < 1.5
