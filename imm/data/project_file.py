@@ -65,7 +65,11 @@ class ProjectFile:
                 tuple((str(each["name"]), unused.pop(each["path"])) for each in index[kind])
                 for kind in ("trials", "fits")
             )
-            return cls(files, {**index["options"]}, fits, {**index.get("page", {})})
+            options = {**index["options"]}
+            # Nothing outside the archive is ever read on a project's say.
+            if options.get("people") not in (None, "", *(name for name, _ in files)):
+                raise ValueError("people")
+            return cls(files, options, fits, {**index.get("page", {})})
         except InputError:
             raise
         except (ValueError, LookupError, TypeError, RecursionError):
