@@ -121,7 +121,7 @@ def joined(
     facts = _without_codes(table.drop(columns=key).reset_index(drop=True), given, name, report)
     by_person = facts.reindex(rows).reset_index(drop=True)
     by_trial = by_person.reindex(codes).set_axis(sheet.others.index)
-    added = [c for c in facts if not _is_there(sheet, by_trial[c], name)]
+    added = [str(c) for c in facts if not _is_there(sheet, by_trial[c], name)]
     report.people = {"layout": people.layout, "key": key, "by": own, "columns": added}
     report.understood.append(f"Joined from {name} by {key}: {', '.join(added) or 'nothing new'}.")
     _report_gaps(by_person[added], who, rows, name, report)

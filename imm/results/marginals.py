@@ -1,5 +1,6 @@
 """Whole models compared by their marginal likelihoods."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,11 +13,11 @@ from imm.results.posterior_frames import posterior_in
 
 def compare_marginals(models: Mapping[str, Sequence[Fit]], required: bool) -> pd.DataFrame:
     """A row per model. Groups have independent priors, so their marginal likelihoods multiply."""
-    rows = []
+    rows: list[tuple[str, float, float]] = []
     for label, fits in models.items():
         found = [each for fit in fits if (each := posterior_in(fit).marginal)]
         if len(found) == len(fits):
-            error = np.linalg.norm([each.error for each in found])
+            error = math.hypot(*(each.error for each in found))
             rows.append((label, sum(each.log for each in found), error))
         elif required:
             raise InputError(

@@ -37,7 +37,7 @@ def measured(
         for each in fit.estimates.values():
             if each.status not in ("fixed", "not_estimable"):
                 both = {**fit.group, **each.cell}.items()
-                cell = {c: x for c, x in both if c != person and c not in own.get(who, {})}
+                cell: Cell = {c: x for c, x in both if c != person and c not in own.get(who, {})}
                 series.setdefault((each.parameter, *cell.items()), (cell, {}))[1][who] = each
     for (name, *_), (cell, estimates) in series.items():
         if len(estimates) >= FEWEST_PEOPLE and not model.parameter(str(name)).nuisance:

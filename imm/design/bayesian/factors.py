@@ -81,7 +81,7 @@ class FactorCoding:
                 places[part] = basis.add(columns)
         if not basis.is_complete:
             return []
-        contrasts = np.linalg.inv(basis.in_given_columns())
+        contrasts = np.asarray(np.linalg.inv(basis.in_given_columns()), np.float64)
         return [
             Hypothesis(self._parameter, part, contrasts[rows])
             for part, rows in places.items()

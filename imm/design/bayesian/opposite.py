@@ -21,7 +21,7 @@ def with_room_for_angles(trials: Trials, settings: Settings) -> Settings:
     wider = {}
     for name, formula in settings.free.items():
         if formula.effects and settings.definition.parameter(name).is_angle:
-            splits = [], settings.by, [*settings.by, *formula.terms.columns]
+            splits = (), settings.by, (*settings.by, *formula.terms.columns)
             if any(_some_opposite(trials, list(columns)) for columns in splits):
                 wider[name] = WHOLE_CIRCLE
                 terms = formula.terms

@@ -162,7 +162,7 @@ class JointPrior:
                 variances[:, column] = np.square(2 * kolmogi(1 - rng.random(count)))
         for columns in self._shared:
             variances[:, columns] = variances[:, columns[:1]]
-        return variances * self.scale**2
+        return np.asarray(variances * self.scale**2)
 
     def draw(self, count: int, rng: np.random.Generator, above: float = -np.inf) -> Floats:
         draws = np.empty((count, len(self.priors)))

@@ -14,6 +14,7 @@ from imm.arrays import Floats, Stored
 from imm.design.bayesian.factors import Hypothesis
 from imm.design.bayesian.priors import JointPrior
 from imm.design.bayesian.regression import Regression
+from imm.design.formula import FACTORS
 from imm.fitting.bayes.conditional_density import ConditionalDensity
 from imm.fitting.bayes.density import Density, density_at_zero, effective_count
 from imm.fitting.bayes.visited import Visited
@@ -36,9 +37,10 @@ def bayes_factors(
     if not (hypotheses := list(regression.hypotheses())):
         return ()
     pooled = draws.reshape(-1, draws.shape[2])
-    pooled = pooled[:: len(pooled) // (_MOST_DRAWS + 1) + 1].astype(np.float64)
-    coefficients = regression.as_centred(regression.split(pooled)[0])
-    found, conditional = [], visited and ConditionalDensity(visited, len(hypotheses), rng)
+    thinned = pooled[:: len(pooled) // (_MOST_DRAWS + 1) + 1].astype(np.float64)
+    coefficients = regression.as_centred(regression.split(thinned)[0])
+    found = []
+    conditional = ConditionalDensity(visited, len(hypotheses), rng) if visited else None
     for hypothesis in hypotheses:
         found.append((yield from _bayes_factor(regression, hypothesis, coefficients, conditional)))
         yield
@@ -52,10 +54,12 @@ def _bayes_factor(
     conditional: ConditionalDensity | None,
 ) -> Ticks[BayesFactor]:
     contrasts, prior, name = hypothesis.contrasts, regression.prior, hypothesis.parameter
-    term = ":".join(variable.column for variable in hypothesis.variables)
-    used = abs(contrasts).max(0) > 1e-8 * abs(contrasts).max()
-    texts = dict.fromkeys(prior.priors[index].text for index in np.flatnonzero(used))
-    on_cells = any(not regression.unknowns[index].is_effect for index in np.flatnonzero(used))
+    term = ":".join(
+        v.column if v.coding in ("", *FACTORS) else str(v) for v in hypothesis.variables
+    )
+    used = np.flatnonzero(abs(contrasts).max(0) > 1e-8 * abs(contrasts).max()).tolist()
+    texts = dict.fromkeys(prior.priors[index].text for index in used)
+    on_cells = any(not regression.unknowns[index].is_effect for index in used)
     stated = " and ".join(texts) + " on each cell" * on_cells
     known = name, term, len(contrasts), stated, name in regression.with_baselines
     values = draws @ contrasts.T

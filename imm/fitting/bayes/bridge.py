@@ -61,7 +61,7 @@ class _Proposal:
         z = rng.standard_normal((count, len(self._mean)))
         values = self._mean + self._scale * (z if self._root is None else z @ self._root.T)
         values[:, : self._folded] = abs(values[:, : self._folded])
-        return values
+        return np.asarray(values)
 
     def __call__(self, values: Floats) -> Floats:
         z, scale = (values - self._mean) / self._scale, self._scale
@@ -86,7 +86,7 @@ def _bridge(
             with np.errstate(all="ignore"):
                 ratios[index] = [density(each) - proposal(each) for each in both]
             yield
-        own, proposed = np.moveaxis([ratios[index] for index in sorted(ratios)], 1, 0)
+        own, proposed = np.stack([ratios[index] for index in sorted(ratios)], axis=1)
         if not np.isfinite(own).all():
             return None
         found = _solve(own.T, np.where(np.isfinite(proposed), proposed, -np.inf).ravel())

@@ -74,7 +74,7 @@ class ConditionalDensity:
                 quadratic.bb + follow.mT @ quadratic.ub.reshape(follow.shape[1:])
             )
             pull = quadratic.b + follow.mT @ quadratic.u.ravel()
-            self._gaussians.append((np.matvec(covariance, pull), covariance))
+            self._gaussians.append((np.matvec(covariance, pull), covariance.astype(np.float64)))
             yield
 
     def _followers(self, factor: Floats) -> Floats:
