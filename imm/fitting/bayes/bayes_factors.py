@@ -14,7 +14,6 @@ from imm.arrays import Floats, Stored
 from imm.design.bayesian.factors import Hypothesis
 from imm.design.bayesian.priors import JointPrior
 from imm.design.bayesian.regression import Regression
-from imm.design.formula import FACTORS
 from imm.fitting.bayes.conditional_density import ConditionalDensity
 from imm.fitting.bayes.density import Density, density_at_zero, effective_count
 from imm.fitting.bayes.visited import Visited
@@ -54,9 +53,9 @@ def _bayes_factor(
     conditional: ConditionalDensity | None,
 ) -> Ticks[BayesFactor]:
     contrasts, prior, name = hypothesis.contrasts, regression.prior, hypothesis.parameter
-    term = ":".join(
-        v.column if v.coding in ("", *FACTORS) else str(v) for v in hypothesis.variables
-    )
+    columns = [v.column for v in regression.design.settings.free[name].terms.variables]
+    words = (v.column if columns.count(v.column) == 1 else str(v) for v in hypothesis.variables)
+    term = ":".join(words)
     used = np.flatnonzero(abs(contrasts).max(0) > 1e-8 * abs(contrasts).max()).tolist()
     texts = dict.fromkeys(prior.priors[index].text for index in used)
     on_cells = any(not regression.unknowns[index].is_effect for index in used)
