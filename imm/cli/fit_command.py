@@ -25,7 +25,9 @@ def fit(
     files: Annotated[
         list[Path], Argument(metavar="FILE", help="CSV, text, .xlsx, .mat, R or JSON files.")
     ],
-    model: Annotated[list[str], _model("NAME", f"{', '.join(MODELS)}. Repeat to compare.")],
+    model: Annotated[
+        list[str], _model("NAME", f"{', '.join(MODELS)}. Repeat to compare, or give all.")
+    ],
     by: Annotated[
         Many, _model("COLUMN", "Fit each level of this column separately. Repeatable.")
     ] = None,

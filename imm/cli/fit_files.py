@@ -16,7 +16,7 @@ from imm.writing import RunFolder, place_for_stopped_run, writing
 
 _TABLES = "estimates statistics effects summary coefficients persons contrasts draws tests means"
 _PICTURES = ("png", "svg")
-_COMPARISON = "comparison.csv"
+_COMPARISONS = ("comparison", "comparison_with_times")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Outputs:
                 )
 
     def write(
-        self, trials: Trials, results: list[Result], ranking: pd.DataFrame | None, complete: bool
+        self, trials: Trials, results: list[Result], ranked: Sequence[pd.DataFrame], complete: bool
     ) -> None:
         try:
             if out := self.out:
@@ -58,7 +58,8 @@ class Outputs:
                     for result in results
                     for name, content in _files(trials, result)
                 }
-                files |= {} if ranking is None else {_COMPARISON: safe_csv(ranking)}
+                for stem, ranking in zip(_COMPARISONS, ranked, strict=False):
+                    files |= _comparison_files(stem, trials, results, ranking)
                 RunFolder(out, "fit").write(files)
                 typer.echo(f"Wrote the fit, tables, figures and code to {out}.", err=True)
         finally:
@@ -75,7 +76,22 @@ def _possible_names(models: Sequence[str]) -> list[str]:
 
     names = ["fit.json", "analysis.py", "analysis.R", *(f"{name}.csv" for name in _TABLES.split())]
     names += [f"{plot.name}.{kind}" for plot in PLOTS for kind in _PICTURES]
-    return [_COMPARISON, *(f"{model}/{name}" for model in models for name in names)]
+    shared = [f"{stem}.{kind}" for stem in _COMPARISONS for kind in ("csv", *_PICTURES)]
+    return [*shared, *(f"{model}/{name}" for model in models for name in names)]
+
+
+def _comparison_files(
+    stem: str, trials: Trials, results: list[Result], ranking: pd.DataFrame
+) -> dict[str, bytes]:
+    from imm.plots.rivals import comparison_figure
+    from imm.plots.theme import figure_bytes
+
+    files = {f"{stem}.csv": safe_csv(ranking)}
+    named = {each.settings.model: each for each in results if any(f.has_values for f in each.fits)}
+    if best := {name: named[name] for name in ranking["model"] if name in named}:
+        figure = comparison_figure(trials, best)
+        files |= {f"{stem}.{kind}": figure_bytes(figure, kind) for kind in _PICTURES}
+    return files
 
 
 def _files(trials: Trials, result: Result) -> Iterator[tuple[str, bytes]]:

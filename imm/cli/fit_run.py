@@ -15,10 +15,11 @@ from imm.data.reader import read
 from imm.data.trials import Trials
 from imm.design.settings import Settings
 from imm.errors import InputError
+from imm.fitting.all_models import fair_settings, skipped_lines
 from imm.fitting.fit import fit_steps
-from imm.models.registry import model_named
+from imm.models.registry import MODELS, model_named
 from imm.models.similarity import Points, points_of
-from imm.results.comparison import compare
+from imm.results.comparison import rankings
 from imm.results.result import Result
 
 INTERRUPTED = 130
@@ -26,36 +27,56 @@ INTERRUPTED = 130
 
 def run(files: list[Path], given: Mapping[str, Any]) -> None:
     """Whatever can be refused is refused before the first fit starts."""
-    all_settings = _settings(given)
+    everything = _wants_all(given)
+    all_settings = [] if everything else _settings(given)
     outputs = Outputs(*(given[name] and Path(given[name]) for name in ("save", "out")))
     inputs = [*files, *filter(None, [given["people"]])]
-    outputs.check(list(map(Path, inputs)), [settings.model for settings in all_settings])
+    outputs.check(list(map(Path, inputs)), [each.model for each in all_settings] or list(MODELS))
     options: Any = {name: given[name] for name in ReadOptions.__annotations__ if given[name] != ()}
     trials = read(files, **options)
     show([str(trials.report)], to_stderr=given["json"])
+    skipped: dict[str, str] = {}
+    if everything:
+        all_settings, skipped = fair_settings(trials, given["by"] or None, given["formula"] or ())
     for settings in all_settings:
         settings.check(trials)
         if settings.method == "bayes":
             from imm.fitting.bayes.groups import groups_of
 
             groups_of(trials, settings)
-    results, complete = _fit_all(trials, all_settings)
-    ranking = compare(results) if complete and len(results) > 1 else None
+    results, complete = _fit_all(trials, all_settings, announce=everything)
+    ranked = rankings(results) if complete and len(results) > 1 else []
     # Files come first, so that a closed pipe loses nothing. A full disk still leaves the tables.
     try:
         if results:
-            outputs.write(trials, results, ranking, complete)
+            outputs.write(trials, results, ranked, complete)
     finally:
         if given["json"] and results:
             saved = [result.to_json() for result in results]
             typer.echo(saved[0] if len(all_settings) == 1 else f"[{', '.join(saved)}]")
-        for result in results:
+        for ranking in ranked:
+            show([ranking.to_table()], to_stderr=given["json"])
+        if skipped:
+            show(skipped_lines(skipped), to_stderr=given["json"])
+        # Of all the models, only the best of each kind is shown in full.
+        best = {ranking["model"].iloc[0] for ranking in ranked}
+        for result in (r for r in results if not (everything and best) or r.settings.model in best):
             tables = () if given["json"] else result.tables.values()
             show([*result.heading, *tables], to_stderr=given["json"])
-        if ranking is not None:
-            show([ranking.to_table()], to_stderr=given["json"])
     if not complete:
         raise typer.Exit(INTERRUPTED)
+
+
+def _wants_all(given: Mapping[str, Any]) -> bool:
+    if "all" not in given["model"]:
+        return False
+    own = ("fix", "prior", "similarity", "collapse_form", "outlier_density", "ignore_participants")
+    if len(set(given["model"])) > 1 or given["method"] != "ml" or any(map(given.get, own)):
+        raise InputError(
+            "--model all fits by maximum likelihood, and of the model options takes only --by and "
+            "--formula. For the others, name the models."
+        )
+    return True
 
 
 def _settings(given: Mapping[str, Any]) -> list[Settings]:
@@ -106,7 +127,9 @@ def _similarity(given: str | None) -> Points:
     return points_of(given if "=" in given else load([given], None)[0].text)
 
 
-def _fit_all(trials: Trials, all_settings: list[Settings]) -> tuple[list[Result], bool]:
+def _fit_all(
+    trials: Trials, all_settings: list[Settings], announce: bool
+) -> tuple[list[Result], bool]:
     results: list[Result] = []
     for settings in all_settings:
         result, complete = until_interrupted(fit_steps(trials, settings))
@@ -115,4 +138,7 @@ def _fit_all(trials: Trials, all_settings: list[Settings]) -> tuple[list[Result]
             kept = "The draws so far are kept" if result else f"No {settings.model} fit was kept"
             typer.echo(f"Stopped. {kept}.", err=True)
             return results, False
+        if announce:
+            aic, count = results[-1].statistics["aic"].sum(), len(all_settings)
+            typer.echo(f"{len(results)} of {count}: {settings.model}, AIC {aic:,.1f}", err=True)
     return results, True

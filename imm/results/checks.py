@@ -59,6 +59,10 @@ class Checks:
         return np.asarray(cells.ngroup(), np.intp), list(levels)
 
     @property
+    def condition_of_trial(self) -> Ints:
+        return self._conditions[0]
+
+    @property
     def levels(self) -> list[tuple[object, ...]]:
         return self._conditions[1]
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from imm.errors import InputError
+from imm.results.exceedance import protected_exceedance
 from imm.results.marginals import compare_marginals
 from imm.results.matching import aligned_rows, require_same_trials
 from imm.results.posterior_frames import compare_loo
@@ -33,7 +34,12 @@ def compare(results: Sequence[Result] | Mapping[str, Result], criterion: str = "
     DataFrame
         A row per result, best first. For maximum likelihood, `delta` is the distance from the
         best, `weight` the Akaike or Schwarz weight, and `best_for` the number of groups in which
-        the model wins, with a tie shared out. For Bayesian fits, `log_bf` is the log Bayes factor
+        the model wins, with a tie shared out. Where participants were fitted apart, `mean_delta`
+        and `sd_delta` describe their own differences from the best model, which are in the
+        table's `by_person`; `wins` counts the people that a model fits best, `frequency` is its
+        estimated share in the population, and `pxp` the protected probability that no other model
+        is more frequent. `formulas` says what was fitted.
+        For Bayesian fits, `log_bf` is the log Bayes factor
         against the model with the highest `log_marginal`, and `log_bf_error` its Monte Carlo SE.
 
     Examples
@@ -51,6 +57,7 @@ def compare(results: Sequence[Result] | Mapping[str, Result], criterion: str = "
         rows = dict(zip(named, aligned_rows(list(named.values())), strict=True))
         fits = {name: each.fits for name, each in named.items()}
         table = compare_loo(fits, rows).merge(compare_marginals(fits, criterion == "bridge"))
+        table["formulas"] = table["model"].map({n: _formulas(r) for n, r in named.items()})
         ranked = Comparison(table)
         if criterion == "bridge":
             ranked = Comparison(table.sort_values("log_bf", ascending=False, ignore_index=True))
@@ -63,11 +70,39 @@ def compare(results: Sequence[Result] | Mapping[str, Result], criterion: str = "
     table["delta"] = table[criterion] - table[criterion].min()
     support = np.exp(-table["delta"] / 2)
     table["weight"] = support / support.sum()
-    table["best_for"] = _wins(list(named.values()), criterion)
+    first, *others = named.values()
+    shared = [c for c in first.settings.by if all(c in each.settings.by for each in others)]
+    table["best_for"] = _wins(_scores(named, criterion, shared))
     table["not_converged"] = [sum(not fit.converged for fit in r.fits) for r in named.values()]
+    table["formulas"] = list(map(_formulas, named.values()))
+    people = {}
+    if first.participant in shared:
+        scores = _scores(named, criterion, [str(first.participant)]).dropna()
+        if len(scores) > 1:
+            deltas = scores.sub(scores.iloc[:, table[criterion].fillna(np.inf).argmin()], axis=0)
+            table["mean_delta"], table["sd_delta"] = deltas.mean().array, deltas.std().array
+            table["wins"] = _wins(scores)
+            table["frequency"], table["pxp"] = protected_exceedance(-scores.to_numpy() / 2)
+            people = {str(first.participant): [person for (person,) in deltas.index]}
+            people |= {str(name): deltas[name].tolist() for name in deltas}
     ranked = Comparison(table.sort_values(criterion, kind="stable", ignore_index=True))
-    ranked.attrs["criterion"] = criterion
+    ranked.attrs |= {"criterion": criterion, "by_person": people}
     return ranked
+
+
+def rankings(results: Sequence[Result], criterion: str = "aic") -> list[Comparison]:
+    """One of the models of errors alone and one of those of times, for each kind that is there."""
+    kinds = ([r for r in results if r.model.uses_times == timed] for timed in (False, True))
+    return [compare(kind, criterion) for kind in kinds if kind]
+
+
+def _formulas(result: Result) -> str:
+    """Such as "c, kappa ~ log(set_size); swap ~ 1"."""
+    settings, sharing = result.settings, dict[str, list[str]]()
+    for name, _, terms in (text.partition("~") for text in settings.formulas):
+        sharing.setdefault(terms.strip(), []).append(name.strip())
+    formulas = [f"{', '.join(names)} ~ {terms}" for terms, names in sharing.items()]
+    return "; ".join([*settings.variants, *formulas, *settings.fix])
 
 
 def labelled(results: Sequence[Result]) -> dict[str, Result]:
@@ -104,18 +139,22 @@ def _check(results: list[Result], criterion: str) -> None:
         raise InputError("Some of these fits are Bayesian and some are not. Use one method.")
 
 
-def _wins(results: list[Result], criterion: str) -> list[float]:
-    """Groups are the levels of the `by` columns that all the results share."""
-    shared = [c for c in results[0].settings.by if all(c in each.settings.by for each in results)]
+def _scores(named: Mapping[str, Result], criterion: str, columns: list[str]) -> pd.DataFrame:
+    """A column per result, and a row for each combination of these columns of `by`."""
 
-    def scores(result: Result) -> dict[tuple[object, ...], float]:
-        totals: dict[tuple[object, ...], float] = {}
+    def totals(result: Result) -> dict[tuple[object, ...], float]:
+        found: dict[tuple[object, ...], float] = {}
         for fit, score in zip(result.fits, result.statistics[criterion], strict=True):
-            key = tuple(fit.group[column] for column in shared)
-            totals[key] = totals.get(key, 0.0) + score
-        return totals
+            key = tuple(fit.group[column] for column in columns)
+            found[key] = found.get(key, 0.0) + score
+        return found
 
-    tables = [scores(result) for result in results]
-    table = np.array([[each.get(key, np.nan) for key in tables[0]] for each in tables])
+    tables = list(map(totals, named.values()))
+    rows = [[each.get(key, np.nan) for each in tables] for key in tables[0]]
+    return pd.DataFrame(rows, pd.Index(list(tables[0]), tupleize_cols=False), list(named))
+
+
+def _wins(scores: pd.DataFrame) -> list[float]:
+    table = scores.to_numpy().T
     best = table <= np.fmin.reduce(table) + _TIE
     return list((best / best.sum(axis=0).clip(1)).sum(axis=1))

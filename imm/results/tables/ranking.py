@@ -22,22 +22,43 @@ _ABOUT_SUMS = (
     "Summed over the fits; lower is better. “Best for” counts the groups in which a model wins, "
     "and models that tie share the group."
 )
+_ABOUT_PEOPLE = (
+    "Lower is better. Δ is the difference from the first model, summed and per person. “Wins” "
+    "counts the people whom a model fits best, with ties shared. “Exceedance” is the protected "
+    "probability that it is the most common model among people: all near {chance:.2f} decides "
+    "nothing."
+)
 
 
 class Comparison(pd.DataFrame):
     """A DataFrame of ranked models that shows itself with headings and notes."""
 
+    @property
+    def by_person(self) -> pd.DataFrame:
+        """A row per participant, with each model's difference from the first. Empty without any."""
+        return pd.DataFrame(self.attrs.get("by_person", {}))
+
     def to_table(self) -> Table:
         names = SCORES | {"bridge": "marginal likelihood"}
         criterion = names.get(self.attrs.get("criterion", ""), "LOO")
+        delta, by_person = Column("delta", f"Δ{criterion}", ",.1f"), "pxp" in self
+        # A weight from sums treats everyone as one person, and is then nearly always 1.
+        summed = delta, Column("weight", "Weight", ".2f"), Column("best_for", "Best for", ".1f")
+        over_people = (
+            *(delta, Column("mean_delta", "Per person", ",.1f"), Column("sd_delta", "SD", ",.1f")),
+            *(Column("wins", "Wins", ".3g"), Column("pxp", "Exceedance", ".2f")),
+        )
         columns = [
-            *(Column("model", "Model"), Column("k", "Parameters")),
+            *(Column("model", "Model"), Column("formulas", "Formulas")),
+            *(over_people if by_person else ()),
+            Column("k", "Parameters"),
             *(Column(key, heading, ",.1f") for key, heading in (SCORES | _LOO).items()),
             *(Column(key, heading, ",.2f") for key, heading in _BRIDGE.items()),
-            *(Column("delta", f"Δ{criterion}", ",.1f"), Column("weight", "Weight", ".2f")),
-            *(Column("best_for", "Best for", ".1f"), FLAGGED),
+            *(() if by_person else summed),
+            FLAGGED,
         ]
-        known = {*_DOUBTS, "log_marginal_error", *(column.key for column in columns)}
+        known = {*_DOUBTS, "log_marginal_error", "frequency"}
+        known |= {column.key for column in (*columns, *summed, *over_people)}
         added = [name for name in self.columns if name not in known]
         records = self.astype(dict.fromkeys(added, str)).to_dict("records")
         for row in records:
@@ -45,6 +66,8 @@ class Comparison(pd.DataFrame):
             row["flagged"] = flag(", ".join(doubts))
         caption = f"Comparison, best first by {criterion}"
         note = _ABOUT_LOO if "elpd" in self else _ABOUT_SUMS
+        if by_person:
+            note = _ABOUT_PEOPLE.format(chance=1 / max(len(self.by_person.columns) - 1, 1))
         note += _ABOUT_BRIDGE * any(pd.notna(row.get("log_bf")) for row in records)
         return Table.of("comparison", caption, [*columns, *named(added)], records, note, self)
 
