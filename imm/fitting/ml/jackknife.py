@@ -16,7 +16,7 @@ from imm.circular import wrap
 from imm.design.conditions import combinations, name_in
 from imm.design.model_matrix import is_categorical
 from imm.fitting.ml.derived import DerivedEstimates
-from imm.fitting.ml.newton import matvec
+from imm.fitting.ml.hessian import matvec
 from imm.fitting.ml.objective import Space
 from imm.fitting.ml.quantities import Quantities, far_ends
 from imm.fitting.ml.search import Search

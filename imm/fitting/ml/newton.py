@@ -7,6 +7,7 @@ most of the cost (`benchmarks/optimiser.py`). No search depends on which others 
 import numpy as np
 
 from imm.arrays import Flags, Floats
+from imm.fitting.ml.hessian import Hessian, dot
 from imm.fitting.ml.objective import Objective, Position
 from imm.progress import Ticks
 
@@ -17,24 +18,14 @@ _LONGEST_STEP = 2.0
 _PASSES = 6
 
 
-def matvec(matrices: Floats, vectors: Floats) -> Floats:
-    product: Floats = np.einsum("bij,bj->bi", matrices, vectors)
-    return product
-
-
-def dot(first: Floats, second: Floats) -> Floats:
-    product: Floats = np.einsum("bi,bi->b", first, second)
-    return product
-
-
-def expected_change(gradient: Floats, hessian: Floats, step: Floats) -> Floats:
+def expected_change(gradient: Floats, hessian: Hessian, step: Floats) -> Floats:
     """The change in cost that the quadratic model expects."""
-    return dot(gradient + matvec(hessian, step) / 2, step)
+    return dot(gradient + hessian.times(step) / 2, step)
 
 
 def bounded_step(
     gradient: Floats,
-    hessian: Floats,
+    hessian: Hessian,
     low: Floats,
     high: Floats,
     push: tuple[Floats, Floats] | None = None,
@@ -44,15 +35,13 @@ def bounded_step(
     With `push`, a direction and an allowance, it goes as far in that direction as it can
     while the cost rises by no more than the allowance.
     """
-    identity = np.eye(gradient.shape[1])
-    diagonal = np.einsum("bii->bi", hessian)
+    diagonal = hessian.diagonal()
     active = ((high <= 0) & (gradient < 0)) * 1 - ((low >= 0) & (gradient > 0))
     for _ in range(_PASSES):
         free = active == 0
         step = np.where(free, 0, np.where(active > 0, high, low))
-        system = np.where(free[:, :, None] & free[:, None, :], hessian, identity)
-        sides = [-gradient - matvec(hessian, step)] + ([push[0]] if push else [])
-        solved = np.linalg.solve(system, np.stack(sides, axis=2) * free[:, :, None])
+        sides = [-gradient - hessian.times(step)] + ([push[0]] if push else [])
+        solved = hessian.solve(free, np.stack(sides, axis=2))
         step += solved[..., 0]
         pull = -gradient
         if push:
@@ -62,7 +51,7 @@ def bounded_step(
             ]
             step += multiplier * solved[..., 1]
             pull = pull + multiplier * push[0]
-        unbounded = step + np.where(free, 0, (pull - matvec(hessian, step)) / diagonal)
+        unbounded = step + np.where(free, 0, (pull - hessian.times(step)) / diagonal)
         before, active = active, (unbounded > high) * 1 - (unbounded < low)
         # Leaving one bound for the opposite one would cycle.
         active[active == -before] = 0
@@ -71,28 +60,13 @@ def bounded_step(
     return np.clip(step, low, high)
 
 
-def bfgs_update(hessian: Floats, step: Floats, change: Floats) -> Floats:
-    """BFGS with Powell's damping, which keeps the matrix positive."""
-    expected = matvec(hessian, step)
-    curvature, seen = np.maximum(dot(step, expected), 1e-300), dot(step, change)
-    trust = (0.8 * curvature / np.maximum(curvature - seen, 0.8 * curvature))[:, None]
-    change = trust * change + (1 - trust) * expected
-    gained = change / np.sqrt(np.maximum(dot(step, change), 1e-300))[:, None]
-    lost = expected / np.sqrt(curvature)[:, None]
-    new = hessian + gained[:, :, None] * gained[:, None] - lost[:, :, None] * lost[:, None]
-    # A little more on the diagonal outweighs rounding, so that the matrix stays invertible.
-    size = np.einsum("bii->b", hessian + new)[:, None, None]
-    positive: Floats = new + np.eye(step.shape[1]) * (1e-14 * size + 1e-12)
-    return positive
-
-
 def _descent_step(
-    gradient: Floats, hessian: Floats, low: Floats, high: Floats
+    gradient: Floats, hessian: Hessian, low: Floats, high: Floats
 ) -> tuple[Floats, Floats]:
     """A step and its expected gain. The scaled gradient stands in if the active sets cycle."""
     step = bounded_step(gradient, hessian, low, high)
-    plain = np.clip(-gradient / np.einsum("bii->bi", hessian), low, high)
-    curvature = np.maximum(dot(plain, matvec(hessian, plain)), 1e-300)
+    plain = np.clip(-gradient / hessian.diagonal(), low, high)
+    curvature = np.maximum(dot(plain, hessian.times(plain)), 1e-300)
     plain *= np.minimum(-dot(gradient, plain) / curvature, 1)[:, None]
     gain, plain_gain = (
         -expected_change(gradient, hessian, step),
@@ -106,7 +80,7 @@ def minimise(objective: Objective, starts: Floats) -> Ticks[tuple[Position, Flag
     running = np.arange(len(starts))
     found = objective(starts.copy(), running)
     here, radius = found[running], np.ones(len(starts))
-    refresh = max(len(objective.space.nudges), 4)
+    refresh = max(len(objective.space.pattern.nudges), 4)
     earlier = found.cost.copy()
     for count in range(_MOST_STEPS):
         if count % refresh == 0:
@@ -129,8 +103,8 @@ def minimise(objective: Objective, starts: Floats) -> Ticks[tuple[Position, Flag
         wider = np.clip(2 * length, radius, _LONGEST_STEP)
         radius = np.where(quality > 0.7, wider, np.where(quality > 0.1, radius, length / 3))
         better = np.flatnonzero(quality > 0)
-        hessian[better] = bfgs_update(
-            hessian[better], step[better], (there.gradient - here.gradient)[better]
+        hessian[better] = hessian[better].updated(
+            step[better], (there.gradient - here.gradient)[better]
         )
         here[better] = there[better]
         found[running] = here

@@ -8,11 +8,12 @@ import numpy as np
 
 from imm.arrays import Flags, Floats, Ints
 from imm.fitting.batch import Batch, Groups
+from imm.fitting.ml.bordered import bordered_pattern
+from imm.fitting.ml.hessian import DensePattern, Hessian, Pattern
 from imm.fitting.ml.search_scale import SearchScale
 from imm.progress import Ticks
 
 _NUDGE = 1e-6
-_FLATTEST = 1e-8
 _TRIALS_AT_ONCE = 130_000
 
 
@@ -41,29 +42,16 @@ class Space:
 
     def portions(self, group: Ints) -> Iterator[Ints]:
         """Searches that are evaluated together: few enough to bound memory and each step's time."""
-        cost = self.groups.sizes[group] + len(self.coordinates) ** 2
+        cost = self.groups.sizes[group] + self.pattern.size
         portion = cost.cumsum(dtype=np.int64) // _TRIALS_AT_ONCE
         return (np.flatnonzero(portion == each) for each in np.unique(portion))
 
     @cached_property
-    def nudges(self) -> list[tuple[Flags, Flags]]:
-        """Coordinates that can be nudged together, and the curvatures that this reveals.
-
-        Coordinates of different cells do not interact. One that touches all cells is nudged alone.
-        """
+    def pattern(self) -> Pattern:
+        """Coordinates of different cells do not interact."""
         touches = 1.0 * (self.coordinates.basis != 0)
         interact = touches @ touches.T > 0
-        shared = interact.all(axis=1)
-        reveals = interact & (~shared | shared[:, None])
-        together: list[list[int]] = []
-        for index, row in enumerate(reveals):
-            fitting = next((each for each in together if not (reveals[each] & row).any()), None)
-            if fitting is None:
-                together.append([index])
-            else:
-                fitting.append(index)
-        masks = [np.isin(np.arange(len(shared)), each) for each in together]
-        return [(mask, reveals & mask[:, None]) for mask in masks]
+        return bordered_pattern(interact) or DensePattern(interact)
 
 
 @dataclass
@@ -119,22 +107,13 @@ class Objective:
             points, np.where(usable, -loglik, np.inf), np.where(usable[:, None], gradient, 0)
         )
 
-    def curvature(self, here: Position, running: Ints) -> Ticks[Floats]:
+    def curvature(self, here: Position, running: Ints) -> Ticks[Hessian]:
         """The Hessian by differences of gradients, with negative curvature turned over."""
         low, high = self.low[running], self.high[running]
         nudge = np.where(high - here.point < here.point - low, -_NUDGE, _NUDGE)
-        count = here.point.shape[1]
-        sums, seen = np.zeros((len(running), count, count)), np.zeros((count, count))
-        for together, revealed in self.space.nudges:
-            change = self(here.point + nudge * together, running).gradient - here.gradient
-            sums += revealed * change[:, None, :] / nudge[:, :, None]
-            seen += revealed
+        pattern, changes = self.space.pattern, []
+        for together in pattern.nudges:
+            changes.append(self(here.point + nudge * together, running).gradient - here.gradient)
             yield
-        hessian = (sums + sums.mT) / np.maximum(seen + seen.T, 1)
-        # Curvature across an active bound must not deflect the steps along it.
         inside = np.where(here.gradient > 0, here.point > low, here.point < high)
-        hessian *= (inside[:, :, None] & inside[:, None, :]) | np.eye(count, dtype=bool)
-        sizes, axes = np.linalg.eigh(np.clip(hessian, -1e14, 1e14))
-        sizes = np.maximum(abs(sizes), _FLATTEST + 1e-13 * abs(sizes).sum(axis=1, keepdims=True))
-        positive: Floats = (axes * sizes[:, None]) @ axes.mT
-        return positive
+        return pattern.measured(np.array(changes), nudge, inside)

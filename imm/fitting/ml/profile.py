@@ -75,13 +75,14 @@ class Profile:
         """
         space = self._search.space
         low, high = self._search.box(groups, origins.point)
-        hessians = np.empty((len(groups), *[len(space.coordinates)] * 2))
+        measured = []
         for some in space.portions(groups):
             objective = Objective(space, groups[some], low[some], high[some])
-            hessians[some] = yield from objective.curvature(origins[some], np.arange(len(some)))
+            measured.append((yield from objective.curvature(origins[some], np.arange(len(some)))))
+        hessians = measured[0].joined(measured[1:])
         np.minimum.at(self._curved_at, groups, origins.cost)
         lowest = origins.cost == self._curved_at[groups]
-        self.contour.curvature[groups[lowest]] = hessians[lowest]
+        self.contour.curvature[groups[lowest]] = hessians[lowest].matrices()
         if self._search.kinked > 1:
             # Not every combination of pieces has an origin, so these walks must cross kinks.
             low, high = space.low[groups], space.high[groups]

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from imm.arrays import Flags, Floats, Ints
-from imm.fitting.ml.newton import dot
+from imm.fitting.ml.hessian import dot
 from imm.fitting.ml.objective import Space
 from imm.fitting.ml.search_scale import link_of
 from imm.models.parameter import Parameter

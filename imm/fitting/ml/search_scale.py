@@ -70,7 +70,7 @@ class SearchScale:
 
     def anchor_gradient(self, gradient: Floats) -> Floats:
         """A gradient in the predictors, as one in the anchors' predictors."""
-        by_anchor: Floats = np.einsum("bkc,kc->bk", gradient[:, self._owner], self.basis)
+        by_anchor: Floats = (gradient @ self.basis.T)[:, self._owner, np.arange(len(self))]
         return by_anchor
 
     def knees(self, start: Floats) -> Floats:

@@ -31,14 +31,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from imm.arrays import Flags, Floats, Ints
-from imm.fitting.ml.newton import (
-    bfgs_update,
-    bounded_step,
-    dot,
-    expected_change,
-    matvec,
-    snap_to_bounds,
-)
+from imm.fitting.ml.hessian import Hessian, dot
+from imm.fitting.ml.newton import bounded_step, expected_change, snap_to_bounds
 from imm.fitting.ml.objective import Objective, Position
 from imm.fitting.ml.quantities import Quantities
 from imm.progress import Ticks
@@ -67,14 +61,14 @@ class Walk:
     end: Ints
     limit: Floats
 
-    def run(self, here: Position, hessian: Floats) -> Ticks[Ends]:
+    def run(self, here: Position, hessian: Hessian) -> Ticks[Ends]:
         objective, side = self.objective, 2.0 * self.end - 1
         running = np.arange(len(side))
         unsettled = np.zeros(len(side), bool)
         ends = Ends(-side * np.inf, unsettled, here[running], here[running], here.point.copy())
         radius, last = np.ones(len(side)), np.zeros_like(here.point)
-        safe, first_hessian = ends.safe, hessian.copy()
-        refresh = max(len(objective.space.nudges), 5)
+        safe, first_hessian = ends.safe, hessian[running]
+        refresh = max(len(objective.space.pattern.nudges), 5)
         for count in range(1, _MOST_STEPS):
             if count % refresh == 0:
                 hessian = yield from objective.curvature(here, running)
@@ -104,15 +98,15 @@ class Walk:
             wider = np.where(there.cost < limit + 0.2, np.clip(2 * length, radius, 8), radius)
             radius = np.where(taken, np.where(turned, length / 2, wider), length / 3)
             moved = np.flatnonzero(taken)
-            hessian[moved] = bfgs_update(
-                hessian[moved], step[moved], (there.gradient - here.gradient)[moved]
+            hessian[moved] = hessian[moved].updated(
+                step[moved], (there.gradient - here.gradient)[moved]
             )
             here[moved], last[moved] = there[moved], step[moved]
             yield
         return ends
 
     def _next(
-        self, ends: Ends, running: Ints, here: Position, hessian: Floats, radius: Floats
+        self, ends: Ends, running: Ints, here: Position, hessian: Hessian, radius: Floats
     ) -> tuple[Floats, Flags]:
         """The next steps, and which are still needed. Finished searches go into `ends`."""
         objective, end = self.objective, self.end[running]
@@ -129,10 +123,10 @@ class Walk:
             np.minimum(high - here.point, radius[:, None]),
         )
         # With no curvature at all the step would be the difference of two huge numbers.
-        hessian = hessian + 1e-6 * abs(here.gradient)[:, None] * np.eye(hessian.shape[1])
+        hessian = hessian.plus(1e-6 * abs(here.gradient))
         step = bounded_step(here.gradient, hessian, *reach, push=(direction, spare))
         advance, unhindered = abs(dot(direction, step)), abs(step).max(axis=1) < 0.99 * radius
-        short = (dot(step, matvec(hessian, step)) < 0.01) & (advance < 0.05)
+        short = (dot(step, hessian.times(step)) < 0.01) & (advance < 0.05)
         lands = abs(spare - expected_change(here.gradient, hessian, step)) < 0.01
         close = (abs(spare) < 0.2) & lands & unhindered & short
         stuck = short & (advance < 1e-4) & (spare > -0.02)
