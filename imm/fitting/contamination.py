@@ -6,6 +6,8 @@ A few hundred trials often cannot say. So where fast guesses are evident the bur
 do uniform outliers, in their place, fit clearly worse?
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from imm.arrays import Flags, Floats, Ints
@@ -18,6 +20,7 @@ _CLEARLY_WORSE = 3.0
 _ENDS = (1.0, 0.98)  # the quantiles of the times at which the outliers may stop
 _FIRST_SHARE, _STEPS = 0.06, 3
 _EVIDENT = 0.004  # a share of contaminants that, spread over all times, could bias a fit
+_LEAST = 1e-260  # of the densities
 _STEP, _LONGEST_MOVE = 1e-5, 0.7  # on the log scale
 
 
@@ -30,22 +33,21 @@ def contamination(batch: Batch, values: Floats, sizes: Ints) -> list[tuple[str, 
         return [()] * len(sizes)
     rows = [names.index(name) for name in movable]
     test = _Test(batch, values, sizes, rows)
-    gains = np.max([test.gain(end, _FIRST_SHARE) for end in _ENDS], axis=0)
-    # A posterior mean is not quite the best point.
-    gains -= test.gain(1, 0) if design.settings.method == "bayes" else 0
     typical = dict(zip(names, batch.stacked(values).mean(axis=2).T, strict=True))
     row = next(row for row in rows if design.model.parameters[row].nuisance)  # their share
     swamped = design.model.swamped(typical)
-    undecided = (typical[names[row]] > _EVIDENT) & (gains <= _CRITICAL)
+    # A posterior mean is not quite the best point.
+    slack = (
+        np.fmax.reduce([0 * sizes, *test.gains(1, 0)]) if design.settings.method == "bayes" else 0.0
+    )
+    unabsorbed = test.passes(_CRITICAL + slack, ~swamped)
+    undecided = (typical[names[row]] > _EVIDENT) & ~unabsorbed & ~swamped
     if undecided.any():
         without = values.copy()
         without[row] /= 100
         rival = _Test(batch, without, sizes, [each for each in rows if each != row])
-        regained = np.max([rival.gain(end, _FIRST_SHARE) for end in _ENDS], axis=0)
-        undecided &= rival.loglik + regained > test.loglik - _CLEARLY_WORSE
-    found = np.select(
-        [swamped, gains > _CRITICAL, undecided], [TOO_FAST, UNABSORBED, UNDECIDED], ""
-    )
+        undecided &= rival.passes(test.loglik - _CLEARLY_WORSE - rival.loglik, undecided)
+    found = np.select([swamped, unabsorbed, undecided], [TOO_FAST, UNABSORBED, UNDECIDED], "")
     return [(text,) if text else () for text in found.tolist()]
 
 
@@ -62,8 +64,16 @@ class _Test:
         rises = [pointwise(values * nudge) - self._fitted for nudge in nudges]
         self._gradients = np.nan_to_num(rises) / _STEP
 
-    def gain(self, level: float, share: float) -> Floats:
-        """What each group gains from outliers that are uniform up to a quantile of its times."""
+    def passes(self, needed: Floats, asked: Flags) -> Flags:
+        """Whether outliers gain each group more than this. It stops once those asked about do."""
+        passed = np.zeros(len(asked)) > needed
+        gains = (gain for end in _ENDS for gain in self.gains(end, _FIRST_SHARE))
+        while not passed[asked].all() and (gain := next(gains, None)) is not None:
+            passed |= gain > needed
+        return passed
+
+    def gains(self, level: float, share: float) -> Iterator[Floats]:
+        """Step by step, what each group gains from outliers up to a quantile of its times."""
         responses, sizes = self._batch.responses, self._sizes
         groups = np.split(responses.durations, self._first[1:])
         end = np.repeat([np.sort(t)[round(level * (len(t) - 1))] for t in groups], sizes)
@@ -71,20 +81,17 @@ class _Test:
         rt = np.asarray(responses.rt)
         counted, uniform = rt != end, (rt < end) / (TAU * end)
         odds = np.full(len(sizes), share / (1 - share))
-        moves = np.zeros((len(sizes), len(self._rows)))
-        best, usual = np.zeros(len(sizes)), self._fitted
+        moves, usual = np.zeros((len(sizes), len(self._rows))), np.exp(self._fitted) + _LEAST
+        mixed = usual + odds.repeat(sizes) * uniform
         for _ in range(_STEPS):
-            stray = odds.repeat(sizes) * uniform
-            genuine = 1 / (1 + stray * np.exp(-np.maximum(usual, -600)))
-            step = self._step(genuine, counted, odds, moves)
+            step = self._step(usual / mixed, counted, odds, moves)
             moves, odds = moves + step[:, :-1], odds * np.exp(step[:, -1])
             moved = self._values.copy()
             moved[self._rows] *= np.exp(moves.T).repeat(self._batch.design.count, axis=1)
-            usual = self._batch.likelihood.pointwise(moved)
-            mixed = np.log(np.exp(usual) + odds.repeat(sizes) * uniform)
-            rise = np.where(counted, mixed - np.log1p(odds).repeat(sizes) - self._fitted, 0)
-            best = np.fmax(best, np.add.reduceat(rise, self._first))
-        return best
+            usual = np.exp(self._batch.likelihood.pointwise(moved)) + _LEAST
+            mixed = usual + odds.repeat(sizes) * uniform
+            rise = np.log(mixed) - np.log1p(odds).repeat(sizes) - self._fitted
+            yield np.add.reduceat(np.where(counted, rise, 0), self._first)
 
     def _step(self, genuine: Floats, counted: Flags, odds: Floats, moves: Floats) -> Floats:
         """Newton's step, with the gradients' outer product as the Hessian (Berndt et al., 1974)."""

@@ -9,6 +9,7 @@ import numpy as np
 from imm.arrays import Flags, Floats, Ints
 from imm.fitting.batch import Batch, Groups
 from imm.fitting.ml.bordered import bordered_pattern
+from imm.fitting.ml.evaluator import Copies, Evaluator
 from imm.fitting.ml.hessian import DensePattern, Hessian, Pattern
 from imm.fitting.ml.search_scale import SearchScale
 from imm.progress import Ticks
@@ -28,6 +29,7 @@ class Space:
         self.knees = self.coordinates.knees(self.starts[0])
         self.low, self.high = self.coordinates.box(self.knees)
         self.everyone = np.arange(len(groups.sizes))
+        self.copies = Copies(groups, self.batch, self.starts[0])
 
     def points(self, predictors: Floats) -> Floats:
         """(..., group, free parameter, cell) as points in the box."""
@@ -75,12 +77,7 @@ class Objective:
 
     def __init__(self, space: Space, group: Ints, low: Floats, high: Floats) -> None:
         self.space, self.group, self.low, self.high = space, group, low, high
-        self._prepared = np.zeros(0, np.intp)
-
-    def _prepare(self, running: Ints) -> None:
-        self._prepared, group = running, self.group[running]
-        whole = np.array_equal(group, self.space.everyone)
-        self._batch = self.space.batch if whole else Batch(self.space.groups.take(group))
+        self._evaluate = Evaluator(space.copies, group)
 
     @np.errstate(all="ignore")
     def __call__(self, points: Floats, running: Ints) -> Position:
@@ -88,17 +85,7 @@ class Objective:
         coordinates = self.space.coordinates
         anchored, stretch = coordinates.anchored(points, self.space.knees[self.group[running]])
         predictors = coordinates.predictors(anchored)
-        # Preparing costs several evaluations, so finished searches ride along for a while.
-        slack = self.space.design.model.prepares_again
-        if not len(self._prepared) or slack * len(running) <= len(self._prepared):
-            self._prepare(running)
-        if len(running) == len(self._prepared):
-            self._last = predictors
-            loglik, by_predictor = self._batch(predictors)
-        else:
-            places = np.searchsorted(self._prepared, running)
-            self._last[places] = predictors
-            loglik, by_predictor = (each[places] for each in self._batch(self._last))
+        loglik, by_predictor = self._evaluate(predictors, running)
         gradient = -coordinates.pull_back(
             anchored, stretch, coordinates.anchor_gradient(by_predictor)
         )

@@ -6,6 +6,8 @@ scale in the middle, but linear in the natural value near a bound. The search is
 the gradient at a bound tells whether to leave it.
 """
 
+from math import prod
+
 import numpy as np
 
 from imm.arrays import Floats, Ints
@@ -32,6 +34,9 @@ class SearchScale:
         self.anchors, self.basis = np.concatenate(anchors), np.concatenate(bases)
         self._owner = np.repeat(np.arange(len(inverses)), [len(each) for each in inverses])
         self._feeds = np.eye(len(inverses))[:, self._owner]
+        self._sparse = (
+            self._entries() if np.count_nonzero(self.basis) * 20 < self.basis.size else None
+        )
         self.to_coefficients = np.zeros((len(self.anchors),) * 2)
         for owner, inverse in enumerate(inverses):
             self.to_coefficients[np.ix_(*[self._owner == owner] * 2)] = inverse
@@ -43,6 +48,12 @@ class SearchScale:
 
     def __len__(self) -> int:
         return len(self.anchors)
+
+    def _entries(self) -> tuple[Ints, Ints, Floats]:
+        """Of a basis that is mostly zeros: each coordinate, its predictor, and its weight."""
+        coordinate, cell = np.nonzero(self.basis)
+        place = self._owner[coordinate] * self._shape[1] + cell
+        return coordinate, place, self.basis[coordinate, cell]
 
     def _pairs(self) -> tuple[Ints, Ints]:
         """Shares such as p_mem and p_nt, whose log-odds both run off when guessing vanishes.
@@ -66,11 +77,19 @@ class SearchScale:
         return predictors[..., self._owner, self.anchors]
 
     def predictors(self, anchored: Floats) -> Floats:
+        if self._sparse:
+            coordinate, place, weights = self._sparse
+            sums = _sums(anchored.take(coordinate, axis=1) * weights, place, prod(self._shape))
+            return sums.reshape(-1, *self._shape)
         return (anchored[:, None] * self._feeds) @ self.basis
 
     def anchor_gradient(self, gradient: Floats) -> Floats:
         """A gradient in the predictors, as one in the anchors' predictors."""
-        by_anchor: Floats = (gradient @ self.basis.T)[:, self._owner, np.arange(len(self))]
+        if self._sparse:
+            coordinate, place, weights = self._sparse
+            terms = gradient.reshape(-1, prod(self._shape)).take(place, axis=1) * weights
+            return _sums(terms, coordinate, len(self))
+        by_anchor: Floats = np.einsum("bkc,kc->bk", gradient[:, self._owner], self.basis)
         return by_anchor
 
     def knees(self, start: Floats) -> Floats:
@@ -123,6 +142,13 @@ class SearchScale:
             gradient[:, self._first] = first + second
             gradient[:, self._second] = (second - first * odds) / (1 + odds)
         return gradient * stretch
+
+
+def _sums(terms: Floats, bins: Ints, count: int) -> Floats:
+    """Each row's terms, added up by bin."""
+    places = (np.arange(len(terms))[:, None] * count + bins).ravel()
+    sums = np.bincount(places, terms.ravel(), len(terms) * count)
+    return np.asarray(sums, np.float64).reshape(-1, count)
 
 
 def link_of(parameter: Parameter, values: Floats) -> Floats:

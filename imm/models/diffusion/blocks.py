@@ -6,17 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from imm.arrays import Floats, Ints
+from imm.circular import TAU
 from imm.models.diffusion.censoring import Censored
-from imm.models.diffusion.collapsing import CollapsingEvaluation
 from imm.models.diffusion.density import Evaluation, TrialBlock
 from imm.models.diffusion.starting_values import StartingValues
-from imm.models.likelihood import CellIndex, Likelihood
+from imm.models.diffusion.terms import Terms
+from imm.models.likelihood import CellIndex, Likelihood, Strata
 from imm.models.mixtures.weights import WeightedModel
 from imm.models.numerics.collapse import Form
 from imm.models.observations import Displays, Responses
 from imm.models.starts import in_distance_units
 
 _BLOCK_TRIALS = 5_500  # a block's arrays stay in the processor's cache
+_LOG_TAU = np.log(TAU)
 
 
 class DiffusionLikelihood(Likelihood):
@@ -31,34 +33,38 @@ class DiffusionLikelihood(Likelihood):
         error, rt, deadline = responses.error, responses.durations, responses.deadline
         late = rt >= deadline if deadline else np.zeros(len(rt), bool)
         self._search = StartingValues(model.names, np.nan_to_num(error), rt, cells, form)
-        self._form, self._collapse = form, model.names.index("collapse")
+        self._form = form
         self._model, self._displays, self._cells = model, displays, cells
         spans = self._search.spans()
         self._trials = len(rt)
-        self._blocks: list[tuple[Ints, slice, TrialBlock]] = []
+        self._blocks: list[tuple[Ints, TrialBlock]] = []
         self._late, self._censored = np.flatnonzero(late), None
         self._late_counts = np.ones(len(self._late))
         if deadline and late.any():
             own = replace(cells, of_trial=cells.of_trial[late])
             lapses = spans.take(late).contaminants_after(deadline)
             self._censored = Censored(model, displays.take(late), own, deadline, lapses, form)
-        order = np.argsort(cells.of_trial, kind="stable")
-        order = order[~late[order]]
-        for rows in np.array_split(order, -(-len(order) // _BLOCK_TRIALS)) if len(order) else ():
-            cell = cells.of_trial[rows]
-            span = slice(cell[0], cell[-1] + 1)
-            own = replace(
-                cells, of_trial=cell - span.start, count=span.stop - span.start, group=None
+        answered = np.flatnonzero(~late)
+        if len(answered):
+            own = replace(cells, of_trial=cells.of_trial[answered])
+            self._strata = strata = Strata(displays.set_size[answered], own)
+            order, stratum = (
+                answered[strata.order],
+                np.arange(len(strata.cell)).repeat(strata.trials.astype(np.intp)),
             )
-            block = TrialBlock(
-                model, displays.take(rows), error[rows], rt[rows], own, spans.take(rows)
-            )
-            self._blocks.append((rows, span, block))
+            for some in np.array_split(np.arange(len(order)), -(-len(order) // _BLOCK_TRIALS)):
+                rows = order[some]
+                observed = displays.take(rows), error[rows], rt[rows], spans.take(rows)
+                block = TrialBlock(*observed, stratum[some], model.uses_distances)
+                self._blocks.append((rows, block))
+        self._answered = answered
 
     def weigh(self, counts: Floats) -> None:
         self._late_counts = counts[self._late]
-        for rows, _, block in self._blocks:
-            block.strata.weigh(counts[rows])
+        for rows, block in self._blocks:
+            block.counts = counts[rows]
+        if self._blocks:
+            self._strata.weigh(counts[self._answered])
 
     def starts(self) -> list[dict[str, Floats | float]]:
         starts = self._search.starts(self._model.starts)
@@ -68,7 +74,7 @@ class DiffusionLikelihood(Likelihood):
         return self._search.restarts(best)
 
     def pointwise(self, values: Floats) -> Floats:
-        return self._per_trial(values, lambda state: state.log_density, 0)
+        return self._per_trial(values, lambda state: state.log_density() - _LOG_TAU, 0)
 
     def outliers(self, values: Floats) -> Floats:
         return self._per_trial(values, lambda state: 1 - state.genuine / state.density, 1)
@@ -76,18 +82,30 @@ class DiffusionLikelihood(Likelihood):
     @np.errstate(all="ignore")
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
         totals = np.zeros((len(values) + 1, values.shape[1]))
-        for _, span, block in self._blocks:
-            totals[:, span] += self._evaluate(block, values[:, span], with_gradient=True).by_cell()
+        if self._blocks:
+            totals += self._of_answered(values)
         if self._censored:
             loglik, _, derivatives = self._censored.evaluate(values, with_gradient=True)
             counted = np.vstack([derivatives, loglik]) * self._late_counts
             np.add.at(totals.T, self._cells.of_trial[self._late], counted.T)
         return totals[-1], totals[:-1]
 
-    def _evaluate(self, block: TrialBlock, values: Floats, with_gradient: bool) -> Evaluation:
-        if values[self._collapse].any():
-            return CollapsingEvaluation(block, values, with_gradient, self._form)
-        return Evaluation(block, values, with_gradient)
+    def _terms(self, values: Floats) -> Terms:
+        return Terms(self._model, self._cells, self._strata, values, self._form)
+
+    def _of_answered(self, values: Floats) -> Floats:
+        """The gradient of each cell, a row per parameter, and below it the log-likelihood."""
+        terms, strata = self._terms(values), self._strata
+        found = [Evaluation(block, terms).sums() for _, block in self._blocks]
+        sums = np.zeros((len(found[0]), len(strata.cell)))
+        for (_, block), own in zip(self._blocks, found, strict=True):
+            sums[:, block.strata] += [*own.values()]
+        derivatives = terms.derivatives(dict(zip(found[0], sums, strict=True)))
+        rows = np.empty((len(values) + 1, len(strata.cell)))
+        for row, name in enumerate((*self._model.names, "loglik")):
+            rows[row] = derivatives.get(name, 0.0)
+        rows[-1] -= _LOG_TAU * strata.trials
+        return strata.by_cell(rows)
 
     @np.errstate(all="ignore")
     def _per_trial(self, values: Floats, read: Callable[[Evaluation], Floats], part: int) -> Floats:
@@ -95,8 +113,8 @@ class DiffusionLikelihood(Likelihood):
         found = np.empty(self._trials)
         if self._censored:
             found[self._late] = self._censored.evaluate(values, with_gradient=False)[part]
-        for rows, span, block in self._blocks:
-            found[rows] = block.strata.unsort(
-                read(self._evaluate(block, values[:, span], with_gradient=False))
-            )
+        if self._blocks:
+            terms = self._terms(values)
+            for rows, block in self._blocks:
+                found[rows] = read(Evaluation(block, terms))
         return found

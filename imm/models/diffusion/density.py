@@ -7,23 +7,26 @@ SD η, at an angle x from the response, multiplies that by
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 
-from imm.arrays import Floats
-from imm.circular import TAU
+from imm.arrays import Floats, Ints
 from imm.errors import InputError
 from imm.models.contaminants import Spans
-from imm.models.likelihood import CellIndex, Strata
-from imm.models.mixtures.weights import Term, WeightedModel, Weights
+from imm.models.diffusion.terms import Terms
+from imm.models.mixtures.weights import Term
 from imm.models.model import GUESS
+from imm.models.numerics.collapse import Passage
 from imm.models.numerics.exit_time import log_g_and_derivative
-from imm.models.numerics.peaks import LARGEST_EXPONENT, NonTargets, Offsets, heights, turn_by
+from imm.models.numerics.peaks import LARGEST_EXPONENT, NonTargets
 from imm.models.observations import Displays
 
 _UNDERFLOW = 1e-280
 _INSTANT = 1e-30  # stands for a decision time of 0 or less: its density rounds to 0
+_NEVER = -1e50  # a lower log-density is that of a time after the threshold has closed
+_TAIL = 10.0  # on a collapse's clock: the density falls by e^-28 in this long
 
 
 @cache
@@ -33,253 +36,249 @@ def _rule() -> tuple[Floats, Floats]:
 
 
 class TrialBlock:
-    """Prepared trials. All have a response, and `spans` places their contaminants."""
+    """Trials in the order of their strata. All have a response, and `spans` places contaminants."""
 
     def __init__(
-        self,
-        model: WeightedModel,
-        displays: Displays,
-        error: Floats,
-        rt: Floats,
-        cells: CellIndex,
-        spans: Spans,
+        self, displays: Displays, error: Floats, rt: Floats, spans: Spans, stratum: Ints, cued: bool
     ) -> None:
-        self.model, self.displays, self.error, self.cells = model, displays, error, cells
-        self.strata = Strata(displays.set_size, cells)
-        self.rt, self.target = rt[self.strata.order], Offsets(error[self.strata.order])
-        self.outlier_height = spans.outlier_density()[self.strata.order]
-        self.contaminant_height = spans.contaminant_density(rt)[self.strata.order]
+        self.displays, self.error, self.rt, self._cued = displays, error, rt, cued
+        self.cosine, self.sine = np.cos(error), np.sin(error)
+        self.outlier_height = spans.outlier_density()
+        self.contaminant_height = spans.contaminant_density(rt)
+        self.counts: Floats | None = None
+        self.strata = slice(stratum[0], stratum[-1] + 1)
+        self._lengths = np.bincount(stratum - stratum[0])
+        self._first = self._lengths.cumsum() - self._lengths
+
+    def spread(self, per_stratum: Floats) -> Floats:
+        return per_stratum[..., self.strata].repeat(self._lengths, axis=-1)
+
+    def total(self, per_trial: Floats) -> Floats:
+        return np.add.reduceat(per_trial, self._first)
 
     @cached_property
     def others(self) -> NonTargets:
         if self.displays.colours.shape[1] < self.displays.set_size.max() - 1:
             raise InputError("Swaps need the colours of the non-targets. Add them, or fix p_nt=0.")
-        return NonTargets(self.displays, self.error, self.strata.order, self.model.uses_distances)
+        return NonTargets(self.displays, self.error, np.arange(len(self.rt)), self._cued)
+
+
+@dataclass(slots=True)
+class _Moment:
+    """One decision time of each trial. The exponents are logs of masses per unit of weight."""
+
+    time: Floats
+    scaled_time: Floats
+    lateness: Term  # the place of its ndt in the range
+    weight: Floats | None  # in the integral over that range
+    log_g: Floats
+    log_g_slope: Floats
+    passage: Passage | None  # under a collapse
+    kappa: Floats
+    loss: Floats  # a drift's exponent is log_g + kappa cos x - loss
+    shrink: Term  # D
+
+
+@dataclass(slots=True)
+class _Masses:
+    """Per unit of weight. The non-targets' are `drifting` times the sums of `NonTargets`."""
+
+    target: Floats
+    guess: Floats | None
+    others: tuple[Floats, Floats] | None
 
 
 class Evaluation:
-    """One set of values. `v` and `mix` run over strata, and all other arrays over sorted trials.
+    """A block at one set of values. Densities are times 2π and, against underflow, exp(-shift)."""
 
-    Densities are kept times 2π and, where they would underflow, divided by exp(shift).
-    """
-
-    def __init__(self, data: TrialBlock, values: Floats, with_gradient: bool) -> None:
-        self._data, self._with_gradient = data, with_gradient
-        model, strata = data.model, data.strata
-        self._v = v = dict(zip(model.names, values.take(strata.cell, axis=1), strict=True))
-        self._mix = model.mix(v, strata.set_size)
-        self._swaps = model.swaps(v)
-        self._scale = self._spread(v["threshold"] ** -2.0)
-        self._kappa = self._spread(v["threshold"] * v["drift"])
-        self._slowing = self._spread(v["drift"] ** 2 / 2)
-        self._variance = self._spread(v["drift_sd"] ** 2) if v["drift_sd"].any() else None
-        self._turn = strata.spread(turn_by(v["drift_angle"]))
-        self._drop, self._sine = data.target.turned(self._turn)
-        self._latest = data.rt - self._spread(v["ndt"])
-        self._sums = np.empty((1 + 2 * model.uses_distances, 3, len(data.rt)))
-        self._stray = self._stray_density()
+    def __init__(self, data: TrialBlock, terms: Terms) -> None:
+        self._data, self._terms, rows = data, terms, data.spread(terms.table)
+        ndt, self._scale, self._kappa, self._slowing, along, across = rows[:6]
+        self._along, self._across, (self._target, self._guess, stray) = along, across, rows[6:]
+        self._cosine = data.cosine * along
+        self._cosine += data.sine * across
+        self._latest = data.rt - ndt
+        stray *= data.contaminant_height
+        if "p_outlier" in terms.on:
+            stray += data.spread(terms.v["p_outlier"]) * data.outlier_height
+        if terms.floor:
+            stray += terms.floor
+        if "drift_sd" in terms.on:
+            self._variance = data.spread(terms.v["drift_sd"] ** 2)
+        if "collapse" in terms.on:
+            self._rate = data.spread(terms.rate)
+        if terms.swaps:
+            self._non_target, self._cued, self._cued_share, self._decay = data.spread(terms.others)
+            self._turn = np.array([along - 1, across])
+        self._moments = [self._moment(*node) for node in self._decision_times()]
         self._shift: Floats | None = None
-        self._integrate()
+        self._integrate(stray)
         if self.density.min() < _UNDERFLOW:
-            self._choose_shift(values)
-            self._integrate()
-        self.log_density = np.log(self.density * (1 / TAU))
-        if self._shift is not None:
-            self.log_density += self._shift
+            self._shift = self._highest_exponent(stray)
+            self._integrate(np.exp(np.log(stray) - self._shift))
 
-    def _spread(self, term: Term) -> Floats:
-        strata = self._data.strata
-        return np.full(len(self._data.rt), term) if isinstance(term, float) else strata.spread(term)
+    def log_density(self) -> Floats:
+        logs = np.log(self.density)
+        return logs if self._shift is None else logs + self._shift
 
-    def _stray_density(self) -> Floats:
-        """That of the trials which are no part of the process."""
-        data, outliers = self._data, self._v["p_outlier"]
-        stray = self._spread((1 - outliers) * self._v["p_contaminant"]) * data.contaminant_height
-        if outliers.any():
-            stray += self._spread(outliers) * data.outlier_height
-        if data.cells.outlier_density:
-            stray += TAU * data.cells.outlier_density
-        return stray
-
-    def _integrate(self) -> None:
-        """Sum the mass and its derivatives over the non-decision times, and add the outliers."""
-        mix, n = self._mix, self._data.strata.set_size
-        self._parts: dict[str, Floats] = {}
-        for time, weight, lateness in self._decision_times():
-            parts = self._at(time, weight)
-            if self._with_gradient and self._data.cells.needs("ndt_range"):
-                parts["ndt_range"] = parts["ndt"] * lateness
-            self._parts = (
-                {k: self._parts[k] + p for k, p in parts.items()} if self._parts else parts
-            )
-        total = mix.target + mix.guess + (n - 1) * mix.non_target
-        self._total = self._spread(total)
-        if self._data.model.uses_distances:
-            self._total += self._spread(mix.cued) * self._sums[2, 0]
-        kept = (1 - self._v["p_outlier"]) * (1 - self._v["p_contaminant"])
-        self._kept = self._spread(kept) / self._total
-        self.genuine = self._parts["mass"] * self._kept
-        stray = self._stray
-        if self._shift is not None:
-            stray = np.exp(np.log(stray) - self._shift)
-        self.density = self.genuine + stray
-
-    def _decision_times(self) -> Iterator[tuple[Floats, Floats | None, Term]]:
-        """The nodes of the integral over ndt: times, weights, and places in the range of ndt."""
-        latest = np.maximum(self._latest, _INSTANT)
-        if not self._v["ndt_range"].any():
-            yield latest, None, 0.5
+    def _decision_times(self) -> Iterator[tuple[Floats, Term, Floats | None]]:
+        """The nodes of the integral over ndt: times, places in the range of ndt, and weights."""
+        latest, terms = np.maximum(self._latest, _INSTANT), self._terms
+        if "ndt_range" not in terms.on:
+            yield latest, 0.5, None
             return
-        # Gauss-Legendre in log time, from where the density is e^-24 of its height or more.
-        width = self._spread(np.maximum(self._v["ndt_range"], _INSTANT))
-        top, reach = self._window(latest, width)
+        # Gauss-Legendre in log time, over where the density is e^-24 of its height or more.
+        width = self._data.spread(np.maximum(terms.v["ndt_range"], _INSTANT))
+        reach = 60 + 2 * self._kappa + self._data.spread(terms.v["drift_sd"] ** 2) / self._scale
+        top = latest
+        if "collapse" in terms.on:
+            earliest = np.maximum(latest - width, 1e-9 * latest)
+            clock = np.maximum(terms.form.clock(earliest * self._scale, self._rate), 1)
+            end = terms.form.time_at(clock + _TAIL, self._rate) / self._scale
+            top = np.minimum(np.maximum(end, earliest + 1e-6 * width), latest)
+            reach += 2 * self._rate
         skipped = latest - top
         whole = -np.log1p(-np.minimum((width - skipped) / top, 1))
         span = np.minimum(whole, np.log1p(reach * top * self._scale))
         for node, weight in zip(*_rule(), strict=True):
             earlier = -top * np.expm1(-span * (node + 1) / 2)
             time = top - earlier
-            yield time, weight / 2 * span * time / width, (earlier + skipped) / width
+            yield time, (earlier + skipped) / width, weight / 2 * span * time / width
 
-    def _window(self, latest: Floats, width: Floats) -> tuple[Floats, Floats]:
-        """The last decision time that counts, and how far A² / t rises from there to the first."""
-        return latest, 60 + 2 * self._kappa + self._spread(self._v["drift_sd"] ** 2) / self._scale
+    def _moment(self, time: Floats, lateness: Term, weight: Floats | None) -> _Moment:
+        scaled, kappa, loss, passage = time * self._scale, self._kappa, self._slowing * time, None
+        shrink: Term = 1.0
+        if "collapse" in self._terms.on:
+            passage = self._terms.form.passage(scaled, self._rate)
+            log_g, slope, kappa = passage.log_density, passage.by_w, kappa * passage.radius
+        else:
+            log_g, slope = log_g_and_derivative(scaled)
+        if "drift_sd" in self._terms.on:
+            shrink = 1 / (1 + self._variance * time)
+            spread = self._variance / self._scale * (passage.radius**2 / 2 if passage else 0.5)
+            kappa, loss = kappa * shrink, shrink * (loss - spread) - np.log(shrink)
+        return _Moment(time, scaled, lateness, weight, log_g, slope, passage, kappa, loss, shrink)
 
-    def _exit(self, time: Floats) -> tuple[Floats, Floats, Floats | None]:
-        """log g, its derivative, and the share of the threshold that is left, if it moves."""
-        return *log_g_and_derivative(time * self._scale), None
-
-    def _exponents(self, time: Floats) -> tuple[Floats, Floats, Floats, Term, Floats]:
-        """log g, its derivative, the log of a drift's gain at its angle, D, and kappa."""
-        log_g, gradient, radius = self._exit(time)
-        kappa = self._kappa if radius is None else self._kappa * radius
-        gain = kappa - self._slowing * time
-        if self._variance is None:
-            return log_g, gradient, gain, 1.0, kappa
-        shrink = 1 / (1 + self._variance * time)
-        variance = self._variance if radius is None else self._variance * radius**2
-        gain = np.log(shrink) + shrink * (gain + variance / self._scale / 2)
-        return log_g, gradient, gain, shrink, kappa * shrink
-
-    def _choose_shift(self, values: Floats) -> None:
-        """Take the exponent of each trial's highest component that has any weight."""
-        data = self._data
-        per_trial = dict(zip(data.model.names, values[:, data.cells.of_trial], strict=True))
-        parts = data.model.components(per_trial, data.displays)
+    def _highest_exponent(self, stray: Floats) -> Floats:
+        """That of each trial's highest component that has any weight."""
+        data, terms = self._data, self._terms
+        per_trial = {name: data.spread(value) for name, value in terms.v.items()}
+        parts = terms.model.components(per_trial, data.displays)
         drifts = (parts.weights > 0) & (parts.items != GUESS)
-        drops = np.where(drifts, Offsets(data.error[:, None] - parts.centres).drop, -2)
-        self._nearest = drops.max(axis=1)[data.strata.order]
-        remembers, guesses = drifts.any(axis=1)[data.strata.order], self._spread(self._mix.guess)
-        shift = np.log(self._stray)
-        for time, _, _ in self._decision_times():
-            log_g, _, gain, _, kappa = self._exponents(time)
-            shift = np.maximum(
-                shift, log_g + gain + kappa * self._nearest + np.log(1.0 * remembers)
-            )
-            shift = np.maximum(shift, log_g + np.log(np.sign(guesses)))
-        self._shift = shift
+        self._nearest = np.where(drifts, np.cos(data.error[:, None] - parts.centres), -1).max(1)
+        remembers, guesses = np.log(1.0 * drifts.any(axis=1)), np.log(np.sign(self._guess))
+        shift = np.log(stray)
+        for at in self._moments:
+            drifting = at.log_g + (at.kappa * self._nearest - at.loss) + remembers
+            shift = np.maximum(shift, np.maximum(drifting, at.log_g + guesses))
+        return shift
 
-    def _at(self, time: Floats, weight: Floats | None) -> dict[str, Floats]:
-        """The mass at one decision time, and the parts of its derivatives."""
-        log_g, gradient, gain, shrink, kappa = self._exponents(time)
-        exponents = np.array([log_g + gain, log_g])
-        peak_shift = None
+    def _mass(self, exponent: Floats, at: _Moment) -> Floats:
+        """It overwrites the exponent. Only a component with no weight can reach the cap."""
         if self._shift is not None:
-            peak_shift = kappa * self._nearest
-            exponents -= self._shift
-            exponents[0] += peak_shift
-            exponents = np.where(self._latest > 0, np.minimum(exponents, LARGEST_EXPONENT), -np.inf)
-        np.exp(exponents, out=exponents)
-        exponents *= self._scale if weight is None else self._scale * weight
-        drifting, wandering = exponents
-        parts, (memory, by_drop, by_sine) = self._peaks(drifting, kappa, peak_shift)
-        parts["mass"] = mass = memory + wandering * self._spread(self._mix.guess)
-        if not self._with_gradient:
-            return parts
-        # Factors that a whole stratum shares are left to `_derivatives`.
-        parts["guess"], by_time = wandering, mass * gradient * self._scale
-        if self._variance is not None:
-            curvature = shrink * (memory * (1 + gain - np.log(shrink)) + kappa * by_drop)
-            memory, by_drop, by_sine = memory * shrink, by_drop * shrink, by_sine * shrink
-            parts["memory"], parts["curvature * time"] = memory, curvature * time
-        parts["cosine"], parts["sine"] = memory + by_drop, by_sine
-        parts["memory * time"], parts["stretch"] = memory * time, by_time * time
+            possible = (self._latest > 0) & (at.log_g > _NEVER)
+            capped = np.minimum(exponent - self._shift, LARGEST_EXPONENT)
+            exponent = np.where(possible, capped, -np.inf)
+        np.exp(exponent, out=exponent)
+        return exponent if at.weight is None else exponent * at.weight
+
+    def _masses_at(self, at: _Moment) -> _Masses:
+        terms, exponent, others = self._terms, at.kappa * self._cosine, None
+        exponent -= at.loss
+        exponent += at.log_g
+        if terms.swaps:
+            peak = at.kappa if self._shift is None else at.kappa * self._nearest
+            sums = np.empty((1 + 2 * terms.model.uses_distances, 3, len(peak)))
+            decay = self._decay if terms.model.uses_distances else None
+            lowered = None if self._shift is None else peak - at.kappa
+            self._data.others.sum_into(sums, at.kappa, decay, self._turn, lowered)
+            others = self._mass(at.log_g + (peak - at.loss), at), sums
+        guess = self._mass(at.log_g.copy(), at) if terms.model.mixes else None
+        return _Masses(self._mass(exponent, at), guess, others)
+
+    def _integrate(self, stray: Floats) -> None:
+        self._masses = [self._masses_at(at) for at in self._moments]
+        for index, own in enumerate(self._masses):
+            mass = own.target * self._target
+            if own.guess is not None:
+                mass += own.guess * self._guess
+            if own.others:
+                mass += own.others[0] * self._weighted(own.others[1][:, 0])
+            self.genuine: Floats = self.genuine + mass if index else mass
+        if self._terms.model.uses_distances and own.others:
+            self._cues = own.others[1][2, :2]
+            self._dilution = 1 / (1 + self._cued_share * self._cues[0])
+            self.genuine *= self._dilution
+        self.density = self.genuine + stray
+
+    def _weighted(self, sums: Floats) -> Floats:
+        weighted: Floats = self._non_target * sums[0]
+        return weighted + self._cued * sums[1] if len(sums) > 1 else weighted
+
+    def sums(self) -> dict[str, Floats]:
+        """For each stratum, the log-likelihood and the parts of its derivatives."""
+        data, terms, counts = self._data, self._terms, self._data.counts
+        over = (1 if counts is None else counts) / self.density
+        parts = {"loglik": self.log_density() if counts is None else self.log_density() * counts}
+        strays = over
+        if self._shift is not None:
+            strays = over * np.exp(np.minimum(-self._shift, LARGEST_EXPONENT))
+        if terms.cells.needs("p_contaminant") or terms.cells.needs("p_outlier"):
+            parts["early"] = strays * data.contaminant_height
+        if terms.cells.needs("p_outlier"):
+            parts["uniform"] = strays * data.outlier_height
+        if terms.model.uses_distances:
+            over = over * self._dilution
+            parts["diluted"] = diluted = over * self.genuine
+            parts["cue"], parts["far cue"] = diluted * self._cues
+        sums = {name: data.total(part) for name, part in parts.items()}
+        sine = data.sine * self._along
+        sine -= data.cosine * self._across
+        for at, masses in zip(self._moments, self._masses, strict=True):
+            for name, part in self._parts(at, masses, over, sine).items():
+                sums[name] = sums[name] + data.total(part) if name in sums else data.total(part)
+        return sums
+
+    def _parts(self, at: _Moment, masses: _Masses, over: Floats, sine: Floats) -> dict[str, Floats]:
+        """Each over the trial's density. Factors that a stratum shares are left to `Terms`."""
+        terms, parts = self._terms, {"target": masses.target * over}
+        memory = parts["target"] * self._target
+        cosine, sine = memory * self._cosine, memory * sine
+        if masses.others:
+            drifting, sums = masses.others[0] * over, masses.others[1]
+            parts["non_target"] = drifting * sums[0, 0]
+            if terms.model.uses_distances:
+                parts["cued"], parts["far"] = drifting * sums[1, 0], drifting * sums[2, 2]
+            height, by_drop, by_sine = drifting * self._weighted(sums)
+            memory, cosine, sine = memory + height, cosine + height + by_drop, sine + by_sine
+        parts["mass"] = mass = memory
+        if masses.guess is not None:
+            parts["guess"] = masses.guess * over
+            parts["mass"] = mass = memory + parts["guess"] * self._guess
+        by_time = mass * at.log_g_slope
+        parts["stretch"] = by_time * at.scaled_time
+        by_time *= self._scale
+        if "drift_sd" in terms.on:
+            curvature = at.shrink * (memory * (1 - at.loss - np.log(at.shrink)) + at.kappa * cosine)
+            memory, cosine, sine = memory * at.shrink, cosine * at.shrink, sine * at.shrink
+            parts["memory"], parts["curvature * time"] = memory, curvature * at.time
+            by_time -= self._variance * curvature
+        parts["cosine"], parts["sine"], parts["memory * time"] = cosine, sine, memory * at.time
         parts["ndt"] = self._slowing * memory - by_time
-        if self._variance is not None:
-            parts["ndt"] += self._variance * curvature
+        if at.passage:
+            self._follow_radius(parts, at.passage, at.scaled_time)
+        if at.weight is not None:
+            parts["ndt_range"] = parts["ndt"] * at.lateness
         return parts
 
-    def _peaks(
-        self, drifting: Floats, kappa: Floats, shift: Floats | None
-    ) -> tuple[dict[str, Floats], list[Floats]]:
-        """The mass per unit of each weight, and memory's mass times 1, the drop and the sine."""
-        mix, sums = self._mix, self._sums
-        parts = {"target": drifting * heights(self._drop, kappa, shift, np.empty_like(kappa))}
-        target = parts["target"] * self._spread(mix.target)
-        moments = [target, target * self._drop, target * self._sine]
-        if not self._swaps:
-            return parts, moments
-        decay = self._spread(mix.decay) if self._data.model.uses_distances else None
-        self._data.others.sum_into(sums, kappa, decay, self._turn, shift)
-        parts["non_target"] = drifting * sums[0, 0]
-        others = self._spread(mix.non_target) * sums[0]
-        if decay is not None:
-            cued = self._spread(mix.cued)
-            others += cued * sums[1]
-            parts["cued"], parts["decay"] = drifting * sums[1, 0], -cued * drifting * sums[2, 2]
-        return parts, [own + drifting * other for own, other in zip(moments, others, strict=True)]
-
-    def by_cell(self) -> Floats:
-        """The gradient of each cell, a row per parameter, and below it the log-likelihood."""
-        strata, names, derivatives = self._data.strata, self._data.model.names, self._derivatives()
-        rows = np.empty((len(names) + 1, len(strata.cell)))
-        for row, name in enumerate(names):
-            rows[row] = derivatives.get(name, 0.0)
-        rows[-1] = strata.total(self.log_density)
-        return strata.by_cell(rows)
-
-    def _derivatives(self) -> dict[str, Term]:
-        strata, model = self._data.strata, self._data.model
-        over = 1 / self.density
-        scale = over * self._kept
-        derivatives = {name: strata.total(part * scale) for name, part in self._parts.items()}
-        share = self.genuine * over
-        dilution = share / self._total
-        diluted = strata.total(dilution)
-        by_term = Weights(
-            kappa=0.0, target=derivatives["target"] - diluted, guess=derivatives["guess"] - diluted
-        )
-        if self._swaps:
-            by_term.non_target = derivatives["non_target"] - diluted * (strata.set_size - 1)
-        if model.uses_distances:
-            cue, far_cue = strata.total(self._sums[2, :2] * dilution)
-            by_term.cued = derivatives["cued"] - cue
-            by_term.decay = derivatives["decay"] + self._mix.cued * far_cue
-        if self._shift is not None:
-            over *= np.exp(np.minimum(-self._shift, LARGEST_EXPONENT))
-        by_strays = self._stray_derivatives(over, derivatives["mass"])
-        by_weights = model.pull_back(self._v, strata.set_size, by_term)
-        return {**derivatives, **self._process_derivatives(derivatives), **by_weights, **by_strays}
-
-    def _stray_derivatives(self, over: Floats, genuine: Floats) -> dict[str, Floats]:
-        data, outliers, contaminants = self._data, self._v["p_outlier"], self._v["p_contaminant"]
-        early = data.strata.total(over * data.contaminant_height)
-        derivatives = {"p_contaminant": (1 - outliers) * early - genuine / (1 - contaminants)}
-        if data.cells.needs("p_outlier"):
-            uniform = data.strata.total(over * data.outlier_height)
-            derivatives["p_outlier"] = uniform - contaminants * early - genuine / (1 - outliers)
-        return derivatives
-
-    def _process_derivatives(self, sums: dict[str, Floats]) -> dict[str, Floats]:
-        threshold, drift, sd = (self._v[name] for name in ("threshold", "drift", "drift_sd"))
-        derivatives = {
-            "threshold": drift * sums["cosine"] - 2 * (sums["stretch"] + sums["mass"]) / threshold,
-            "drift": threshold * sums["cosine"] - drift * sums["memory * time"],
-            "drift_angle": threshold * drift * sums["sine"],
-        }
-        if self._variance is not None:
-            derivatives["threshold"] += threshold * sd**2 * sums["memory"]
-            derivatives["drift_sd"] = sd * (
-                threshold**2 * sums["memory"] - 2 * sums["curvature * time"]
-            )
-        return derivatives
+    def _follow_radius(self, parts: dict[str, Floats], passage: Passage, scaled: Floats) -> None:
+        """Adds what a collapse changes to parts that were found with the radius held."""
+        by_radius = self._kappa * parts["cosine"]
+        if "drift_sd" in self._terms.on:
+            by_radius += self._variance / self._scale * passage.radius * parts["memory"]
+            parts["memory"] = parts["memory"] * passage.radius**2
+        parts["cosine"] *= passage.radius
+        parts["sine"] *= passage.radius
+        by_x = parts["mass"] * passage.by_x + by_radius * passage.radius_by_x
+        parts["ndt"] -= self._rate * self._scale * by_x
+        parts["x * w"], parts["c"] = by_x * scaled, parts["mass"] * passage.by_c

@@ -29,19 +29,31 @@ def log_g(u: Floats) -> Floats:
 
 def log_g_and_derivative(u: Floats) -> tuple[Floats, Floats]:
     """log g and its derivative, at positive times."""
+    # Most of a diffusion fit's time passes here, so the arithmetic is done in place.
     early = np.minimum(u, _ONE_TERM_FROM)
-    place = early * (1 / _STEP)
-    piece = place.astype(np.intp)
-    x = place - piece
-    c0, c1, c2, c3 = (row.take(piece, mode="clip") for row in _spline())
+    x = early * (1 / _STEP)
+    whole = np.floor(x)
+    x -= whole
+    value, c1, c2, slope = _spline().take(whole.astype(np.intp), axis=1, mode="clip")
     # Horner's rule for the cubic, and for its derivative from the same sums.
-    c3 *= x
-    c2 += c3
-    c1 += x * c2
+    slope *= x
+    c2 += slope
+    slope += c2
+    c2 *= x
+    c1 += c2
+    slope *= x
+    slope += c1
+    slope *= 1 / _STEP
+    c1 *= x
+    value += c1
     half_rate = 0.5 / early
-    value = c0 + x * c1 - half_rate - 2 * np.log(early)
-    derivative = (c1 + x * (c2 + c3)) * (1 / _STEP) + (half_rate - 2) / early
-    return value - slowest_decay() * (u - early), derivative
+    value -= half_rate
+    value -= 2 * np.log(early)
+    value -= slowest_decay() * (u - early)
+    half_rate -= 2
+    half_rate /= early
+    slope += half_rate
+    return value, slope
 
 
 @cache
