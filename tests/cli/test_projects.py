@@ -65,6 +65,7 @@ def test_format_1_opens_as_the_manual_states_it(tmp_path):
         ({"trials": [{"name": "a", "path": "absent"}]}, "not a whole project"),
         ({"fits": [{"name": "a", "path": "pickle"}]}, "not a whole saved fit"),
         ({"trials": [{"name": "a", "path": "t"}], "options": {"x1": 1}}, "no reading option"),
+        ({"options": {"people": "elsewhere.csv"}}, "not a whole project"),
         ({"options": []}, "not a whole project"),
     ],
 )
