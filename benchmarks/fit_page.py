@@ -1,5 +1,7 @@
 """The Fit and Plan pages by clicks, in new browsers: time, processor time and the tab's memory.
 
+The busiest thread's time is close to what an idle machine would take, even on a busy one.
+
 python -m benchmarks.fit_page DATA [JOB ...] [--beside SITE] [--one-worker] [--runs N]
 
 SITE is a folder that `imm build` wrote, such as another release's. It takes turns with
@@ -10,6 +12,7 @@ import argparse
 import statistics
 import threading
 import time
+from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -34,7 +37,9 @@ class Tab:
         return [each for each in started if "--type=renderer" in " ".join(each.cmdline())]
 
     def processor_seconds(self):
-        return sum(sum(each.cpu_times()[:2]) for each in self.processes())
+        """By thread."""
+        threads = (thread for each in self.processes() for thread in each.threads())
+        return Counter({thread.id: thread.user_time + thread.system_time for thread in threads})
 
     @contextmanager
     def timed(self):
@@ -48,9 +53,11 @@ class Tab:
         began, used = time.perf_counter(), self.processor_seconds()
         yield
         ended.set()
+        used = self.processor_seconds() - used
         self.figures = {
             "s": time.perf_counter() - began,
-            "processor s": self.processor_seconds() - used,
+            "processor s": used.total(),
+            "s in the busiest thread": max(used.values()),
             "peak MB": max(peak),
         }
 
@@ -158,13 +165,12 @@ def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("jobs", nargs="*", default=list(JOBS))
-    parser.add_argument("--beside", type=Path)
+    parser.add_argument("--beside", type=Path, action="append", default=[])
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--one-worker", action="store_true")
     asked = parser.parse_args()
     sites = {"this": (built_site(), "")}
-    if asked.beside:
-        sites["other"] = asked.beside, ""
+    sites |= {site.name: (site, "") for site in asked.beside}
     if asked.one_worker:
         sites["one worker"] = built_site(), ONE_CORE
     with sync_playwright() as playwright:
