@@ -14,6 +14,7 @@ from markdown_it.token import Token
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _README_ROW = re.compile(r"^\| \[(.+?)\]\(docs/([\w-]+)\.md\) \| (.*?) \|$", re.MULTILINE)
 _MANUAL_PAGE = re.compile(r"^([\w-]+)\.md(?=#|$)")
+_FILE_AS_LABEL = re.compile(r"(?<=>)([\w-]+)\.md(?=</a>)")
 _WELCOME = """\
 # Guide
 
@@ -50,7 +51,11 @@ def guide_files(top: Path, frame: Template) -> dict[str, bytes]:
     labels = {"index": "Contents"} | {name: label for name, (label, _) in about.items()}
     files = {
         f"{page.name}.html": frame.substitute(
-            name=page.name, title=escape(page.title), menu=_menu(labels, page), text=page.html
+            name=page.name,
+            title=escape(page.title),
+            menu=_menu(labels, page),
+            # A file's name means nothing to a reader of the site.
+            text=_FILE_AS_LABEL.sub(lambda m: escape(labels.get(m[1], m[0])), page.html),
         ).encode()
         for page in (_page("index", _WELCOME + contents), *pages)
     }

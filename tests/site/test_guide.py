@@ -45,10 +45,12 @@ def test_pages_are_found_and_follow_the_readme(tmp_path):
     (tmp_path / "README.md").write_text("| [Z](docs/z.md) | Last |\n| [M](docs/m.md) | Middle |\n")
     for name in "amz":
         (tmp_path / f"docs/{name}.md").write_text(
-            f"# {name}\n## 1. `x` & y\n## 1. `x` & y\n<script> costs $5: [code](../run.py)"
+            f"# {name}\n## 1. `x` & y\n## 1. `x` & y\n"
+            "<script> costs $5: [code](../run.py)\n\n[z.md](z.md)"
         )
     files = guide_files(tmp_path, FRAME)
     assert list(files) == ["index.html", "z.html", "m.html", "a.html"]
     page = files["a.html"].decode()
     assert re.findall(r'<h2 id="(.*?)"', page) == ["1-x--y", "1-x--y-1"]
     assert "<p>&lt;script&gt; costs $5: code</p>" in page
+    assert '<p><a href="z.html">Z</a></p>' in page

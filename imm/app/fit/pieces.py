@@ -7,6 +7,7 @@ from typing import Any
 from imm.app import widgets
 from imm.app.fit.records import Failure, Request
 from imm.app.fit.requests import canvas_id
+from imm.app.fit.sections import section_about
 from imm.app.fit.state import FitState
 from imm.app.html import Child, Node, h
 from imm.app.widgets import button, explained, message
@@ -18,15 +19,6 @@ _MOST_ROWS = 32
 _MOST_COLUMNS = 100
 
 _STEP_SECTIONS = {1: "fit-page#1-data", 2: "fit-page#2-model", 3: "fit-page#3-results"}
-# Where the Guide explains a table, if not with the results in general.
-_TABLE_SECTIONS = {
-    "summary": "fitting#over-participants",
-    "comparison": "fitting#comparing-models",
-    "tutorial": "diffusion#jeams-mixture-tutorial",
-    "priors": "bayes#priors",
-    **dict.fromkeys(("contrasts", "persons", "coefficients"), "bayes#results"),
-    **dict.fromkeys(("cells", "rows"), "data#what-you-get"),
-}
 
 
 def step(number: int, title: str, purpose: str, *body: Child) -> Node:
@@ -126,8 +118,7 @@ def _table(shown: Table, picked: str, exportable: bool) -> Node:
         role="group",
         aria_label=f"Pages of: {shown.caption}",
     )
-    section = _TABLE_SECTIONS.get(shown.name, "fitting#results")
-    title = explained(h("h3", shown.caption), section, "this table")
+    title = explained(h("h3", shown.caption), section_about(shown), "this table")
     return h(
         "div.sheet",
         h("div.sheet-title", title, download if exportable else None),
