@@ -189,7 +189,8 @@ def test_names_that_look_like_markup_or_formulas_stay_text():
 def test_a_hierarchical_fit_has_people_contrasts_draws_and_a_population(bayesian):
     state = fitted(bayesian)
     assert [row["id"].text for row in rows_of(state.fit, "persons")] == list("abcd")
-    (contrast,) = rows_of(state.fit, "contrasts")
+    contrast, guess_rate = rows_of(state.fit, "contrasts")
+    assert guess_rate["Contrast"].text.startswith("p_guess")
     assert float(contrast["Difference"].text.replace("−", "-")) == pytest.approx(-0.4, abs=0.15)
     assert contrast["P(above 0)"].text[:3] in ("< 0", "0.0")
     draws = frame(ask(requests.csv(state, state.fit, "draws")))

@@ -1,8 +1,9 @@
 """Derived probabilities, with 95% intervals that cost no further evaluation of the likelihood.
 
 The walks to the parameters' intervals end on the likelihood's contour, so a derived quantity's own
-profile interval holds its values at all those points. If one parameter sets it, they are its ends.
-Else the interval also spans one from the curvature, which finds the directions between the walks.
+profile interval holds its values at all those points. If one parameter sets it, or the sum of the
+shares, they are its ends. Else the interval also spans one from the curvature, which finds the
+directions between the walks.
 """
 
 import math
@@ -46,7 +47,9 @@ class DerivedEstimates:
         for each, own in enumerate(covariance):
             mine = lines.group == each
             variance[:, mine] = (np.tensordot(own, slopes[..., mine], 1) * slopes[..., mine]).sum(0)
-        curved = _ends(self.values, np.sqrt(2 * DROP * variance.clip(0)) * (lines.free > 1))
+        walked = all(space.design.model.parameter(name).link == "share" for name in lines.reads)
+        variance *= (lines.free > 1) & (not walked)
+        curved = _ends(self.values, np.sqrt(2 * DROP * variance.clip(0)))
         reached = corrected(reached, self._rough, self.values)
         every = np.concatenate([reached, curved, self.values[None]])
         self.ends = np.array([every.min(axis=0), every.max(axis=0)])

@@ -129,6 +129,7 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
             read = [
                 i for i, e in enumerate(quantities.lines) if e.parameter in derivation.lines.reads
             ]
+            read += quantities.sums
             derived = derivation.estimates(settled[:, read].all(axis=1) & converged)
     values = space.values(points, space.everyone)
     logliks = space.batch(space.predictors(points, space.everyone))[0]

@@ -25,21 +25,32 @@ def far_ends(parameter: Parameter) -> tuple[float, float]:
 
 
 class Quantities:
-    """What is reported: natural values in cells, and then link-scale effects."""
+    """What is reported: natural values in cells, and then link-scale effects.
+
+    Last come the `sums` of two shares. What they leave, the guess rate, is often at its bound,
+    where only a walk of its own finds its interval.
+    """
 
     def __init__(self, space: Space) -> None:
         self._space, design = space, space.design
         self.lines = [line for line in design.reported if line.status == "ok"]
         intercepts = [flag for matrix in design.matrices.values() for flag in matrix.intercepts]
         self.effects = np.flatnonzero(~np.array(intercepts, dtype=bool))
-        self.count = len(self.lines) + len(self.effects)
+        self._shares = [i for i, p in enumerate(design.model.parameters) if p.link == "share"]
+        both = np.isnan(design.held[self._shares]).sum(axis=0) * bool(design.model.derived) > 1
+        summed = [each for each in self.lines if both[each.index] and each.row == self._shares[0]]
+        own = len(self.lines) + len(self.effects)
+        self.count = own + len(summed)
+        self.sums = range(own, self.count)
         places = [(line.row, line.index) for line in self.lines] + [(0, 0)] * len(self.effects)
+        places += [(line.row, line.index) for line in summed]
         self._row, self._cell = np.array(places, dtype=np.intp).T
         self._weights = np.zeros((self.count, len(space.coordinates)))
-        self._weights[len(self.lines) :] = space.coordinates.to_coefficients[self.effects]
+        self._weights[len(self.lines) : own] = space.coordinates.to_coefficients[self.effects]
         self._weights[abs(self._weights) < 1e-9 * abs(self._weights).max(1, keepdims=True)] = 0
         owners = [design.model.parameter(line.parameter) for line in self.lines]
         owners += [space.coordinates.parameters[i] for i in self.effects]
+        owners += [design.model.parameter(line.parameter) for line in summed]
         self.is_angle = np.array([each.is_angle for each in owners])
         far = {p.name: np.array(far_ends(p)) for p in design.model.parameters}
         self._far = np.array([far[design.model.names[row]] for row in self._row]).T
@@ -54,7 +65,7 @@ class Quantities:
         for i, line in enumerate(self.lines):
             # Checking them all would make a large design several times slower, and it is the
             # plateau of no guessing that matters most.
-            wanted = self.count <= _FEW or line.parameter in model.relative
+            wanted = self.sums.start <= _FEW or line.parameter in model.relative
             parameter = model.parameter(line.parameter)
             if wanted and parameter.link == "log" and not parameter.reciprocal:
                 found[i, : len(self.lines)] = [
@@ -72,13 +83,18 @@ class Quantities:
         values = links.values(coordinates.predictors(anchored))
         place, natural = (
             (np.arange(len(which)), self._row[which], self._cell[which]),
-            which < len(self.lines),
+            (which < len(self.lines)) | (which >= self.sums.start),
         )
         picked, weights = np.zeros_like(values), self._weights[which]
         picked[place] = natural
+        picks = values[place]
+        if self.sums:
+            sums = np.flatnonzero(which >= self.sums.start)
+            both = sums[:, None], self._shares, self._cell[which[sums], None]
+            picked[both], picks[sums] = 1, values[both].sum(axis=1)
         gradient = coordinates.anchor_gradient(links.pull_back(values, picked)) + weights
         gradient = coordinates.pull_back(anchored, stretch, gradient)
-        quantity = np.where(natural, values[place], dot(anchored, weights))
+        quantity = np.where(natural, picks, dot(anchored, weights))
         ends = natural & np.array(
             [quantity <= self._far[0, which], quantity >= self._far[1, which]]
         )
