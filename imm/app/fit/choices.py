@@ -111,8 +111,15 @@ class Choices:
         person = data.factors[data.participant or ""].term
         within = [factor for factor in ticked if factor.within]
         power = [factor for factor in power if factor.within]
+        if self.get("correlated"):
+            terms += f" + (1 | p | {person})"
+            if not (within or power):
+                return terms
         bar = "||" if within or power else "|"
-        return f"{terms} + ({_cell_means(within, power)} {bar} {person})"
+        own = _cell_means(within, power)
+        if self.get("correlated") and not within:  # the intercept is the correlated one
+            own = "0" + own.removeprefix("1")
+        return f"{terms} + ({own} {bar} {person})"
 
     def formulas(self, data: Dataset, model: Model) -> tuple[str, ...]:
         formulas = []
@@ -231,6 +238,7 @@ def adopt(analysis: Analysis, data: Dataset) -> Choices:
         values[("seed",)] = str(analysis.seed)
         values[("max-draws",)] = str(analysis.max_draws)
         values[("effects",)] = "on" * any("|" in formula for formula in analysis.formulas)
+        values[("correlated",)] = "on" * any("| p |" in each for each in analysis.formulas)
     if Choices(values).hierarchical(data):  # for the next fit by maximum likelihood
         values[("by", data.participant or "")] = "on"
     if analysis.outlier_density is not None:

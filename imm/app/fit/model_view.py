@@ -100,6 +100,7 @@ def _method(choices: Choices, data: Dataset) -> Node:
     timed = any(model.uses_times for model in choices.models(data))
     method = switch("Method", control_name("method"), _METHODS, choices.get("method"))
     hierarchy = _tick(choices, "Participant effects (hierarchical)", "effects")
+    correlated = _tick(choices, "Correlate them across parameters", "correlated")
     sampling = h(
         "div.fields.narrow",
         _text(choices, "Seed", "seed", inputmode="numeric"),
@@ -109,6 +110,7 @@ def _method(choices: Choices, data: Dataset) -> Node:
         "div.stack",
         explained(method, "bayes" if choices.bayesian else "fitting#intervals", "this method"),
         explained(hierarchy, "bayes#participant-effects", "hierarchies") if effects else None,
+        correlated if choices.hierarchical(data) else None,
         sampling if choices.bayesian else None,
         [_threshold(choices), _outliers(choices)] if timed else None,
     )
