@@ -84,7 +84,7 @@ def individual(rng, method):
     found = result.correlations.set_index("name").loc["kappa"]
     row = {"correlation": found["correlation"], "observed": found["observed"]}
     row["covered"] = found["lower"] < CORRELATION < found["upper"]
-    persons = result.persons.pivot(index="ID", columns="name", values="estimate")
+    persons = result.persons.pivot(index="ID", columns="parameter", values="estimate")
     persons["kappa"] = np.log(persons["kappa"])
     if method == "bayes":
         persons["p_mem"], truth["p_mem"] = (special.logit(x["p_mem"]) for x in (persons, truth))
@@ -104,7 +104,7 @@ def across_parameters(rng):
         for term in ("(1|p|ID)", "(1|ID)")
     )
     found = joint.coefficients.set_index("name").loc["cor_ID__kappa_Intercept__p_mem_Intercept"]
-    persons = apart.persons.pivot(index="ID", columns="name", values="estimate")
+    persons = apart.persons.pivot(index="ID", columns="parameter", values="estimate")
     return {
         "correlation": found["mean"],
         "covered": found["lower"] < CORRELATION < found["upper"],

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from imm.design.conditions import name_in
 from imm.results import posterior_frames
 from imm.results.estimate import WORDS, Estimate, Fit
 from imm.results.fitted import MEDIANS, Fitted
@@ -46,8 +47,14 @@ def persons(result: Fitted) -> Table | None:
     found: dict[tuple[str, str], dict[str, Entry]] = {}
     for fit in result.sampled:
         for each in posterior_in(fit).persons:
-            entries = found.setdefault((each.person, words(fit.group)), {})
-            entries[each.name] = _median(fit, vars(each))
+            # A person's group or score is part of their row, or each would head its own column.
+            own = result.traits.get(person, {}).get(each.person, {})
+            between = {column: x for column, x in each.cell.items() if column in own}
+            within = {column: x for column, x in each.cell.items() if column not in own}
+            entries = found.setdefault((each.person, words({**fit.group, **between})), {})
+            entries[name_in(each.parameter, within) if between else each.name] = _median(
+                fit, vars(each)
+            )
     records = [{**levels({person: who, "Group": at}), **e} for (who, at), e in found.items()]
     columns = *level_columns([person, "Group"]), *named(keys_of(records))
     caption = f"Estimates for each {person}"
