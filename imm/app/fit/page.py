@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Coroutine, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -23,11 +24,14 @@ from imm.app.fit.state import FitState, Running
 from imm.app.fit.view import view
 from imm.app.handoffs import TrialFile
 from imm.app.html import Node
+from imm.data.doubts import TIMES
 from imm.data.limits import check_size
 from imm.data.project_file import SUFFIX
 from imm.design.analysis import Analysis
 from imm.errors import InputError
+from imm.models.registry import model_named
 from imm.progress import with_time_left
+from imm.results.tables.table import Table
 
 _DOWNLOAD_WIDTH, _DOWNLOAD_RATIO = 760, 3
 
@@ -96,6 +100,8 @@ class FitPage(Page[FitState]):
                 self._attempt(self._save_project())
             case "fit" if not state.run:
                 self.spawn(self._fit(state))
+            case "compare-all" if not state.run:
+                self._compare_all()
             case "cancel" if self._watch:
                 self._watch.cancelled = True
             case "retry":
@@ -238,6 +244,8 @@ class FitPage(Page[FitState]):
             afresh, answering = action == "read-afresh", action == "confirm"
             given = {} if afresh else change.options_to_try(self.state, answering)
             await self._read(upload.files, given, upload.example)
+            if self.state.wants_all and not self.state.pending:
+                self._compare_all()
 
     async def _read(
         self, files: Files, given: Mapping[str, Any], example: Example | None = None
@@ -249,14 +257,34 @@ class FitPage(Page[FitState]):
 
     # Fits
 
-    async def _fit(self, asked: FitState, follow: bool = True) -> None:
+    def _compare_all(self) -> None:
+        waiting = replace(self.state, wants_all=True)
+        if waiting.data and waiting.data.questions.keys() - {TIMES}:
+            self._set_and_focus(waiting, "fit-model", scroll=True)
+        else:
+            self.state = replace(self.state, wants_all=False)
+            self.spawn(self._fit(self.state, everything=True))
+
+    async def _fit(self, asked: FitState, follow: bool = True, everything: bool = False) -> None:
         """Run each model that is ticked in `asked` on its data, once no other fit is running."""
         async with self._one_run_at_a_time:
-            await self._fit_each(asked, follow)
+            analyses = asked.all_analyses() if everything else asked.plan()[0]
+            await self._fit_each(asked, analyses, follow)
+            if everything:
+                await self._show_the_best()
 
-    async def _fit_each(self, asked: FitState, follow: bool) -> None:
-        analyses, _ = asked.plan()
-        self._catch_up.note_fit()
+    async def _show_the_best(self) -> None:
+        state = self.state
+        untimed = [fit for fit in state.fits if not model_named(fit.analysis.model).uses_times]
+        last = untimed[-1] if untimed else None
+        if last and len((request := requests.among_rivals(state, last, "comparison")).fits) > 1:
+            with suppress(InputError, WorkerError):  # the comparison's own view reports these
+                table = state.answers.get(request) or await self._remote.ask(state, request)
+                if isinstance(table, Table):
+                    best = request.fits[request.arguments.index(table.data["model"][0])]
+                    self.set(replace(change.receive_answer(self.state, request, table), shown=best))
+
+    async def _fit_each(self, asked: FitState, analyses: list[Analysis], follow: bool) -> None:
         self.set(replace(self.state, run=Running("Fitting"), run_errors=(), run_notes=()))
         if follow:
             self._set_and_focus(self.state, "fit-run")
@@ -277,6 +305,7 @@ class FitPage(Page[FitState]):
     async def _fit_one(self, asked: FitState, analysis: Analysis, label: str) -> bool:
         """Gives whether to go on to the next model."""
         started = time.monotonic()
+        self._catch_up.note_fit()
 
         def show(fraction: float, message: str) -> None:
             text = with_time_left(message, fraction, time.monotonic() - started)

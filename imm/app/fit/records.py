@@ -8,6 +8,7 @@ from imm.data.options import Question
 from imm.design.analysis import Analysis
 from imm.results.identity import Identity
 from imm.results.tables.table import Table
+from imm.results.verdict import Verdict
 
 Files: TypeAlias = tuple[tuple[str, bytes], ...]
 
@@ -38,6 +39,7 @@ class Dataset:
     set_sizes: tuple[int, ...]
     factors: Mapping[str, Factor]
     unsupported: Mapping[str, str]  # by model, the reason
+    has_colours: bool = False
     unmarked_fits: frozenset[str] = frozenset()  # keys of fits that 0.1.0 made of these trials
     questions: Mapping[str, Question] = field(default_factory=dict)  # by the need that raises each
 
@@ -106,6 +108,7 @@ class Outcome:
     saved: bytes
     trials_keys: frozenset[str] = frozenset()  # for a fit of 0.1.0, the loaded trials that are its
     name: str = ""  # the user's
+    check: Verdict = field(default_factory=Verdict)
 
 
 class Request(NamedTuple):

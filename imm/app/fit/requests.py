@@ -7,8 +7,10 @@ from itertools import combinations
 from imm.app.fit.records import Outcome, Request
 from imm.app.fit.state import FitState
 from imm.design.analysis import Analysis
+from imm.results.tables.table import Table
 
 TUTORIAL_PICTURE = Request("tutorial_picture")
+_MOST_LINES = 4
 _MOST_OPTIONS = 1000
 _MOST_DESCRIBED = 8
 
@@ -25,6 +27,18 @@ def about(state: FitState, fit: Outcome, task: str, *arguments: str | int | None
 def among_rivals(state: FitState, fit: Outcome, task: str) -> Request:
     keys, labels = tuple(rival.key for rival in state.rivals(fit)), state.labels()
     return Request(task, "", keys, tuple(labels[key] for key in keys))
+
+
+def rivals_picture(state: FitState, fit: Outcome) -> Request | None:
+    """The best few of a comparison over their data, once all its fits are done."""
+    request = among_rivals(state, fit, "comparison")
+    table = state.answers.get(request)
+    if state.run or not isinstance(table, Table) or not state.has_trials_of(fit):
+        return None
+    keys = dict(zip(request.arguments, request.fits, strict=True))
+    own = {each.key for each in state.fits if state.has_trials_of(each)}
+    best = tuple(label for label in table.data["model"] if keys[label] in own)[:_MOST_LINES]
+    return Request("models_picture", _data(state), tuple(map(keys.__getitem__, best)), (best,))
 
 
 def csv(state: FitState, fit: Outcome, table: str) -> Request:
@@ -126,6 +140,7 @@ def pictures(state: FitState) -> dict[str, Request]:
     """Every picture that the view may hold, by the id of its canvas."""
     wanted = [
         fit_picture(state, state.fit) if state.fit else None,
+        rivals_picture(state, state.fit) if state.fit else None,
         TUTORIAL_PICTURE,
         data_picture(state),
         *(prior_picture(state, analysis) for analysis in state.plan()[0]),

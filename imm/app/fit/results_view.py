@@ -18,12 +18,14 @@ def results_step(state: FitState) -> Node:
 
 def _results(state: FitState, fit: Outcome) -> Child:
     headline, *others = fit.tables
+    check = fit.check
     return [
+        _comparison(state, fit),
         switch("Fit shown", "shown", state.labels(), fit.key) if len(state.fits) > 1 else None,
         _provenance(state, fit),
         _mismatch(state, fit),
         pieces.warnings(fit.warnings),
-        _comparison(state, fit),
+        message(check.text, "warning" if check.misses else "note") if check.text else None,
         table(state, headline),
         _plots(state, fit),
         h("div.folds", (_folded(state, other) for other in others), _code(state, fit)),
@@ -86,10 +88,19 @@ def _comparison(state: FitState, fit: Outcome) -> Child:
             apart.setdefault(reason, []).append(label)
     notes = [f"Not ranked with {'; '.join(names)}: {why}." for why, names in apart.items()]
     request = requests.among_rivals(state, fit, "comparison")
+    # While models finish one by one, the ranking so far stays in view.
+    earlier = [
+        asked
+        for asked in state.answers
+        if asked.task == "comparison" and {*asked.fits} < {*request.fits}
+    ]
+    shown = earlier[-1] if earlier and request not in state.answers else request
+    picture = requests.rivals_picture(state, fit)
     return [
-        answered(state, request, "Comparing…", lambda ranked: table(state, ranked))
+        answered(state, shown, "Comparing…", lambda ranked: table(state, ranked))
         if len(request.fits) > 1
         else None,
+        picture and pieces.picture(state, picture, "The best models over the data"),
         h("p.hint", " ".join(notes)) if notes else None,
     ]
 

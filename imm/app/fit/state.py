@@ -9,12 +9,13 @@ from imm.app.fit import keeping
 from imm.app.fit.choices import Choices
 from imm.app.fit.mapping import typed_options
 from imm.app.fit.records import Dataset, Failure, Outcome, Request, Upload
-from imm.data.doubts import needs_of
+from imm.data.doubts import COLOURS, DISTANCES, SET_SIZE, TIMES, needs_of
 from imm.data.options import Question
 from imm.data.project_file import file_name, told_apart
 from imm.design.analysis import Analysis
+from imm.design.fair import FairTerms
 from imm.errors import InputError
-from imm.models.registry import OwnName, model_named
+from imm.models.registry import MODELS, OwnName, model_named
 
 # A quicker fit is as easily run again as saved.
 LONG_FIT_SECONDS = 10
@@ -39,6 +40,7 @@ class FitState:
     choice: int | None = None  # among the question's
 
     choices: Choices = field(default_factory=Choices)
+    wants_all: bool = False  # Compare all was pressed, and waits for an answer
     run: Running | None = None
     run_notes: tuple[str, ...] = ()
     run_errors: tuple[str, ...] = ()
@@ -66,7 +68,7 @@ class FitState:
         """The reader's, or else the one that a ticked model needs answered."""
         if self.pending or self.data is None:
             return self.pending.reading.question if self.pending else None
-        needs = []
+        needs = [SET_SIZE, COLOURS, DISTANCES] * self.wants_all
         for model in self.choices.models(self.data):
             stated = self.choices.formulas(self.data, model) + self.choices.fixes(model)
             needs += needs_of(model, swaps=any(text.startswith("swap") for text in stated))
@@ -150,6 +152,20 @@ class FitState:
             return choosing.analyses(self.choices, self.data) if self.data else [], ""
         except InputError as error:
             return [], str(error)
+
+    def all_analyses(self) -> list[Analysis]:
+        """What Compare all would run: the models of errors alone, then any of times."""
+        if (data := self.data) is None:
+            return []
+        terms = FairTerms(data.set_size, data.set_sizes, data.has_colours)
+        person = [data.participant] if data.participant in data.factors else []
+        by = tuple(dict.fromkeys(filter(None, [*person, *self.choices.by(data)])))
+        return [
+            terms.analysis(model, by)
+            for name, model in sorted(MODELS.items(), key=lambda each: each[1].uses_times)
+            if name not in data.unsupported and not terms.adds_nothing(model)
+            if not (model.uses_times and TIMES in data.questions)
+        ]
 
     def pick(self, name: str, allowed: Mapping[str, str]) -> str:
         """The user's pick while it is among those allowed, and else the first of them."""
@@ -250,7 +266,8 @@ def edit(state: FitState, name: str, value: str) -> FitState:
         return replace(state, fits=tuple(fits))
     if name == "shown":
         return replace(state, shown=value)
-    return replace(state, choices=state.choices.edit(name, value), run_errors=(), run_notes=())
+    choices = state.choices.edit(name, value)
+    return replace(state, choices=choices, wants_all=False, run_errors=(), run_notes=())
 
 
 def fold(state: FitState, name: str, is_open: bool) -> FitState:

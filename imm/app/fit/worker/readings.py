@@ -14,7 +14,7 @@ from imm.data.hashes import TrialHashes
 from imm.data.options import LIST_ROLES, ROLES, Question, as_list, with_labels
 from imm.data.trials import Trials
 from imm.design.formula import quote
-from imm.design.settings import why_not
+from imm.design.settings import lacks_colours, why_not
 from imm.models.registry import MODELS
 from imm.plots.catalogue import Figures
 from imm.results.marks import on_offer
@@ -69,6 +69,7 @@ def _dataset(trials: Trials) -> Dataset:
         set_sizes=tuple(sorted(map(int, trials.table[trials.set_size_column].unique()))),
         factors={factor.column: factor for factor in _factors(trials)},
         unsupported={name: _cause(name, reason) for name, reason in reasons.items() if reason},
+        has_colours=not lacks_colours(trials),
         questions=_questions(trials),
     )
 

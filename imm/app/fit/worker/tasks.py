@@ -39,6 +39,7 @@ from imm.fitting.fit import fit_steps
 from imm.fitting.tutorial import per_person, tutorial_table
 from imm.plots.catalogue import Figures
 from imm.plots.diffusion import mixture_picture
+from imm.plots.rivals import Rivals
 from imm.plots.theme import THEMES, Theme, figure_bytes
 from imm.progress import Progress, Steps, presented
 from imm.results.comparison import compare
@@ -103,6 +104,7 @@ def forget(keys: Iterable[str]) -> None:
         _candidates.pop(key, None)
         if _trials.pop(key, None) or _results.pop(key, None):
             _figures.cache_clear()
+            _rivals.cache_clear()
 
 
 def facets(data: str, _fits: Keys) -> dict[str, Facet]:
@@ -209,6 +211,16 @@ def picture(data: str, fits: Keys, name: str, group: int | None, look: Look) -> 
     """The picture, and its text alternative."""
     figures = _figures(data, fits, group)
     return _drawn(partial(figures.draw, name), look), figures.describe(name)
+
+
+@lru_cache(maxsize=1)
+def _rivals(data: str, fits: Keys, labels: tuple[str, ...]) -> Rivals:
+    return Rivals(_trials[data], dict(zip(labels, map(_results.__getitem__, fits), strict=True)))
+
+
+def models_picture(data: str, fits: Keys, labels: tuple[str, ...], look: Look) -> tuple[bytes, str]:
+    rivals = _rivals(data, fits, labels)
+    return _drawn(rivals.draw, look), rivals.describe()
 
 
 def prior_picture(data: str, _fits: Keys, analysis: Analysis, look: Look) -> tuple[bytes, str]:
