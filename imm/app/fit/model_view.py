@@ -282,7 +282,10 @@ def _run(state: FitState, analyses: list[Analysis], problem: str) -> Node:
         hint = waiting or ("" if analyses or problem else "Tick at least one model.")
         blocked = bool(hint or problem or state.reading)
         start = button(label, "fit", kind="primary", id="fit-start", disabled=blocked)
-        control = h("div.row", start, h("span.hint", hint))
+        held = bool(state.pending or state.reading or state.new_rules)
+        everything = button("Compare all models", "compare-all", disabled=held)
+        about = guide_link("comparing", "comparing all models")
+        control = h("div.row", start, everything, about, h("span.hint", hint))
     return h(
         "div.stack.run",
         control,
