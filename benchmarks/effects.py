@@ -69,7 +69,7 @@ def pooled(experiments=200):
         report(f"pooled, p_mem {p_mem}", tests)
 
 
-def derived(count=300):
+def derived(count=400):
     for model, truth, trials, set_sizes in [
         ("mixture3p", {"kappa": 8, "p_mem": 0.9, "p_nt": 0.07}, 60, (4,)),
         ("mixture3p", {"kappa": 4, "p_mem": 0.5, "p_nt": 0.2}, 100, (4,)),

@@ -52,7 +52,7 @@ class Plan:
 
     @property
     def heading(self) -> str:
-        """What was simulated and how it was fitted, with the warnings.
+        """What was simulated, how many people it takes, how it was fitted, and the warnings.
 
         Returns
         -------
@@ -71,7 +71,8 @@ class Plan:
             design.typical.get("collapse")
         )
         head = f"{count}; {failures}. True model: {design.model}{form}. Seed: {design.seed}."
-        return " ".join([head, self.analysis, *self.warnings])
+        answer = wording.people_needed(self.power(), design) if design.condition_b else ""
+        return " ".join(filter(None, [head, answer, self.analysis, *self.warnings]))
 
     @property
     def tables(self) -> dict[str, Table]:

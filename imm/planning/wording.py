@@ -66,7 +66,7 @@ def power(frame: pd.DataFrame, design: Experiment) -> Table:
         | {"interval": "" if row["note"] else f"{row['lower']:.0%} to {row['upper']:.0%}"}
         for row in frame.to_dict("records")
     )
-    people = "Participants" + " a group" * design.between
+    people = "Per group" if design.between else "Participants"
     columns = (
         *(Column("trials", "Trials"), Column("participants", people, is_label=True)),
         *(
@@ -86,7 +86,6 @@ def power(frame: pd.DataFrame, design: Experiment) -> Table:
         "failed fit counts as a miss."
     )
     caption = f"Power: {name} {design.typical[name]:g} against {value:g}"
-    note = f"{people_needed(frame, design)} {note}".strip()
     return Table.of("power", caption, columns, records, note, frame)
 
 

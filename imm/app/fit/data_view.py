@@ -146,7 +146,7 @@ def _report(state: FitState, upload: Upload, data: Dataset) -> Node:
 def _described(state: FitState) -> Child:
     options = {label: label for label in requests.description_options(state)}
     return [
-        pieces.picker(state, "Describe by", "describe", options),
+        h("div.row", pieces.picker(state, "Describe by", "describe", options)),
         pieces.answered(
             state,
             requests.description(state),
