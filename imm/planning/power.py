@@ -68,7 +68,7 @@ def p_value(parameter: Parameter, values: Floats, flagged: Flags, between: bool)
         linear = Linear.over_people(_WITH, people, _WITHOUT, own[:, None])
     else:
         coefficients = np.linalg.solve(_WITH.matrix(_CELLS), own.reshape(2, size)).T
-        linear = Linear.over_people(_WITHOUT, [{}] * size, _WITH, coefficients)
+        linear = Linear.over_people(_WITHOUT, [{}] * size, _WITH, np.asarray(coefficients, float))
     return linear.test((_CONDITION,)).p
 
 

@@ -134,14 +134,14 @@ def _over_people(trials: Trials, by: Sequence[str]) -> list[Row]:
 
     pools: dict[tuple[object, ...], tuple[Cell, list[Any]]] = {}
     for cell, row in _each(trials, [*by, str(trials.participant)]):
-        condition = {column: cell[column] for column in by}
+        condition: Cell = {column: cell[column] for column in by}
         pools.setdefault(tuple(condition.values()), (condition, []))[1].append(row)
     found: list[Row] = []
     for condition, rows in pools.values():
         summary: dict[str, Any] = {"people": len(rows)}
         summary |= {c.key: sum(row[c.key] for row in rows) for c in _COUNTS if c.key in rows[0]}
         for key in (each.key for each in _MEASURES if each.key in rows[0]):
-            values = pd.Series([row[key] for row in rows]).dropna()
+            values: Any = pd.Series([row[key] for row in rows]).dropna()
             if key == "bias" and len(values):
                 per_radian = trials.period / TAU
                 angles = unwrapped(values.to_numpy() / per_radian)

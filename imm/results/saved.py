@@ -252,7 +252,9 @@ def _read_repeats(saved: Mapping[str, Any] | None) -> Repeats:
     blocks, kinds = (list(map(_count, saved[key])) for key in ("blocks", "kinds"))
     values = {name: [_number(x, math.inf) for x in each] for name, each in saved["values"].items()}
     _require(1 < len(set(blocks)) == len(blocks) <= 1000)
-    _require(all(len(each) == len(blocks) for each in (kinds, *values.values())))
+    _require(
+        all(len(each) == len(blocks) for each in values.values()) and len(kinds) == len(blocks)
+    )
     return Repeats(_count(saved["people"]), blocks, kinds, values)
 
 

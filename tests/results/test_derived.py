@@ -1,5 +1,7 @@
 """Derived quantities and descriptions, against their definitions."""
 
+from io import BytesIO
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +9,11 @@ from scipy import optimize, special, stats
 from typer.testing import CliRunner
 
 import imm
+from imm.app.fit import requests
+from imm.app.fit.state import fold
 from imm.cli import app
 from imm.planning.simulation import draw_displays
+from tests.app import fit_driver
 
 
 def simulated(model, count, set_sizes, **truth):
@@ -87,3 +92,15 @@ def test_a_description_is_in_the_tasks_degrees_and_people_count_equally(tmp_path
     for over in (imm.describe(trials, "cue"), pd.read_csv(tmp_path / "out/description-means.csv")):
         assert over.loc[0, ["bias_lower", "bias_upper"]].tolist() == pytest.approx(interval)
         assert over["trials"].tolist() == [70, 70]
+
+
+def test_the_page_describes_the_data_by_a_chosen_condition():
+    table = pd.DataFrame(
+        {"ID": [1, 2] * 20, "cue": ["a"] * 20 + ["b"] * 20, "error": [-15, 45] * 20}
+    )
+    state = fit_driver.load(fit_driver.as_file(table), {"unit": "degrees", "period": 360})
+    state = fit_driver.answered(fold(state, "description", True))
+    assert "Mean absolute error" in fit_driver.page_text(state)
+    _, content = state.answers[requests.description(state)]["description-means"]
+    found = pd.read_csv(BytesIO(content)).set_index("cue")
+    assert found.loc["b", ["mean_absolute_error", "bias"]].tolist() == pytest.approx([30, 15])

@@ -61,7 +61,7 @@ def _named(lines: DerivedLines) -> list[tuple[str, Cell]]:
 
 def _at(regression: Regression, lines: DerivedLines, draws: Stored, typical: bool) -> Ticks[Floats]:
     cells, where = np.unique(lines.index, return_inverse=True)
-    most, found = _DISPLAYS if typical else _DISPLAYS_A_PERSON, []
+    most, found = _DISPLAYS if typical else _DISPLAYS_A_PERSON, list[Floats]()
     rows, places = np.transpose(lines.reported())
     step = _DRAWS_AT_ONCE * (10 if typical else 1)
     for first in range(0, len(draws), step):

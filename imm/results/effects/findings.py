@@ -140,7 +140,7 @@ def _ends(found: Combination, family: int = 1) -> Floats:
     from scipy.special import stdtrit
 
     half = float(stdtrit(found.df, 1 - ALPHA / 2 / family)) * found.se
-    return found.value + np.array([0, -half, half])
+    return np.array([found.value, found.value - half, found.value + half])
 
 
 @np.errstate(over="ignore")

@@ -239,7 +239,7 @@ def _own_coefficients(
     for person, own in rows.items():
         coefficients, _, rank, _ = np.linalg.lstsq(matrix[own], values[own])
         if rank == within.size:
-            found[person] = coefficients
+            found[person] = np.asarray(coefficients, dtype=np.float64)
     return found
 
 
