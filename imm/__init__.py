@@ -20,6 +20,7 @@ _HOMES = {
     "Question": "imm.data.options",
     "Figures": "imm.plots.catalogue",
     "python_code": "imm.export.python_script",
+    "report": "imm.export.report",
     "bmm_code": "imm.export.bmm_script",
     "simulate": "imm.results.replicates",
     "safe_csv": "imm.export.spreadsheets",

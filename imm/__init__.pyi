@@ -6,6 +6,7 @@ from imm.data.trials import Trials as Trials
 from imm.errors import InputError as InputError
 from imm.export.bmm_script import bmm_code as bmm_code
 from imm.export.python_script import python_code as python_code
+from imm.export.report import report as report
 from imm.export.spreadsheets import safe_csv as safe_csv
 from imm.fitting.fit import fit as fit
 from imm.models.model import Model as Model

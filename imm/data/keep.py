@@ -1,6 +1,8 @@
 """Which rows meet the rules of `keep`. Values are the file's own, in its own units."""
 
 import operator
+import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -30,6 +32,8 @@ class Candidates:
         return self.count
 
     def column(self, name: str) -> "pd.Series[Any]":
+        alike = [other for other in self.columns if other.lower() == name.lower()]
+        name = alike[0] if len(alike) == 1 else name
         if name not in self.columns:
             raise InputError(
                 f"A rule for keeping trials names {name!r}, but there is no such column. "
@@ -123,6 +127,12 @@ class Candidates:
                 if absent := [v for v in part.values if not levels._holds(name, v).any()]:
                     listed = " or ".join(map(written_value, absent))
                     doubts.append(f"No trial has {listed} in {name}. {self._has(name)}")
+                named = {_letters(v): v for v in part.values if isinstance(v, str) and _letters(v)}
+                doubts += [
+                    f"{name} also holds {text!r}, which is not {named[_letters(text)]!r}."
+                    for text in levels.texts(name).unique()
+                    if _letters(text) in named and text not in part.values
+                ]
             elif name == rt and 0 < 100 * part.limit < np.nanmedian(self.numbers(name)):
                 doubts.append(f"{written([part])} is in the file's unit. {self._has(name)}")
         return doubts
@@ -132,3 +142,8 @@ class Candidates:
         if len(levels) > 12 and np.isfinite(values).any():
             return f"{name} runs from {np.nanmin(values):g} to {np.nanmax(values):g}."
         return f"{name} holds {', '.join(map(repr, levels[:12]))}{', …' * (len(levels) > 12)}."
+
+
+def _letters(text: str) -> str:
+    """What is left of a label if its case and closing punctuation are slips."""
+    return re.sub(r"[.,;:!\s]+$", "", unicodedata.normalize("NFKC", text).casefold())

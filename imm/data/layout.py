@@ -91,12 +91,13 @@ def _split(text: str, separator: str) -> list[TextRow]:
     return [row for row in rows if any(row.cells)]
 
 
-def _tidiness(rows: list[TextRow]) -> tuple[bool, int, int]:
+def _tidiness(rows: list[TextRow]) -> tuple[bool, bool, int, int]:
     """The right separator frees the header's names, and the most numbers in rows of one length."""
     named = any(names_a_response(row.cells) for row in _wide(rows) if _could_be_header(row))
     lengths = Counter(len(row.cells) for row in rows)
     usual, count = lengths.most_common(1)[0] if rows else (0, 0)
-    return named, sum(row.numbers for row in rows), count if usual > 1 else 0
+    cut = sum(any(c.count("[") != c.count("]") for c in row.cells) for row in rows)  # lists
+    return named, 4 * cut <= len(rows), sum(row.numbers for row in rows), count if usual > 1 else 0
 
 
 def _wide(rows: list[TextRow]) -> list[TextRow]:

@@ -80,7 +80,7 @@ class RData:
             "",
             *self._helpers(),
             "",
-            *keeping_lines("" if beyond_r(self.source) else self.options.get("keep", "")),
+            *self._keeping(),
             "# bmm takes radians, with the non-targets relative to the target.",
             *self._rows(trials),
             *self._people(),
@@ -88,6 +88,10 @@ class RData:
             *(self._per_item("nt", self._colours()) if "nt" in items else []),
             *(self._per_item("dist", self._distances()) if "dist" in items else []),
         ]
+
+    def _keeping(self) -> list[str]:
+        columns = [name for layout in self.source["layouts"] for name in layout["columns"]]
+        return [] if beyond_r(self.source) else keeping_lines(self.options.get("keep", ""), columns)
 
     def _read(self) -> list[str]:
         files, paths, layouts = (self.source[key] for key in ("files", "paths", "layouts"))

@@ -30,7 +30,10 @@ def _trials(result: Result, trials: Trials | None) -> Iterator[str]:
     people = used.table[used.participant].nunique() if used.participant else 0
     sizes = [str(size) for size in sorted(set(used.displays.set_size.tolist()))]
     who = f" from {people:,} participant{'s' * (people > 1)}" * bool(people)
-    known = any(trials.report.options.get(k) for k in ("set_size", "constant_set_size", "non_targets", "items"))
+    known = any(
+        trials.report.options.get(k)
+        for k in ("set_size", "constant_set_size", "non_targets", "items")
+    )
     shown = f", at set size{'s' * (len(sizes) > 1)} {listed(sizes)}" * known
     yield f"The analysis used {count:,} trials{who}{shown}."
     reasons = [f"{rows.count:,} ({rows.reason})" for rows in trials.report.left_out]

@@ -7,11 +7,17 @@ from imm.export.bmm_names import r_string, r_vector
 _TEXT = 'text <- function(column) trimws(ifelse(is.na(raw[[column]]), "", raw[[column]]))'
 
 
-def keeping_lines(text: str) -> list[str]:
-    """They need `raw` and `number`."""
+def keeping_lines(text: str, columns: list[str]) -> list[str]:
+    """They need `raw` and `number`. A rule may name one of `columns` in another case."""
     rules = parse_rules(text)
     lines = [f"raw <- raw[{_condition(rule)}, , drop = FALSE]" for rule in rules]
-    return [_TEXT, *lines] if rules else []
+    spelt = {name.lower(): name for name in columns}
+    aliases = [
+        f"raw[[{r_string(name)}]] <- raw[[{r_string(spelt[name.lower()])}]]"
+        for name in sorted(columns_in(text))
+        if name not in columns and name.lower() in spelt
+    ]
+    return [_TEXT, *aliases, *lines] if rules else []
 
 
 def columns_in(text: str) -> set[str]:

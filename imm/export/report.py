@@ -37,7 +37,8 @@ p.answer { padding-left: 1em; border-left: 3px solid #0b62b0; }
 p.warning { padding: 0.5em 1em; border: 1px solid #9a4a00; }
 p.reference { padding-left: 2em; text-indent: -2em; }
 div.table { overflow-x: auto; }
-table { width: 100%; border-collapse: collapse; border-bottom: 1px solid #111; font-size: 9pt; line-height: 1.3; }
+table { width: 100%; border-collapse: collapse; border-bottom: 1px solid #111;
+  font-size: 9pt; line-height: 1.3; }
 th { border-top: 1px solid #111; border-bottom: 1px solid #111; font-weight: normal; }
 th, td { padding: 3px 6px; text-align: left; vertical-align: top; }
 td span { white-space: nowrap; }
@@ -84,7 +85,7 @@ def report(
     if not fits or not all(isinstance(fit, Result) for fit in fits):
         raise InputError("A report takes a fit, or several, and then the trials.")
     if trials is not None and (reason := difference(fits[0], trials)):
-        raise InputError(f"These are not the trials that were fitted. {reason}")
+        raise InputError(f"These are not the trials that were fitted: they have other {reason}.")
     ranking = compare(given).to_table() if fits[1:] else None
     page = "\n".join(_Page(fits, trials, ranking, axis).lines()) + "\n"
     if path is not None:
@@ -136,7 +137,9 @@ class _Page:
         yield from self._checks()
         yield "<h2>References</h2>"
         software = f"The imm authors. imm (Version {imm.__version__}) [Computer software]."
-        yield from (_p(work, "reference") for work in [*references("; ".join(self.sources)), software])
+        yield from (
+            _p(work, "reference") for work in [*references("; ".join(self.sources)), software]
+        )
         yield "<h2>The script that repeats this analysis</h2>"
         yield f"<pre>{escape(python_code(self.results))}</pre>\n</body>\n</html>"
 
@@ -146,7 +149,9 @@ class _Page:
             yield _p(_best(self.ranking))
             yield from self._table(self.ranking)
         yield from map(_p, self.result.paragraphs)
-        yield from self._figure("effects" if "effects" in self.figures.names else "parameters")
+        yield from self._figure(
+            "conditions" if "conditions" in self.figures.names else "parameters"
+        )
         for name, table in self.result.overview.items():
             if name not in ("coefficients", "priors", "statistics"):
                 yield from self._table(table)
@@ -196,7 +201,9 @@ class _Page:
 def _best(ranking: Table) -> str:
     best, second, *_ = rows_of(ranking)
     keys = ("delta", "elpd_diff", "se_diff", "log_bf")
-    named = ((column.heading, second[column.key]) for column in ranking.columns if column.key in keys)
+    named = (
+        (column.heading, second[column.key]) for column in ranking.columns if column.key in keys
+    )
     gap = ", ".join(f"{heading} = {text}" for heading, text in named if text)
     criterion = ranking.caption.rpartition(" by ")[2]
     return f"By {criterion}, {best['model']} ranked first, and {second['model']} second ({gap})."

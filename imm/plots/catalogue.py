@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from matplotlib.figure import Figure
 
@@ -10,6 +10,9 @@ from imm.data.trials import Trials
 from imm.errors import InputError
 from imm.models.stimulus_bias import PREVIOUS, TARGET
 from imm.plots import check_texts, checks, posterior
+from imm.plots.condition_means import ConditionMeans, Panel
+from imm.plots.effects import effects_caption, effects_figure, effects_text
+from imm.plots.paper import for_paper
 from imm.plots.parameters import parameters_figure, parameters_text
 from imm.plots.theme import LIGHT, Theme
 from imm.results import replicates
@@ -34,6 +37,8 @@ class Figures:
         An index into `result.fits`. By default all groups are pooled.
     seed : int, default 1
         For the simulated predictions.
+    axis : str, optional
+        The factor on the axis of the figure "conditions": one of `factors`.
 
     Examples
     --------
@@ -47,6 +52,7 @@ class Figures:
     result: Result | None = None
     group: int | None = None
     seed: int = 1
+    axis: str | None = None
 
     def __post_init__(self) -> None:
         count = len(self.result.fits) if self.result else 0
@@ -110,7 +116,9 @@ class Figures:
         """
         return self._plot(name).describe(self)
 
-    def draw(self, name: str, theme: Theme = LIGHT, width: float = 720) -> Figure:
+    def draw(
+        self, name: str, theme: Theme = LIGHT, width: float = 720, width_mm: float | None = None
+    ) -> Figure:
         """Draw one figure.
 
         Parameters
@@ -121,6 +129,8 @@ class Figures:
             The colours: `LIGHT` or `DARK` from `imm.plots.theme`.
         width : float, optional
             In points, 72 to the inch.
+        width_mm : float, optional
+            In place of `width`, for a paper: the printed width, with lettering of 8 points.
 
         Returns
         -------
@@ -132,7 +142,52 @@ class Figures:
         >>> trials = imm.read(pd.DataFrame({"error": errors}))
         >>> imm.Figures(trials).draw("around_target").savefig("errors.png", dpi=200)
         """
-        return self._plot(name).draw(self, theme, width)
+        draw = partial(self._plot(name).draw, self, theme)
+        return draw(width) if width_mm is None else for_paper(draw, width_mm)
+
+    def caption(self, name: str) -> str:
+        """What a figure's marks and intervals are, where the figure does not say.
+
+        Parameters
+        ----------
+        name : str
+            One of `names`.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"error": imm.rsdm(200, c=5, kappa=4, rng=1), "cue": [0, 1] * 100})
+        >>> imm.Figures(result=imm.fit(imm.read(table), "sdm", by="cue")).caption("conditions")
+        'Estimates, with 95% confidence intervals.'
+        """
+        return self._plot(name).caption(self)
+
+    @property
+    def factors(self) -> list[str]:
+        """The columns that can go on the axis of the figure "conditions". The first is the default.
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"error": imm.rsdm(200, c=5, kappa=4, rng=1), "cue": [0, 1] * 100})
+        >>> imm.Figures(result=imm.fit(imm.read(table), "sdm", by="cue")).factors
+        ['cue']
+        """
+        return self._means.factors if self.result and self.group is None else []
+
+    @cached_property
+    def _means(self) -> ConditionMeans:
+        return ConditionMeans(self.fitted)
+
+    @cached_property
+    def _panels(self) -> list[Panel]:
+        return self._means.panels(self.axis) if self.factors else []
 
     def _plot(self, name: str) -> "Plot":
         for plot in PLOTS:
@@ -231,6 +286,7 @@ class Plot:
     applies: Callable[[Figures], bool]
     draw: Callable[[Figures, Theme, float], Figure]
     describe: Callable[[Figures], str]
+    caption: Callable[[Figures], str] = lambda _: ""
 
 
 def _of_checks(
@@ -321,6 +377,14 @@ PLOTS = [
             f"Previous {word} minus target (°)",
         )
         for word, column in PREVIOUS.items()
+    ),
+    Plot(
+        "conditions",
+        "Effects of the conditions",
+        lambda figures: bool(figures._panels),
+        lambda figures, theme, width: effects_figure(figures.fitted, figures._panels, theme, width),
+        lambda figures: effects_text(figures.fitted, figures._panels),
+        lambda figures: effects_caption(figures.fitted, figures._panels),
     ),
     Plot(
         "parameters",

@@ -45,7 +45,7 @@ class Panel:
 class ConditionMeans:
     def __init__(self, result: Result) -> None:
         self._result = result
-        self._observed = result.observations
+        self._observed = result._study.observations()
         self._means = result.means
         self._factors = {q: self._varying(q, found) for q, found in self._observed.items()}
 
@@ -129,7 +129,9 @@ class ConditionMeans:
         table, doubted = wide["value"].to_numpy(float), wide["flagged"].to_numpy(float) > 0
 
         def natural(value: Any) -> Floats:
-            return np.asarray(np.exp(value) if is_logged(quantity) else np.clip(value, *quantity.valid))
+            return np.asarray(
+                np.exp(value) if is_logged(quantity) else np.clip(value, *quantity.valid)
+            )
 
         widths, within = half_widths(table)
         tabled, means = self._tabled(quantity, factors), {}
@@ -141,7 +143,11 @@ class ConditionMeans:
             own = Point(*natural(middle + np.array([0, -width, width])).tolist())
             means[levels] = own if within else tabled.get(levels, own)
         people = [
-            {c: Point(v, flagged=f) for c, v, f in zip(conditions, row, flags, strict=True) if v == v}
+            {
+                c: Point(v, flagged=f)
+                for c, v, f in zip(conditions, row, flags, strict=True)
+                if v == v
+            }
             for row, flags in zip(natural(table).tolist(), doubted.tolist(), strict=True)
         ]
         return Panel(quantity, factors, means, people, within, rest)

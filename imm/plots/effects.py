@@ -69,7 +69,9 @@ def effects_figure(result: Result, panels: Sequence[Panel], theme: Theme, width:
     room = min(width / columns, 380)
     lines = sorted({(p.factors[1], lv[1]) for p in panels if p.factors[1:] for lv in p.means})
     words = sum(0.6 * FONT_SIZE * len(_line_name(*line)) + 32 for line in lines)
-    top = 1.8 * FONT_SIZE * (1 if words < width else np.ceil(1.6 * words / width)) + 8 if lines else 0
+    top = (
+        1.8 * FONT_SIZE * (1 if words < width else np.ceil(1.6 * words / width)) + 8 if lines else 0
+    )
     longest = max((len(level_text(levels[0])) for p in panels for levels in p.means), default=0)
     turned = (0.6 * FONT_SIZE * min(longest, 12) + 4) * most > room - _LEFT - _RIGHT
     below = _BELOW + turned * 0.6 * FONT_SIZE * min(longest, 12)
@@ -90,7 +92,9 @@ def _line_name(factor: str, level: Any) -> str:
     return wrapped(f"{factor} {level_text(level)}", 200, 1).lstrip("_")
 
 
-def _draw(axes: Axes, panel: Panel, every: list[tuple[str, Any]], width: float, theme: Theme) -> None:
+def _draw(
+    axes: Axes, panel: Panel, every: list[tuple[str, Any]], width: float, theme: Theme
+) -> None:
     ticks = sorted({levels[0] for levels in panel.means})
     lines = sorted({levels[1:] for levels in panel.means})
     gap = min(0.22, 0.5 / len(lines))
@@ -101,7 +105,12 @@ def _draw(axes: Axes, panel: Panel, every: list[tuple[str, Any]], width: float, 
         keys = [(tick, *line) for tick in ticks]
         paired = _draw_people(axes, x, [_points(p, keys) for p in panel.people], colour, gap)
         value, lower, upper, flagged = _points(panel.means, keys).T
-        look: dict[str, Any] = {"color": colour, "marker": _MARKERS[style % 8], "ms": 6, "zorder": 4}
+        look: dict[str, Any] = {
+            "color": colour,
+            "marker": _MARKERS[style % 8],
+            "ms": 6,
+            "zorder": 4,
+        }
         dashes = _DASHES[style % 4] if paired or line or not panel.people else ""
         name = _line_name(panel.factors[1], *line) if line else None
         axes.plot(x, value, ls=dashes, lw=1.8, label=name, **look)
@@ -133,7 +142,9 @@ def _draw_people(axes: Axes, x: Any, people: list[Any], colour: str, gap: float)
     places = np.append(x, np.nan) + scatter[:, None]
     axes.plot(places.ravel(), values.ravel(), color=colour, lw=0.6, alpha=0.2)
     axes.plot(places[~flagged], values[~flagged], "o", color=colour, ms=3, mew=0, alpha=0.35)
-    axes.plot(places[flagged], values[flagged], "o", color=colour, ms=3, mew=0.6, mfc="none", alpha=0.5)
+    axes.plot(
+        places[flagged], values[flagged], "o", color=colour, ms=3, mew=0.6, mfc="none", alpha=0.5
+    )
     return paired
 
 

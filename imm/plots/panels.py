@@ -85,7 +85,7 @@ def label(figure: Figure, theme: Theme, x: str = "", y: str = "") -> None:
         figure.supylabel(y, x=3 / figure.bbox.width if by_hand else None, **style)
 
 
-def legend(figure: Figure) -> None:
+def legend(figure: Figure, scale: float = 1) -> None:
     """One entry for each label in any panel, above them all."""
     entries = {
         text: handle
@@ -101,6 +101,8 @@ def legend(figure: Figure) -> None:
             entries.keys(),
             loc="outside upper left" if figure.get_layout_engine() else "upper left",
             ncols=columns,
+            fontsize=FONT_SIZE * scale,
+            frameon=False,
             handlelength=1.3,
             handletextpad=0.5,
             columnspacing=1.2,

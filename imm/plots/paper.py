@@ -24,7 +24,9 @@ def for_paper(draw: Callable[[float], Figure], width_mm: float) -> Figure:
     lines = [line for axes in figure.axes for line in axes.lines]
     texts = [*figure.texts]
     for axes in figure.axes:
-        axes.tick_params(labelsize=(FONT_SIZE - 0.5) * _SCALE, length=2.5, pad=2.4, grid_linewidth=0.5)
+        axes.tick_params(
+            labelsize=(FONT_SIZE - 0.5) * _SCALE, length=2.5, pad=2.4, grid_linewidth=0.5
+        )
         axes.xaxis.labelpad = axes.yaxis.labelpad = 2.8
         texts += [child for child in axes.get_children() if isinstance(child, Text)]
         texts += [axes.xaxis.label, axes.yaxis.label]

@@ -38,11 +38,12 @@ Pools: TypeAlias = dict[Condition, list[Estimate]]  # an estimate for each parti
 def _pools(result: Result, fits: Sequence[Fit]) -> dict[str, Pools]:
     shown = [name for name in result.settings.free if not result.model.parameter(name).nuisance]
     shown = shown or list(result.settings.free)
+    shown += [each.parameter for fit in fits[:1] for each in fit.derived.values()]
     found: dict[str, Pools] = {name: {} for name in shown}
     person = result.participant
     for fit in fits:
         group = {c: level for c, level in fit.group.items() if c != person}
-        for each in fit.estimates.values():
+        for each in fit.quantities.values():
             if each.parameter in found:
                 condition = tuple({**(group if len(fits) > 1 else {}), **each.cell}.items())
                 found[each.parameter].setdefault(condition, []).append(each)
@@ -69,7 +70,10 @@ def parameters_figure(
     result: Result, fits: Sequence[Fit], theme: Theme = LIGHT, width: float = 720
 ) -> Figure:
     found = _pools(result, fits)
-    needs = {name: min(95 + 24 * len(pools), width) for name, pools in found.items()}
+    needs = {
+        name: min(max(95 + 24 * len(pools), 70 + 8 * len(name)), width)
+        for name, pools in found.items()
+    }
     rows = _packed(needs, width)
     heights = [160 + 40 * any(len(found[name]) > 1 for name in row) for row in rows]
     with themed_figure(theme, width, sum(heights) + 60) as figure:
@@ -106,11 +110,12 @@ def _packed(needs: dict[str, float], width: float) -> list[list[str]]:
 
 def _panel(axes: Axes, model: Model, name: str, pools: Pools, width: float, theme: Theme) -> None:
     shown = dict(list(pools.items())[:_MOST_CONDITIONS])
-    if model.parameter(name).is_angle:
+    if model.quantity(name).is_angle:
         shown = {cell: _side_by_side(pool, centre(pool, model)) for cell, pool in shown.items()}
-    axes.set_title(name + f" (first {len(shown)} of {len(pools)})" * (len(shown) < len(pools)))
+    title = name + " (°)" * name.startswith("circular_sd")
+    axes.set_title(title + f" (first {len(shown)} of {len(pools)})" * (len(shown) < len(pools)))
     medians = [centre(pool, model) for pool in shown.values()]
-    _scale(axes, shown, medians, model.parameter(name).link)
+    _scale(axes, shown, medians, model.quantity(name).link)
     for x, pool in enumerate(shown.values()):
         _draw_pool(axes, x, pool, medians[x], theme)
     category_ticks(axes, [[level_text(level) for _, level in cell] for cell in shown], width)

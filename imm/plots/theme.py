@@ -94,7 +94,8 @@ def themed_figure(
 
 
 def figure_bytes(figure: Figure, kind: str = "png", pixel_ratio: float = 3) -> bytes:
-    """The figure as a PNG or SVG file."""
+    """The figure as a PNG, SVG or PDF file."""
     file = BytesIO()
-    figure.savefig(file, format=kind, dpi=POINTS_PER_INCH * pixel_ratio)
+    with matplotlib.rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3
+        figure.savefig(file, format=kind, dpi=POINTS_PER_INCH * pixel_ratio)
     return file.getvalue()

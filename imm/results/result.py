@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from imm.results.fitted import Fitted
 from imm.results.marks import Marks
 from imm.results.pooling import pooling
 from imm.results.saved_model import require_same
+from imm.results.sentences import Sentences
 from imm.results.tables.catalogue import BUILDERS
 from imm.results.tables.render import as_html, as_text
 from imm.results.tables.table import Table
@@ -167,8 +169,67 @@ class Result(Fitted):
         >>> "estimates" in imm.fit(trials, "mixture2p").tables
         True
         """
+        return dict(self._tables)
+
+    @cached_property
+    def _tables(self) -> dict[str, Table]:
         built = (build(self) for build in BUILDERS)
         return {table.name: table for table in built if table and table.rows}
+
+    @property
+    def overview(self) -> dict[str, Table]:
+        """The tables that are not about single participants, with any tests first.
+
+        Returns
+        -------
+        dict of str to Table
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> result = imm.fit(imm.read(pd.DataFrame({"error": errors})), "mixture2p")
+        >>> list(result.overview)
+        ['estimates', 'statistics']
+        """
+        personal = ("estimates", "effects", "statistics", "coefficients") * self.is_by_person
+        names = [name for name in self._tables if name not in (*personal, "persons")]
+        return {name: self._tables[name] for name in sorted(names, key=lambda n: n != "tests")}
+
+    @property
+    def answer(self) -> str:
+        """What differs between the conditions, and by how much.
+
+        Returns
+        -------
+        str
+            A few sentences, or "" for a fit that has no tests.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> result = imm.fit(imm.read(pd.DataFrame({"error": errors})), "mixture2p")
+        >>> result.answer
+        ''
+        """
+        return Sentences(self._tables, bool(self.sampled)).answer
+
+    @property
+    def paragraphs(self) -> list[str]:
+        """The results in APA style, with the numbers of `tables`.
+
+        Returns
+        -------
+        list of str
+            A paragraph for each quantity that was tested, and one of the other estimates.
+
+        Examples
+        --------
+        >>> errors = imm.rmixture2p(200, kappa=8, p_mem=0.7, rng=1)
+        >>> result = imm.fit(imm.read(pd.DataFrame({"error": errors})), "mixture2p")
+        >>> result.paragraphs[0][:27]
+        'For kappa, the estimate was'
+        """
+        return Sentences(self._tables, bool(self.sampled)).paragraphs
 
     @property
     def pooling(self) -> str:

@@ -75,9 +75,13 @@ class Sentences:
             seen.setdefault((test["term"], test["test"] or test["parameter"]), test)
         leaders = list({test["term"]: test for test in reversed(seen.values())}.values())
         chosen = sorted(seen.values(), key=lambda test: test not in leaders)[:_MOST_IN_ANSWER]
-        verdict = "have evidence for an effect" if self._bayesian else "are significant, uncorrected"
+        verdict = (
+            "have evidence for an effect" if self._bayesian else "are significant, uncorrected"
+        )
         more = f"In all, {len(found)} of {len(planned)} tests {verdict}."
-        return " ".join([*(self._sentence(t, brief=True) for t in chosen), *[more] * (len(planned) > 1)])
+        return " ".join(
+            [*(self._sentence(t, brief=True) for t in chosen), *[more] * (len(planned) > 1)]
+        )
 
     @property
     def paragraphs(self) -> list[str]:
@@ -167,7 +171,9 @@ class Sentences:
         if not means or ":" in test.data["term"]:
             return ""
         word = "median" if self._bayesian else "mean"
-        word = "geometric mean" if means[0].data.get("scale") == "log" and not self._bayesian else word
+        word = (
+            "geometric mean" if means[0].data.get("scale") == "log" and not self._bayesian else word
+        )
 
         def at(mean: Row) -> str:
             interval = f" {mean['interval']}" * (not brief and bool(mean["interval"]))
