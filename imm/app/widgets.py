@@ -96,17 +96,17 @@ def _text_cell(text: str, scope: str | None) -> Node:
     return _cell([text], scope)
 
 
-def figure(name: str, title: str, alternative: str, *below: Child) -> Node:
-    """A canvas with the id `name`. Its buttons send "download-figure" with `name`.png or .svg."""
+def figure(name: str, title: str, alternative: str, *below: Child, pdf: bool = False) -> Node:
+    """A canvas with the id `name`. Its buttons send "download-figure" with `name`.png, say."""
     canvas = h("canvas", id=name, role="img", aria_label=alternative)
-    return h("figure", _figure_title(name, title), canvas, below)
+    return h("figure", _figure_title(name, title, pdf), canvas, below)
 
 
 @lru_cache(maxsize=64)
-def _figure_title(name: str, title: str) -> Node:
+def _figure_title(name: str, title: str, pdf: bool) -> Node:
     downloads = (
         button(kind, "download-figure", f"{name}.{kind.lower()}", "quiet", aria_label=label)
-        for kind, label in ((k, f"Download {title} as {k}") for k in ("PNG", "SVG"))
+        for kind, label in ((k, f"Download {title} as {k}") for k in ("PNG", "SVG", *["PDF"] * pdf))
     )
     return h("figcaption", h("span", title), h("span.actions", downloads))
 

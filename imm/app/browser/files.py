@@ -6,6 +6,7 @@ from pyscript import document, window
 from pyscript.ffi import to_js
 
 _TYPES = {"csv": "text/csv", "json": "application/json", "png": "image/png", "svg": "image/svg+xml"}
+_TYPES |= {"pdf": "application/pdf", "html": "text/html"}
 
 
 def _blob(content: bytes, kind: str) -> Any:

@@ -34,6 +34,7 @@ from imm.progress import with_time_left
 from imm.results.tables.table import Table
 
 _DOWNLOAD_WIDTH, _DOWNLOAD_RATIO = 760, 3
+_PRINT_RATIO = 600 / 72  # 600 dots to the inch
 
 
 class FitPage(Page[FitState]):
@@ -125,6 +126,8 @@ class FitPage(Page[FitState]):
                 self.set(change.mark_saved(state, fit.key))
             case "download-table":
                 self._attempt(self._download_table(fit, value))
+            case "report":
+                self._attempt(self._download_report(fit))
             case "hand-over":
                 self._attempt(self._hand_over(fit, value))
             case "read-as-fit" if upload := state.loaded:
@@ -339,9 +342,16 @@ class FitPage(Page[FitState]):
         download(self.state.project_stem + SUFFIX, project.as_project(self.state).to_bytes())
         self.set(replace(self.state, unsaved=frozenset()))
 
+    async def _download_report(self, fit: Outcome) -> None:
+        self.shell.announce("Writing the report…")
+        content = await self._remote.ask(self.state, requests.report(self.state, fit))
+        download(f"{self.state.stem(fit)}-report.html", content)
+
     async def _download_figure(self, canvas: str, kind: str) -> None:
         request = requests.pictures(self.state)[canvas]
-        look = (kind, "light", _DOWNLOAD_WIDTH, _DOWNLOAD_RATIO)
+        look: tuple[str, str, float, float] = (kind, "light", _DOWNLOAD_WIDTH, _DOWNLOAD_RATIO)
+        if (millimetres := requests.width_mm(self.state)) is not None:
+            look = (kind, "paper", millimetres, _PRINT_RATIO)
         content, _ = await self._remote.ask(self.state, request, look)
         download(f"{requests.picture_name(self.state, request)}.{kind}", content)
 

@@ -65,7 +65,9 @@ def answered(
 
 def picture(state: FitState, request: Request, title: str) -> Node:
     failed = state.answers.get(request)
-    return failure(failed) if failed else widgets.figure(canvas_id(request), title, title)
+    if failed:
+        return failure(failed)
+    return widgets.figure(canvas_id(request), title, title, pdf=True)
 
 
 def picker(state: FitState, label: str, name: str, options: Mapping[str, str]) -> Node | None:

@@ -108,6 +108,7 @@ class Outcome:
     saved: bytes
     trials_keys: frozenset[str] = frozenset()  # for a fit of 0.1.0, the loaded trials that are its
     name: str = ""  # the user's
+    answer: str = ""  # what differs between the conditions
     check: Verdict = field(default_factory=Verdict)
 
 

@@ -7,10 +7,12 @@ from itertools import combinations
 from imm.app.fit.records import Outcome, Request
 from imm.app.fit.state import FitState
 from imm.design.analysis import Analysis
+from imm.errors import InputError
 from imm.results.tables.table import Table
 
 TUTORIAL_PICTURE = Request("tutorial_picture")
 _MOST_LINES = 4
+CONDITIONS = "conditions"
 _MOST_OPTIONS = 1000
 _MOST_DESCRIBED = 8
 
@@ -116,7 +118,32 @@ def fit_picture(state: FitState, fit: Outcome) -> Request | None:
     titles = state.answers.get(plots(state, fit))
     if not (isinstance(titles, dict) and titles):
         return None
-    return about(state, fit, "picture", state.pick("plot", titles), group(state, fit))
+    name = state.pick("plot", titles)
+    if name == CONDITIONS:
+        return about(state, fit, "conditions_picture", state.picks.get("axis"))
+    return about(state, fit, "picture", name, group(state, fit))
+
+
+def axes(state: FitState, fit: Outcome) -> Request:
+    return about(state, fit, "axes")
+
+
+def report(state: FitState, fit: Outcome) -> Request:
+    """Of this fit, beside those that it can be ranked against."""
+    keys = (fit.key, *(rival.key for rival in state.rivals(fit) if rival is not fit))
+    labels = tuple(state.labels()[key] for key in keys)
+    return about(state, fit, "report")._replace(
+        fits=keys, arguments=(labels, state.picks.get("axis"))
+    )
+
+
+def width_mm(state: FitState) -> float | None:
+    """Of downloaded figures, if the user has stated one."""
+    text = state.picks.get("width-mm", "").strip()
+    try:
+        return float(text.replace(",", ".")) if text else None
+    except ValueError:
+        raise InputError(f"The width {text!r} is not a number of millimetres.") from None
 
 
 def unanswered(state: FitState) -> list[Request]:
@@ -127,6 +154,8 @@ def unanswered(state: FitState) -> list[Request]:
         if len(state.rivals(shown)) > 1:
             wanted.append(among_rivals(state, shown, "comparison"))
         wanted.append(plots(state, shown))
+        if (picture := fit_picture(state, shown)) and picture.task == "conditions_picture":
+            wanted.append(axes(state, shown))
         if "code" in state.unfolded:
             wanted.append(among_rivals(state, shown, "code"))
     for analysis in state.plan()[0]:
@@ -150,6 +179,8 @@ def pictures(state: FitState) -> dict[str, Request]:
 
 def picture_name(state: FitState, request: Request) -> str:
     """For a downloaded file."""
+    if request.task == "conditions_picture" and state.fit:
+        return f"{state.stem(state.fit)}-{CONDITIONS}"
     if request.task != "picture":
         return request.task.removesuffix("_picture")
     subject = state.stem(state.fit) if request.fits and state.fit else "data"

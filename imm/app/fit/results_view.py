@@ -22,6 +22,7 @@ def _results(state: FitState, fit: Outcome) -> Child:
     return [
         _comparison(state, fit),
         switch("Fit shown", "shown", state.labels(), fit.key) if len(state.fits) > 1 else None,
+        _answer(fit),
         _provenance(state, fit),
         _mismatch(state, fit),
         pieces.warnings(fit.warnings),
@@ -31,6 +32,11 @@ def _results(state: FitState, fit: Outcome) -> Child:
         h("div.folds", (_folded(state, other) for other in others), _code(state, fit)),
         h("div.settings.ways-out", _keep(state, fit), _hand_over(state, fit)),
     ]
+
+
+def _answer(fit: Outcome) -> Node | None:
+    doubt = "This fit is incomplete. " * fit.incomplete
+    return h("p.answer", doubt + fit.answer, id="fit-answer") if fit.answer else None
 
 
 def _provenance(state: FitState, fit: Outcome) -> Node:
@@ -111,8 +117,18 @@ def _plots(state: FitState, fit: Outcome) -> Node:
         return [
             pieces.tabs(state, "Plot", "plot", titles),
             request and pieces.picture(state, request, titles[state.pick("plot", titles)]),
+            answered(state, requests.axes(state, fit), "Preparing the caption…", about_conditions)
+            if state.pick("plot", titles) == requests.CONDITIONS
+            else None,
+            field("Width of downloads, in mm", "pick:width-mm", width, placeholder="as on screen"),
         ]
 
+    def about_conditions(found: tuple[list[str], str]) -> Child:
+        factors, caption = found
+        axis = pieces.picker(state, "On the axis", "axis", {name: name for name in factors})
+        return [h("p.hint.caption", caption), axis]
+
+    width = state.picks.get("width-mm", "")
     groups = requests.group_options(fit) if len(fit.groups) > 1 else {}
     return h(
         "div.plots",
@@ -147,6 +163,7 @@ def _keep(state: FitState, fit: Outcome) -> Node:
         h(
             "div.row",
             button("Save fit", "save", kind="primary"),
+            button("Download report", "report"),
             button("Estimates as CSV", "download-table", "estimates"),
             button("Draws as CSV", "download-table", "draws") if bayesian else None,
         ),

@@ -225,7 +225,10 @@ def _report(state: PlanState, report: PlanOutcome) -> Child:
             figure,
             more,
             _table(report.tables.get(key)),
-            h("div.row", widgets.button("Download as CSV", "download-csv", file, "quiet", aria_label=label))
+            h(
+                "div.row",
+                widgets.button("Download as CSV", "download-csv", file, "quiet", aria_label=label),
+            )
             if file
             else None,
             id=f"plan-card-{name}",

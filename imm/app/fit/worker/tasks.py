@@ -34,11 +34,13 @@ from imm.design.settings import Settings
 from imm.export import spreadsheets
 from imm.export.bmm_script import bmm_code
 from imm.export.python_script import python_code
+from imm.export.report import report as html_report
 from imm.export.spreadsheets import result_tables, safe_csv
 from imm.fitting.fit import fit_steps
 from imm.fitting.tutorial import per_person, tutorial_table
 from imm.plots.catalogue import Figures
 from imm.plots.diffusion import mixture_picture
+from imm.plots.paper import for_paper
 from imm.plots.rivals import Rivals
 from imm.plots.theme import THEMES, Theme, figure_bytes
 from imm.progress import Progress, Steps, presented
@@ -52,7 +54,8 @@ from imm.results.tables.table import Table
 from imm.tutorial import PICTURE_TEXT
 
 Keys: TypeAlias = tuple[str, ...]
-Look: TypeAlias = tuple[Literal["png", "svg"], str, int, float]  # kind, theme, width, pixel ratio
+# Kind, theme, width and pixel ratio. With the theme "paper", the width is in millimetres.
+Look: TypeAlias = tuple[Literal["png", "svg", "pdf"], str, float, float]
 
 _trials: dict[str, Trials] = {}
 _candidates: dict[str, Candidates] = {}  # the trials before the rules that choose among them
@@ -158,6 +161,7 @@ def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
         groups=tuple(words(each.group) for each in result.fits),
         people=places.people,
         conditions=places.conditions,
+        answer=result.answer,
         saved=saved or result.to_json().encode(),
     )
     _results[key] = result
@@ -223,6 +227,28 @@ def models_picture(data: str, fits: Keys, labels: tuple[str, ...], look: Look) -
     return _drawn(rivals.draw, look), rivals.describe()
 
 
+def axes(data: str, fits: Keys) -> tuple[list[str], str]:
+    """The factors that can go on the axis, and the figure's caption."""
+    figures = _figures(data, fits, None)
+    return figures.factors, figures.caption("conditions")
+
+
+def _known_axis(data: str, fits: Keys, axis: str | None) -> str | None:
+    """The user may have picked it for another fit."""
+    return axis if axis in _figures(data, fits[:1], None).factors else None
+
+
+def conditions_picture(data: str, fits: Keys, axis: str | None, look: Look) -> tuple[bytes, str]:
+    figures = Figures(result=_results[fits[0]], axis=_known_axis(data, fits, axis))
+    return _drawn(partial(figures.draw, "conditions"), look), figures.describe("conditions")
+
+
+def report(data: str, fits: Keys, labels: tuple[str, ...], axis: str | None) -> bytes:
+    results = {label: _results[key] for key, label in zip(fits, labels, strict=True)}
+    page = html_report(results, _trials.get(data), axis=_known_axis(data, fits, axis))
+    return page.encode(errors="replace")
+
+
 def prior_picture(data: str, _fits: Keys, analysis: Analysis, look: Look) -> tuple[bytes, str]:
     from imm.plots.prior import PriorPredictive
 
@@ -236,4 +262,6 @@ def tutorial_picture(_data: str, _fits: Keys, look: Look) -> tuple[bytes, str]:
 
 def _drawn(draw: Callable[[Theme, float], Figure], look: Look) -> bytes:
     kind, theme, width, pixel_ratio = look
+    if theme == "paper":
+        return figure_bytes(for_paper(partial(draw, THEMES["light"]), width), kind, pixel_ratio)
     return figure_bytes(draw(THEMES[theme], width), kind, pixel_ratio)
