@@ -69,7 +69,7 @@ def simulate(
     """`trials` in each condition for each of the people, whom the column `person` numbers."""
     count, conditions = next(iter(people.values())).shape
     set_size = np.tile(np.resize(np.array(design.set_sizes, np.intp), trials), count * conditions)
-    displays = draw_displays(set_size, rng, design.layout, design.spacing)
+    displays = draw_displays(set_size, rng, str(design.layout), design.spacing)
     values = {name: value.ravel().repeat(trials) for name, value in people.items()}
     table = pd.DataFrame({"person": np.arange(count).repeat(conditions * trials)})
     if conditions > 1:

@@ -32,8 +32,8 @@ def with_circular_sds(fit: Fit, model: Model, period: int) -> Fit:
         return fit
     numbers = sd_in_degrees([[e.estimate, e.upper, e.lower] for e in own], period).tolist()
     derived = {
-        sds[e.name]: Estimate(names[e.parameter], e.cell, *row, _status(e, row[2]))
-        for e, row in zip(own, numbers, strict=True)
+        sds[e.name]: Estimate(names[e.parameter], e.cell, sd, lower, upper, _status(e, upper))
+        for e, (sd, lower, upper) in zip(own, numbers, strict=True)
     }
     repeats = {
         sds[name]: sd_in_degrees(values, period).tolist()

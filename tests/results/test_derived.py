@@ -96,11 +96,14 @@ def test_a_description_is_in_the_tasks_degrees_and_people_count_equally(tmp_path
 
 def test_the_page_describes_the_data_by_a_chosen_condition():
     table = pd.DataFrame(
-        {"ID": [1, 2] * 20, "cue": ["a"] * 20 + ["b"] * 20, "error": [-15, 45] * 20}
+        {"ID": [1, 2] * 20, "cue": ["a"] * 20 + ["b"] * 20, "error": np.arange(40) * 4.3 - 90}
     )
     state = fit_driver.load(fit_driver.as_file(table), {"unit": "degrees", "period": 360})
+    assert state.data, state.pending.reading.question
     state = fit_driver.answered(fold(state, "description", True))
     assert "Mean absolute error" in fit_driver.page_text(state)
     _, content = state.answers[requests.description(state)]["description-means"]
     found = pd.read_csv(BytesIO(content)).set_index("cue")
-    assert found.loc["b", ["mean_absolute_error", "bias"]].tolist() == pytest.approx([30, 15])
+    assert found.loc["b", ["mean_absolute_error", "bias"]].tolist() == pytest.approx(
+        [table.error[20:].abs().mean(), table.error[20:].mean()]
+    )

@@ -17,6 +17,7 @@ _BY_NAME = {
     "priors": "bayes#priors",
     **dict.fromkeys(("correlations", "reliability"), "effects#individual-differences"),
     **dict.fromkeys(("contrasts", "persons", "coefficients"), "bayes#results"),
+    **dict.fromkeys(("description", "description-means"), "effects#describing-the-data"),
     **dict.fromkeys(("cells", "rows"), "data#what-you-get"),
 }
 

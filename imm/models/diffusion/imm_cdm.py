@@ -23,7 +23,7 @@ class ImmCdm(Diffusion):
     fair_by_set_size = ("c", "drift")
     parameters = (C, A, S, B, *PROCESS, COLLAPSE, *NOISE)
     uses_colours = uses_distances = uses_set_size = True
-    relative = _IMM.relative
+    relative, derived = _IMM.relative, _IMM.derived
     starts = _IMM.starts[:1]
 
     def absorbers(self, free: Collection[str]) -> list[str]:

@@ -54,7 +54,7 @@ class Predictor:
             return np.zeros(self.size)
         if self.levels:
             return np.asarray(self._helmert[self.levels.index(cell[self.column])])
-        return self.curve(float(cell[self.column])) - np.array(self.centre)
+        return np.asarray(self.curve(float(cell[self.column])) - np.array(self.centre))
 
 
 Term: TypeAlias = tuple[Predictor, ...]
