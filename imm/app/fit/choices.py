@@ -212,7 +212,13 @@ def preselect(data: Dataset) -> Choices:
 def _main_condition(data: Dataset) -> str | None:
     if data.set_size in data.factors:
         return data.set_size
-    few = [c for c, f in data.factors.items() if f.levels <= _FEW_LEVELS and c != data.participant]
+    # A column with another value for each of a few people is a score.
+    people = data.factors.get(data.participant or "")
+    few = [
+        column
+        for column, f in data.factors.items()
+        if f.levels <= _FEW_LEVELS and (not people or f.within or f.levels < people.levels)
+    ]
     return few[0] if len(few) == 1 else None
 
 
