@@ -125,8 +125,16 @@ def fit(
     ] = False,
     save: Annotated[Path | None, _output("FILE", "Save the fit in this JSON file.")] = None,
     out: Annotated[
-        Path | None, _output("DIR", "A folder for the fit, CSV, figures and code.")
+        Path | None, _output("DIR", "A folder for the fit, a report, CSV, figures and code.")
     ] = None,
+    axis: Annotated[Text, _output("COLUMN", "The factor on the axis of the figure.")] = None,
+    width_mm: Annotated[float | None, _output("MM", "The printed width of the figures.")] = None,
+    details: Annotated[
+        bool,
+        Option(
+            "--details", help="Print every table, and each person's rows.", rich_help_panel="Output"
+        ),
+    ] = False,
 ) -> None:
     """Fit models to files of trials.
 

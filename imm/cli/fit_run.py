@@ -1,6 +1,7 @@
 """What `imm fit` does with its options."""
 
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from imm.models.registry import MODELS, model_named
 from imm.models.similarity import Points, points_of
 from imm.results.comparison import rankings
 from imm.results.result import Result
+from imm.results.tables.table import Table
 
 INTERRUPTED = 130
 
@@ -29,11 +31,17 @@ def run(files: list[Path], given: Mapping[str, Any]) -> None:
     """Whatever can be refused is refused before the first fit starts."""
     everything = _wants_all(given)
     all_settings = [] if everything else _settings(given)
-    outputs = Outputs(*(given[name] and Path(given[name]) for name in ("save", "out")))
+    outputs = Outputs(
+        *(given[name] and Path(given[name]) for name in ("save", "out")),
+        given["axis"],
+        given["width_mm"],
+    )
     inputs = [*files, *filter(None, [given["people"]])]
     outputs.check(list(map(Path, inputs)), [each.model for each in all_settings] or list(MODELS))
     options: Any = {name: given[name] for name in ReadOptions.__annotations__ if given[name] != ()}
     trials = read(files, **options)
+    if given["axis"] is not None and given["axis"] not in trials.table:
+        raise InputError(f"--axis names {given['axis']!r}, but there is no such column.")
     show([str(trials.report)], to_stderr=given["json"])
     skipped: dict[str, str] = {}
     if everything:
@@ -60,11 +68,25 @@ def run(files: list[Path], given: Mapping[str, Any]) -> None:
             show(skipped_lines(skipped), to_stderr=given["json"])
         # Of all the models, only the best of each kind is shown in full.
         best = {ranking["model"].iloc[0] for ranking in ranked}
-        for result in (r for r in results if not (everything and best) or r.settings.model in best):
-            tables = () if given["json"] else result.tables.values()
-            show([*result.heading, *tables], to_stderr=given["json"])
+        for result in sorted(results, key=lambda each: each.settings.model not in best):
+            leads = not best or result.settings.model in best
+            if given["json"] and (leads or not everything):
+                show(result.heading, to_stderr=True)
+            elif not given["json"] and (leads or given["details"] or not everything):
+                show(_printed(result, leads, given["details"]))
     if not complete:
         raise typer.Exit(INTERRUPTED)
+
+
+def _printed(result: Result, leads: bool, details: bool) -> list[str | Table]:
+    """The answer and the tests come first, and single participants only on request."""
+    tables = result.overview | (result.tables if details else {})
+    if not (leads or details):
+        tables = {name: tables[name] for name in ("summary", "estimates") if name in tables}
+    answer = ["", textwrap.fill(result.answer, 100)] if leads and result.answer else []
+    more = leads and len(tables) < len(result.tables)
+    hint = ["", "For each participant's rows, pass --details or --out."] * more
+    return [*result.heading, *answer, *tables.values(), *hint]
 
 
 def _wants_all(given: Mapping[str, Any]) -> bool:

@@ -11,13 +11,18 @@ from imm.plots.panels import legend
 from imm.plots.theme import FONT_SIZE, POINTS_PER_INCH
 
 NARROWEST_MM, WIDEST_MM = 60, 400
+PRINT_RATIO = 600 / POINTS_PER_INCH  # 600 dots to the inch
 _SCALE = 8 / FONT_SIZE
+
+
+def check_width(width_mm: float) -> None:
+    if not NARROWEST_MM <= width_mm <= WIDEST_MM:
+        raise InputError(f"A figure's width must be from {NARROWEST_MM} to {WIDEST_MM} mm.")
 
 
 def for_paper(draw: Callable[[float], Figure], width_mm: float) -> Figure:
     """`draw` takes a width in points. It is given a larger one, and all that it draws is shrunk."""
-    if not NARROWEST_MM <= width_mm <= WIDEST_MM:
-        raise InputError(f"A figure's width must be from {NARROWEST_MM} to {WIDEST_MM} mm.")
+    check_width(width_mm)
     figure = draw(width_mm / 25.4 * POINTS_PER_INCH / _SCALE)
     had_legend = bool(figure.legends)
     figure.legends.clear()
