@@ -33,6 +33,8 @@ _HOMES = {
     "describe": "imm.results.description",
     "fit": "imm.fitting.fit",
     "compare": "imm.results.comparison",
+    "compare_all": "imm.fitting.all_models",
+    "comparison_figure": "imm.plots.rivals",
     "load": "imm.results.result",
     "load_project": "imm.results.project",
     "save_project": "imm.results.project",

@@ -8,6 +8,7 @@ from imm.export.bmm_script import bmm_code as bmm_code
 from imm.export.python_script import python_code as python_code
 from imm.export.report import report as report
 from imm.export.spreadsheets import safe_csv as safe_csv
+from imm.fitting.all_models import compare_all as compare_all
 from imm.fitting.fit import fit as fit
 from imm.models.model import Model as Model
 from imm.models.parameter import Parameter as Parameter
@@ -15,6 +16,7 @@ from imm.models.registry import *  # noqa: F403 (MODELS, and each model's d* and
 from imm.planning.findings import Plan as Plan
 from imm.planning.plan import plan as plan
 from imm.plots.catalogue import Figures as Figures
+from imm.plots.rivals import comparison_figure as comparison_figure
 from imm.results.comparison import compare as compare
 from imm.results.description import describe as describe
 from imm.results.project import load_project as load_project

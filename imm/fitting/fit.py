@@ -3,6 +3,8 @@
 import operator
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -15,7 +17,9 @@ from imm.models.registry import AnyModel, name_of
 from imm.models.similarity import Similarity, points_of
 from imm.notebook import finish_in_view
 from imm.progress import Steps
+from imm.results.adequacy import predictive_check
 from imm.results.result import Result
+from imm.results.verdict import Pending
 
 
 def fit_steps(
@@ -28,10 +32,12 @@ def fit_steps(
         # The sampler needs scipy, which maximum likelihood does without.
         from imm.fitting.bayes.runs import bayes_steps
 
-        return (yield from bayes_steps(trials, settings, executor))
-    from imm.fitting.ml.maximise import ml_steps
+        result = yield from bayes_steps(trials, settings, executor)
+    else:
+        from imm.fitting.ml.maximise import ml_steps
 
-    return (yield from ml_steps(trials, settings, executor))
+        result = yield from ml_steps(trials, settings, executor)
+    return replace(result, pending_check=Pending(partial(predictive_check, result, trials)))
 
 
 def fit(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -28,6 +28,7 @@ from imm.results.tables.catalogue import BUILDERS
 from imm.results.tables.render import as_html, as_text
 from imm.results.tables.table import Table
 from imm.results.traits import traits_in
+from imm.results.verdict import Pending, Verdict
 from imm.writing import write_whole
 
 # Saved fits have no other sign that whole groups are missing, so this text cannot change.
@@ -82,6 +83,8 @@ class Result(Fitted):
     >>> [fit.group for fit in result.fits]
     [{'ID': 1}, {'ID': 2}, {'ID': 3}]
     """
+
+    pending_check: Pending = field(default_factory=Pending)
 
     @classmethod
     def of(cls, trials: Trials, settings: Settings, fits: Sequence[Fit]) -> "Result":
@@ -152,7 +155,25 @@ class Result(Fitted):
             *self.settings.variants,
             *self.settings.formulas,
             *warnings,
+            *(["! " * check.misses + check.text] if (check := self.predictive_check).text else []),
         ]
+
+    @property
+    def predictive_check(self) -> Verdict:
+        """Whether data simulated from the fit resemble the real ones, in a sentence or two.
+
+        Returns
+        -------
+        Verdict
+            `misses` is True if they do not, and `text` says where, by how much, and what to try.
+
+        Examples
+        --------
+        >>> trials = imm.read(pd.DataFrame({"error": imm.rmixture2p(500, p_mem=0.7, rng=1)}))
+        >>> imm.fit(trials, "mixture2p", fix="p_mem=0.95").predictive_check.misses
+        True
+        """
+        return self.pending_check.verdict
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -417,6 +438,7 @@ class Result(Fitted):
             self.participant,
             self.marks,
             self.traits,
+            self.predictive_check,
         )
 
     @classmethod

@@ -28,6 +28,7 @@ from imm.results.marks import Marks
 from imm.results.posterior import Posterior
 from imm.results.saved_model import described, description
 from imm.results.traits import Traits
+from imm.results.verdict import Pending, Verdict
 
 FORMAT = 1
 _START = re.compile(rb'\s*\{\s*"format":\s*\d+,\s*"version":')
@@ -44,6 +45,7 @@ def write(
     participant: str | None,
     marks: Marks,
     traits: Traits,
+    check: Verdict,
 ) -> str:
     document = {
         "format": FORMAT,
@@ -55,6 +57,7 @@ def write(
         "source": source,
         "marks": asdict(marks),
         "traits": traits,
+        "predictive_check": asdict(check),
     }
     if isinstance(settings.model, OwnName):
         document["model"] = description(settings.model.model)
@@ -63,7 +66,7 @@ def write(
 
 def read(
     text: str | bytes,
-) -> tuple[Settings, tuple[Fit, ...], str, dict[str, Any], str | None, Marks, Traits]:
+) -> tuple[Settings, tuple[Fit, ...], str, dict[str, Any], str | None, Marks, Traits, Pending]:
     if isinstance(text, bytes) and is_project("", text):
         raise InputError("This is a project, not one fit. Open it with imm.load_project.")
     try:
@@ -88,7 +91,10 @@ def read(
             column: {person: _cell(cell) for person, cell in people.items()}
             for column, people in document.get("traits", {}).items()
         }
-        return settings, fits, fingerprint, source, _participant(document, fits), marks, traits
+        said = document.get("predictive_check") or asdict(Verdict())
+        check = Pending.of(Verdict(_typed(said["text"], str), _typed(said["misses"], bool)))
+        person = _participant(document, fits)
+        return settings, fits, fingerprint, source, person, marks, traits, check
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):

@@ -163,6 +163,7 @@ def _keep(key: str, result: Result, saved: bytes | None = None) -> Outcome:
         conditions=places.conditions,
         answer=result.answer,
         saved=saved or result.to_json().encode(),
+        check=result.predictive_check,
     )
     _results[key] = result
     return outcome
