@@ -75,8 +75,10 @@ def _descent_step(
     return np.where((gain >= plain_gain)[:, None], step, plain), np.maximum(gain, plain_gain)
 
 
-def minimise(objective: Objective, starts: Floats) -> Ticks[tuple[Position, Flags]]:
-    """Where each search ends, and whether it converged."""
+def minimise(
+    objective: Objective, starts: Floats, known: Position | None = None
+) -> Ticks[tuple[Position, Flags]]:
+    """Where each search ends, and whether it converged. It may be heading for a `known` optimum."""
     running = np.arange(len(starts))
     found = objective(starts.copy(), running)
     here, radius = found[running], np.ones(len(starts))
@@ -108,10 +110,25 @@ def minimise(objective: Objective, starts: Floats) -> Ticks[tuple[Position, Flag
         )
         here[better] = there[better]
         found[running] = here
+        if known and (arrived := _in_the_bowl(here, known[running], low, high)).any():
+            found[running[arrived]] = known[running[arrived]]
+            running, here = running[~arrived], here[~arrived]
+            hessian, radius = hessian[~arrived], radius[~arrived]
+            if not len(running):
+                break
         yield
     converged = np.isfinite(found.cost)
     converged[running] &= earlier[running] - found.cost[running] < _MOST_FINAL_GAIN
     return found, converged
+
+
+@np.errstate(invalid="ignore")
+def _in_the_bowl(here: Position, optimum: Position, low: Floats, high: Floats) -> Flags:
+    """Whether the cost rises as a parabola from an optimum that is within a standard error."""
+    away, rise = here.point - optimum.point, here.cost - optimum.cost
+    expected = dot(here.gradient + optimum.gradient, away) / 2
+    near = (abs(away) < 0.2) & (low <= optimum.point) & (optimum.point <= high)
+    return np.asarray(near.all(axis=1) & (rise < 0.5) & (abs(rise - expected) < 0.1 * rise))
 
 
 def snap_to_bounds(points: Floats, low: Floats, high: Floats) -> Floats:

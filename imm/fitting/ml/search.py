@@ -72,7 +72,9 @@ class Search:
             new = abs(points - before.point[group]).max(axis=1) > 0.01
             if not new.any():
                 break
-            optima += yield from self.polish(group[new], points[new])
+            known = before[group[new]]
+            known.cost[~optima.converged[optima.best][group[new]]] = np.inf
+            optima += yield from self.polish(group[new], points[new], known)
             open_ = np.flatnonzero(optima.found.cost[optima.best] < before.cost - GAIN)
             crossed = []
             if not len(open_):
@@ -93,13 +95,14 @@ class Search:
             high[:, index] = edges[group, piece + 1] - _OFF_KINK
         return low, high
 
-    def polish(self, group: Ints, starts: Floats) -> Ticks[Optima]:
-        """The optimum that each start leads to."""
+    def polish(self, group: Ints, starts: Floats, known: Position | None = None) -> Ticks[Optima]:
+        """The optimum that each start leads to. One that nears a `known` optimum stops there."""
         low, high = self.box(group, starts)
         starts, parts = np.clip(starts, low, high), []
         for some in self.space.portions(group):
             objective = Objective(self.space, group[some], low[some], high[some])
-            parts.append(Optima(group[some], *(yield from minimise(objective, starts[some]))))
+            ended = yield from minimise(objective, starts[some], known and known[some])
+            parts.append(Optima(group[some], *ended))
         return sum(parts[1:], parts[0])
 
     def _in_pieces(self, points: Floats, *indices: int) -> list[Floats]:
