@@ -45,7 +45,9 @@ class Space:
     def portions(self, group: Ints) -> Iterator[Ints]:
         """Searches that are evaluated together: few enough to bound memory and each step's time."""
         cost = self.groups.sizes[group] + self.pattern.size
-        portion = cost.cumsum(dtype=np.int64) // _TRIALS_AT_ONCE
+        turn = self.copies.count * int((self.groups.sizes + self.pattern.size).sum())
+        limit = _TRIALS_AT_ONCE // turn * turn or _TRIALS_AT_ONCE
+        portion = (cost.cumsum(dtype=np.int64) - 1) // limit
         return (np.flatnonzero(portion == each) for each in np.unique(portion))
 
     @cached_property

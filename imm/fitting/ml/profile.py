@@ -86,7 +86,8 @@ class Profile:
         if self._search.kinked > 1:
             # Not every combination of pieces has an origin, so these walks must cross kinks.
             low, high = space.low[groups], space.high[groups]
-        origin, which, end = np.nonzero(wanted[..., None].repeat(2, axis=2))
+        # In this order each portion has all groups, and can use their prepared trials.
+        which, end, origin = np.nonzero(wanted.T[:, None].repeat(2, axis=1))
         group, safe = groups[origin], origins[origin]
         for some in space.portions(group):
             first = origin[some]

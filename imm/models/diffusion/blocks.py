@@ -17,7 +17,7 @@ from imm.models.numerics.collapse import Form
 from imm.models.observations import Displays, Responses
 from imm.models.starts import in_distance_units
 
-_BLOCK_TRIALS = 5_500  # a block's arrays stay in the processor's cache
+_BLOCK_TRIALS = 11_000  # a block's arrays stay in the processor's cache
 _LOG_TAU = np.log(TAU)
 
 
