@@ -19,7 +19,7 @@ from imm.models.diffusion.terms import Terms
 from imm.models.mixtures.weights import Term
 from imm.models.model import GUESS
 from imm.models.numerics.collapse import Passage
-from imm.models.numerics.exit_time import log_g_and_derivative
+from imm.models.numerics.exit_time import split_g
 from imm.models.numerics.peaks import LARGEST_EXPONENT, NonTargets
 from imm.models.observations import Displays
 
@@ -71,7 +71,7 @@ class _Moment:
     scaled_time: Floats
     lateness: Term  # the place of its ndt in the range
     weight: Floats | None  # in the integral over that range
-    log_g: Floats
+    log_g: Floats  # but for a factor that `weight` holds, to save a logarithm
     log_g_slope: Floats
     passage: Passage | None  # under a collapse
     kappa: Floats
@@ -152,7 +152,8 @@ class Evaluation:
             passage = self._terms.form.passage(scaled, self._rate)
             log_g, slope, kappa = passage.log_density, passage.by_w, kappa * passage.radius
         else:
-            log_g, slope = log_g_and_derivative(scaled)
+            log_g, divisor, slope = split_g(scaled)
+            weight = (1 if weight is None else weight) / (divisor * divisor)
         if "drift_sd" in self._terms.on:
             shrink = 1 / (1 + self._variance * time)
             spread = self._variance / self._scale * (passage.radius**2 / 2 if passage else 0.5)
@@ -174,13 +175,13 @@ class Evaluation:
         return shift
 
     def _mass(self, exponent: Floats, at: _Moment) -> Floats:
-        """It overwrites the exponent. Only a component with no weight can reach the cap."""
+        """Only a component with no weight can reach the cap."""
         if self._shift is not None:
             possible = (self._latest > 0) & (at.log_g > _NEVER)
             capped = np.minimum(exponent - self._shift, LARGEST_EXPONENT)
             exponent = np.where(possible, capped, -np.inf)
-        np.exp(exponent, out=exponent)
-        return exponent if at.weight is None else exponent * at.weight
+        mass = np.exp(exponent)
+        return mass if at.weight is None else np.multiply(mass, at.weight, out=mass)
 
     def _masses_at(self, at: _Moment) -> _Masses:
         terms, exponent, others = self._terms, at.kappa * self._cosine, None
@@ -193,7 +194,7 @@ class Evaluation:
             lowered = None if self._shift is None else peak - at.kappa
             self._data.others.sum_into(sums, at.kappa, decay, self._turn, lowered)
             others = self._mass(at.log_g + (peak - at.loss), at), sums
-        guess = self._mass(at.log_g.copy(), at) if terms.model.mixes else None
+        guess = self._mass(at.log_g, at) if terms.model.mixes else None
         return _Masses(self._mass(exponent, at), guess, others)
 
     def _integrate(self, stray: Floats) -> None:
@@ -267,7 +268,7 @@ class Evaluation:
         parts["ndt"] = self._slowing * memory - by_time
         if at.passage:
             self._follow_radius(parts, at.passage, at.scaled_time)
-        if at.weight is not None:
+        if "ndt_range" in terms.on:
             parts["ndt_range"] = parts["ndt"] * at.lateness
         return parts
 

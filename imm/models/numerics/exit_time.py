@@ -29,6 +29,12 @@ def log_g(u: Floats) -> Floats:
 
 def log_g_and_derivative(u: Floats) -> tuple[Floats, Floats]:
     """log g and its derivative, at positive times."""
+    exponent, divisor, slope = split_g(u)
+    return exponent - 2 * np.log(divisor), slope
+
+
+def split_g(u: Floats) -> tuple[Floats, Floats, Floats]:
+    """An exponent and a divisor, with g = exp(exponent) / divisor², and the derivative of log g."""
     # Most of a diffusion fit's time passes here, so the arithmetic is done in place.
     early = np.minimum(u, _ONE_TERM_FROM)
     x = early * (1 / _STEP)
@@ -48,12 +54,11 @@ def log_g_and_derivative(u: Floats) -> tuple[Floats, Floats]:
     value += c1
     half_rate = 0.5 / early
     value -= half_rate
-    value -= 2 * np.log(early)
     value -= slowest_decay() * (u - early)
     half_rate -= 2
     half_rate /= early
     slope += half_rate
-    return value, slope
+    return value, early, slope
 
 
 @cache
