@@ -17,7 +17,8 @@ def numbers(estimates):
 def trials_of(levels):
     errors = imm.rmixture2p(60 * levels, kappa=8, p_mem=0.75, rng=3)
     table = {"error": errors, "level": [f"L{i % levels:02}" for i in range(len(errors))]}
-    return imm.read(pd.DataFrame(table).assign(cue=np.repeat(["early", "late"], 30 * levels)))
+    cue = np.repeat(["early", "late"], 30 * levels)
+    return imm.read(pd.DataFrame(table).assign(cue=cue), unit="radians", period=360)
 
 
 @given(st.integers(0, 3), st.integers(1, 3), st.integers(0, 1000))
