@@ -1,7 +1,7 @@
 """Collapsing thresholds: their cost beside a fixed threshold and beside JEAM, and their recovery.
 
 Run as `python -m benchmarks.collapse [PYTHON]`. PYTHON is an interpreter that has jeam==0.1.0,
-whose side takes some minutes. With `--recovery` it simulates and refits instead.
+whose side takes about a minute. With `--recovery` it simulates and refits instead.
 """
 
 import json

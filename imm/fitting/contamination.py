@@ -64,7 +64,7 @@ class _Test:
         rises = [pointwise(values * nudge) - self._fitted for nudge in nudges]
         self._gradients = np.nan_to_num(rises) / _STEP
 
-    def passes(self, needed: Floats, asked: Flags) -> Flags:
+    def passes(self, needed: Floats | float, asked: Flags) -> Flags:
         """Whether outliers gain each group more than this. It stops once those asked about do."""
         passed = np.zeros(len(asked)) > needed
         gains = (gain for end in _ENDS for gain in self.gains(end, _FIRST_SHARE))

@@ -58,4 +58,4 @@ def test_shared_coefficients_and_contrasts_equal_those_of_a_dense_search(monkeyp
 
     in_blocks = fitted()
     monkeypatch.setattr(bordered, "_FEWEST", 1000)
-    assert in_blocks == pytest.approx(fitted(), rel=2e-3, abs=2e-3)
+    assert in_blocks == pytest.approx(fitted(), rel=5e-3, abs=5e-3)

@@ -38,7 +38,7 @@ class BorderedPattern(Pattern):
         places = len(self._members)
         own, shared = self.split(changes.swapaxes(0, 1))
         own_nudge, shared_nudge = self.split(nudge, 1.0)
-        own_inside, shared_inside = self.split(1.0 * inside)
+        own_inside, shared_inside = self.split(inside.astype(np.float64))
         blocks = np.moveaxis(own[:, :places] / own_nudge[:, :, None], 3, 1)
         blocks = made_positive(apart((blocks + blocks.mT) / 2, own_inside.mT > 0))
         corner = shared[:, places:] / shared_nudge[:, :, None]
@@ -79,7 +79,10 @@ class Bordered(Hessian):
         return self.like(_plus(blocks, own), cross, _plus(corner, shared))
 
     def solve(self, free: Flags, sides: Floats) -> Floats:
-        (blocks, cross, corner), (own, shared) = self.parts, self._pattern.split(1.0 * free)
+        (blocks, cross, corner), (own, shared) = (
+            self.parts,
+            self._pattern.split(free.astype(np.float64)),
+        )
         inverse = _inverse(_plus(blocks * own[:, None] * own[:, :, None], 1 - own))
         cross = cross * own[:, :, None] * shared[:, None, :, None]
         follow = _times(inverse, cross)
@@ -91,6 +94,7 @@ class Bordered(Hessian):
         border = np.linalg.solve(
             corner - _through(cross, follow), shared_sides.mT - _through(follow, own_sides)
         )
+        border = np.asarray(border, np.float64)
         solved = _times(inverse, own_sides) - border.mT[:, None] @ follow
         return self._pattern.join(solved.swapaxes(1, 2), border.mT).mT
 

@@ -83,8 +83,7 @@ class Dense(Hessian):
 
     def solve(self, free: Flags, sides: Floats) -> Floats:
         system = np.where(free[:, :, None] & free[:, None], self._matrices, np.eye(free.shape[1]))
-        solved: Floats = np.linalg.solve(system, sides * free[:, :, None])
-        return solved
+        return np.asarray(np.linalg.solve(system, sides * free[:, :, None]), np.float64)
 
     def updated(self, step: Floats, change: Floats) -> Self:
         return self.like(bfgs_update(self._matrices, step, change))
@@ -95,7 +94,7 @@ class Dense(Hessian):
 
 class DensePattern(Pattern):
     def __init__(self, interact: Flags) -> None:
-        shared = interact.all(axis=1)  # each of these is nudged alone
+        shared = np.asarray(interact.all(axis=1))  # each of these is nudged alone
         reveals = interact & (~shared | shared[:, None])
         together: list[list[int]] = []
         for index, row in enumerate(reveals):

@@ -34,7 +34,7 @@ class Course:
     def density(self, decision: Floats) -> Floats:
         clock = self._process.form.clock(decision / self._unit, self._process.rate)
         _, radius, logs = self._process.at(np.log(np.minimum(clock, 1e3)))
-        return np.asarray(np.exp(logs) / (clock * radius**2 * self._unit))[0]
+        return np.asarray(np.exp(logs) / (clock * radius**2 * self._unit)).ravel()
 
     def error_density(self, offsets: Floats, decision: Floats) -> Floats:
         """At each offset from the drift's angle, given each time: the last axis."""
@@ -62,7 +62,7 @@ class Course:
 
     @cached_property
     def _logs_at_centre(self) -> Floats:
-        return self._logs - np.log(scaled_i0_and_ratio(self._kappa * self._radius)[0])
+        return np.asarray(self._logs - np.log(scaled_i0_and_ratio(self._kappa * self._radius)[0]))
 
     def _time(self, log_clock: Floats) -> Floats:
         return self._process.form.time_at(np.exp(log_clock), self._process.rate[0]) * self._unit
