@@ -79,6 +79,6 @@ def _inference(result: Result) -> Iterator[str]:
     if result.sampled:
         yield result.intervals
     if tests := result.tables.get("tests"):
-        first = tests.note.split(" The next two")[0] if result.sampled else tests.note
-        yield f"Effects were tested as follows. {first}"
+        bayes = "Each term has a Savage–Dickey Bayes factor, BF10, on the link scale."
+        yield bayes if result.sampled else f"Effects were tested as follows. {tests.note}"
     yield f"The software was imm {imm.__version__}."

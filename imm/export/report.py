@@ -162,6 +162,8 @@ class _Page:
         converged = sum(fit.converged for fit in result.fits)
         done = "met the targets for R-hat and ESS" if result.sampled else "converged"
         yield _p(f"{converged:,} of {len(result.fits):,} fit{'s' * (len(result.fits) > 1)} {done}.")
+        if result.predictive_check:
+            yield _p(result.predictive_check.text)
         doubts = [*result.warnings, *(self.trials.report.warnings if self.trials else ())]
         yield from map(_p, doubts)
         yield from self._figure("around_target")

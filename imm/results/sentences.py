@@ -196,7 +196,7 @@ class Sentences:
         for name, rows in about.items():
             if len(rows) <= 2 * _MOST_LISTED:
                 values = [
-                    row["estimate"]
+                    re.sub(r"(.+): (.+)", r"\2 (\1)", row["estimate"])  # a flag follows its value
                     + f" ({self._interval} {row['interval']})" * row["interval"].startswith("[")
                     + " (fixed)" * (row["interval"] == "fixed")
                     + f" for {row['condition']}" * bool(row["condition"])
