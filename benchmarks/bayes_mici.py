@@ -21,7 +21,8 @@ import imm
 from benchmarks.bayes import HIERARCHY
 from imm.design.bayesian.regression import Regression
 from imm.design.settings import Settings
-from imm.fitting.bayes.chains import ChainLikelihood, chains_for
+from imm.fitting.bayes.chain_likelihood import ChainLikelihood
+from imm.fitting.bayes.chains import chains_for
 from imm.progress import finish
 
 DRAWS = 500

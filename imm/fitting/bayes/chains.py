@@ -1,4 +1,4 @@
-"""Chooses the sampler for a model: plain HMC, or one that handles kinks."""
+"""Chooses the sampler for a model: HMC, on a surrogate if that pays, or one for kinks."""
 
 import numpy as np
 
@@ -8,29 +8,12 @@ from imm.data.trials import Trials
 from imm.design.bayesian.predictors import Point
 from imm.design.bayesian.regression import Regression
 from imm.errors import InputError
-from imm.fitting.batch import Batch, Groups
+from imm.fitting.bayes.chain_likelihood import ChainLikelihood
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.kinks import KinkedChains
 from imm.fitting.bayes.sampler import Chains
-from imm.fitting.bayes.warmup import CHAINS, HmcChains
-
-_MOST_TRIALS_STACKED = 8_000  # beyond this, the saving in calls is lost in the processor's cache
-
-
-class ChainLikelihood:
-    """The model's likelihood for any number of chains."""
-
-    def __init__(self, regression: Regression, trials: Trials) -> None:
-        groups = Groups.one(regression.design, trials)
-        self.one = Batch(groups)
-        stack = len(trials) <= _MOST_TRIALS_STACKED
-        self._all = Batch(groups.take([0] * CHAINS)) if stack else None
-
-    def __call__(self, predictors: Floats) -> tuple[Floats, Floats]:
-        if len(predictors) == CHAINS and self._all:
-            return self._all(predictors)
-        logliks, gradients = zip(*(self.one(each[None]) for each in predictors), strict=True)
-        return np.concatenate(logliks), np.concatenate(gradients)
+from imm.fitting.bayes.steered import SteeredChains, can_steer
+from imm.fitting.bayes.warmup import HmcChains
 
 
 def chains_for(
@@ -40,6 +23,8 @@ def chains_for(
     starts = [_start(regression, predictors) for predictors in likelihood.one.starts()[:, 0]]
     if kinked := kinked_coefficient(regression, trials):
         return KinkedChains(joint, starts[0], *kinked, rng)
+    if can_steer(likelihood):
+        return SteeredChains(likelihood, joint, regression.spread, starts, rng)
     return HmcChains(joint, regression.spread, starts, rng)
 
 

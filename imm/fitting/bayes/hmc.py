@@ -62,7 +62,6 @@ class Hmc:
     ) -> None:
         self.place(density, position)
         self.metric, self._rng = metric, rng
-        self.iterations = 0
         self.step = np.full(len(position), position.shape[1] ** -0.25)
         self.width = 1.0
         self.divergent: Flags = np.zeros(len(position), dtype=bool)
@@ -71,6 +70,15 @@ class Hmc:
         """Carry on from here, perhaps in new coordinates."""
         self._density, self.position = density, position
         self._log_density, self.gradient = density(position)
+
+    @property
+    def state(self) -> tuple[Floats, Floats, Floats]:
+        return self.position, self.gradient, self._log_density
+
+    def go_back(self, earlier: tuple[Floats, Floats, Floats], chains: Flags) -> None:
+        """Undo some chains' transitions since an earlier state."""
+        for now, then in zip(self.state, earlier, strict=True):
+            now[chains] = then[chains]
 
     def advance(self) -> Ticks[Floats]:
         """One transition of each chain. Returns the acceptance probabilities."""
@@ -98,7 +106,6 @@ class Hmc:
         self.position = np.where(moved[:, None], position, self.position)
         self.gradient = np.where(moved[:, None], gradient, self.gradient)
         self._log_density = np.where(moved, log_density, self._log_density)
-        self.iterations += 1
         return chance
 
     def tune(self, iterations: int, acceptance: float) -> Ticks[tuple[Floats, Floats]]:

@@ -18,6 +18,7 @@ from imm.design.bayesian.priors import JointPrior
 from imm.design.bayesian.spread import Spread
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.mode import climb
+from imm.fitting.bayes.sampler import Chains
 from imm.fitting.bayes.warmup import CHAINS
 from imm.progress import Ticks
 
@@ -38,7 +39,7 @@ class _Piece:
     root: Floats  # of their covariance
 
 
-class KinkedChains:
+class KinkedChains(Chains):
     """`column` is the kinked coefficient, and `kinks` are on its link scale."""
 
     warmup = 50
@@ -53,7 +54,6 @@ class KinkedChains:
         self._edges = np.union1d(np.linspace(-np.pi / 2, np.pi / 2, _FIRST_PIECES + 1), corners)
         self._current = np.zeros((CHAINS, start.coefficients.size))
         self._weight = np.full(CHAINS, -np.inf)
-        self.iterations = 0
 
     def warm_up(self) -> Ticks[None]:
         pieces = yield from self._measure(self._edges, self._start.coefficients[0, self._others])

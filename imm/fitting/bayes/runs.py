@@ -13,9 +13,11 @@ from imm.design.participants import person_of
 from imm.design.settings import Settings
 from imm.fitting.bayes.bayes_factors import bayes_factors
 from imm.fitting.bayes.bridge import marginal_likelihood
-from imm.fitting.bayes.chains import ChainLikelihood, chains_for
+from imm.fitting.bayes.chain_likelihood import ChainLikelihood
+from imm.fitting.bayes.chains import chains_for
 from imm.fitting.bayes.groups import Group, groups_of
-from imm.fitting.bayes.loo import LOO_DRAWS, leave_one_out
+from imm.fitting.bayes.loo import leave_one_out
+from imm.fitting.bayes.loo_sums import LOO_DRAWS
 from imm.fitting.bayes.sampler import LEAST_DRAWS, Sampler
 from imm.fitting.bayes.summarise import fit_of, posterior_of
 from imm.fitting.bayes.visited import Recorder
@@ -38,22 +40,25 @@ class GroupRun:
         settings = regression.design.settings
         self._likelihood = ChainLikelihood(regression, group.trials)
         self._rng = rng = np.random.default_rng([settings.seed, group.index])
-        chains = chains_for(regression, group.trials, self._likelihood, rng)
+        self._chains = chains = chains_for(regression, group.trials, self._likelihood, rng)
         cap = min(settings.max_draws, _MOST_VALUES // (CHAINS * len(regression.names)))
         # With so many trials each draw is dear, so the targets are first checked sooner.
         least = LEAST_DRAWS // 2 if len(group.trials) > _MANY_TRIALS else LEAST_DRAWS
-        self._recorder = Recorder(regression, self._likelihood)
-        self._sampler = Sampler(chains, self._recorder, cap, least)
+        self._recorder = Recorder(regression)
+        self._sampler = Sampler(chains, self._recorder, cap, least, len(regression.unknowns))
         self._sampled = False
 
     def whole(self) -> Ticks[Fit]:
         sample = yield from self._sampler.run()
         self._sampled = True
         posterior = yield from posterior_of(self._group.regression, sample, incomplete=False)
-        loo = yield from leave_one_out(self._group, posterior.spaced(LOO_DRAWS))
-        visited, rng = (yield from self._recorder.last(self._sampler.count)), self._rng
+        loo = yield from leave_one_out(self._group, posterior.spaced(LOO_DRAWS), self._chains.sums)
+        likelihood, error = self._chains.nearly_exact() or (self._likelihood, 0.0)
+        visited, rng = (yield from self._recorder.last(self._sampler.count, likelihood)), self._rng
         tests = yield from bayes_factors(self._group.regression, sample.draws, visited, rng)
         marginal = visited and (yield from marginal_likelihood(visited, rng))
+        # An error of mean 0 moves the log marginal likelihood by about its variance.
+        marginal = marginal and replace(marginal, error=float(np.hypot(marginal.error, error**2)))
         return self._fit(replace(posterior, loo=loo, bayes_factors=tests, marginal=marginal))
 
     def so_far(self) -> Ticks[list[Fit]]:

@@ -1,15 +1,17 @@
 """Draw until every coefficient has converged, or until the cap."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from imm.arrays import Floats, Stored
 from imm.design.bayesian.predictors import Point
 from imm.fitting.bayes.diagnostics import describe
+from imm.fitting.bayes.joint import CellLikelihood
+from imm.fitting.bayes.loo_sums import LooSums
 from imm.progress import Ticks
 from imm.results.posterior import TARGET_ESS, Coefficient
 
@@ -17,17 +19,25 @@ LEAST_DRAWS = 500  # of each chain
 _SLOW = 0.1  # effective draws for each iteration of all the chains
 
 
-class Chains(Protocol):
+class Chains(ABC):
     """Markov chains whose stationary distribution is the posterior."""
 
     warmup: int
+    iterations = 0  # warm-up and draws so far
+    sums: LooSums | None = None  # if the draws' pointwise log-likelihoods come for free
 
-    @property
-    def iterations(self) -> int: ...
+    @abstractmethod
     def warm_up(self) -> Ticks[None]: ...
+    @abstractmethod
     def draw(self) -> Ticks[tuple[Point, int]]: ...
+    @abstractmethod
     def take_more_care(self) -> Ticks[bool]: ...
+    @abstractmethod
     def go_further(self) -> None: ...
+
+    def nearly_exact(self) -> tuple[CellLikelihood, float] | None:
+        """A cheap likelihood and the SD of its error over the draws, if that is small."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -42,10 +52,15 @@ class Sampler:
     """A run. Its draws so far can be read at any tick."""
 
     def __init__(
-        self, chains: Chains, report: Callable[[Point], Floats], cap: int, least: int = LEAST_DRAWS
+        self,
+        chains: Chains,
+        report: Callable[[Point], Floats],
+        cap: int,
+        least: int = LEAST_DRAWS,
+        population: int = 0,
     ) -> None:
         self._chains, self._report, self._cap = chains, report, cap
-        self._goal = min(least, cap)
+        self._goal, self._population = min(least, cap), population
         self._rows: list[Stored] = []
         self._fresh = 0  # rows drawn since the last tuning
         self._warmup = self._divergences = 0
@@ -65,7 +80,7 @@ class Sampler:
         while True:
             while self._fresh < self._goal:
                 yield from self._draw()
-            sample = yield from self.so_far()
+            sample = yield from self.so_far(until_failure=self._goal < self._cap)
             if self._goal >= self._cap or all(each.converged for each in sample.summaries):
                 return sample
             least = min(each.ess for each in sample.summaries)
@@ -74,10 +89,14 @@ class Sampler:
             longer = np.clip(1.1 * TARGET_ESS / max(least, 1), 1.5, 3)
             self._goal = min(self._cap, math.ceil(self._goal * longer / 50) * 50)
 
-    def so_far(self) -> Ticks[Sample]:
+    def so_far(self, until_failure: bool = False) -> Ticks[Sample]:
         sample = Sample(np.stack(self._rows, axis=1), [], self._divergences, self._warmup)
         for column in np.moveaxis(sample.draws, 2, 0):
             sample.summaries.append(describe(column))
+            # The population comes first, and has the slowest coefficients.
+            enough = until_failure and len(sample.summaries) >= self._population
+            if enough and not all(each.converged for each in sample.summaries):
+                break
             yield
         return sample
 

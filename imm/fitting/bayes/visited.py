@@ -28,8 +28,8 @@ class Visited:
 
 
 class Recorder:
-    def __init__(self, regression: Regression, likelihood: CellLikelihood) -> None:
-        self._regression, self._likelihood = regression, likelihood
+    def __init__(self, regression: Regression) -> None:
+        self._regression = regression
         self._points: deque[Point] = deque(maxlen=_KEPT)
 
     def __call__(self, point: Point) -> Floats:
@@ -37,13 +37,13 @@ class Recorder:
         self._points.append(point)
         return self._regression.row(point)
 
-    def last(self, count: int) -> Ticks[Visited | None]:
+    def last(self, count: int, likelihood: CellLikelihood) -> Ticks[Visited | None]:
         """None if so many iterations are too few."""
         regression, points = self._regression, list(self._points)[-count:]
         if len(points) < _FEWEST:
             return None
         joint, half = (
-            Joint(self._likelihood, regression.centred, regression.prior),
+            Joint(likelihood, regression.centred, regression.prior),
             len(points) // 2,
         )
         quadratic = yield from joint.quadratic(points[: half : half // _CURVATURE_POINTS + 1])

@@ -13,6 +13,7 @@ from imm.fitting.bayes.gaussian import Quadratic
 from imm.fitting.bayes.hmc import Hmc, Metric, fit_metric
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.mode import rival_modes
+from imm.fitting.bayes.sampler import Chains
 from imm.progress import Ticks
 
 CHAINS = 4
@@ -22,8 +23,8 @@ _CURVATURE_POINTS = 10
 _DENSE_UP_TO = 60
 
 
-class HmcChains:
-    """Four chains on a posterior. `iterations` counts every transition, warm-up included."""
+class HmcChains(Chains):
+    """Four chains on a posterior."""
 
     warmup = _SETTLE + _SHAPE + _SCALE + _STEP
 
@@ -35,10 +36,6 @@ class HmcChains:
         self._stretched = False
         self._hmc: Hmc
 
-    @property
-    def iterations(self) -> int:
-        return self._hmc.iterations if hasattr(self, "_hmc") else 0
-
     def warm_up(self) -> Ticks[None]:
         modes, quadratic = yield from rival_modes(self._joint, self._spread, self._starts)
         if self._spread.effects:
@@ -46,6 +43,7 @@ class HmcChains:
             modes = [self._with_sds(mode, sd) for mode in modes]
         self._use(quadratic)
         scale = self._first_scale(modes[0])
+        yield from self._begin(modes, scale)
         self._hmc = Hmc(self._coordinates, self._scatter(modes, scale), Metric(scale), self._rng)
         yield from self._tune(_SETTLE)
         yield from self._reshape()
@@ -53,6 +51,7 @@ class HmcChains:
     def draw(self) -> Ticks[tuple[Point, int]]:
         """The chains' next values, and how many of them diverged."""
         yield from self._hmc.advance()
+        self.iterations += 1
         return self._coordinates.point(self._hmc.position), int(self._hmc.divergent.sum())
 
     def take_more_care(self) -> Ticks[bool]:
@@ -69,7 +68,16 @@ class HmcChains:
             self._stretched = True
             self._hmc.width *= 2
 
+    def _begin(self, modes: Sequence[Point], scale: Floats) -> Ticks[None]:
+        """For a subclass: the modes are known, and the chains are about to start."""
+        yield
+
+    def _settled(self, positions: Floats) -> Ticks[None]:
+        """For a subclass: a stage of the warm-up has visited these positions."""
+        yield
+
     def _use(self, quadratic: Quadratic) -> None:
+        self._quadratic = quadratic
         self._coordinates = coordinates_for(self._joint, quadratic, self._spread)
 
     def _scatter(self, modes: Sequence[Point], scale: Floats) -> Floats:
@@ -126,14 +134,18 @@ class HmcChains:
     def _reshape(self) -> Ticks[None]:
         """Replace the curvature at the mode by its average over the posterior, then rescale."""
         positions, _ = yield from self._tune(_SHAPE)
+        yield from self._settled(positions)
         points = [self._coordinates.point(p) for p in positions[:: -_SHAPE // _CURVATURE_POINTS]]
         self._use((yield from self._joint.quadratic(points)))
         self._hmc.place(self._coordinates, self._coordinates.position(points[0]))
         positions, gradients = yield from self._tune(_SCALE)
+        yield from self._settled(positions)
         dense = not self._spread.effects and self._coordinates.size <= _DENSE_UP_TO
         hmc = self._hmc
         hmc.metric, hmc.width = fit_metric(positions, gradients, hmc.metric.root, dense)
         yield from self._tune(_STEP)
 
     def _tune(self, iterations: int) -> Ticks[tuple[Floats, Floats]]:
-        return self._hmc.tune(iterations, _ACCEPTANCE[self._caution])
+        found = yield from self._hmc.tune(iterations, _ACCEPTANCE[self._caution])
+        self.iterations += iterations
+        return found
