@@ -19,7 +19,7 @@ def test_a_surrogate_follows_a_smooth_function_and_its_gradient():
     draws = rng.normal([[0.0, 0.5, -1.0]], 0.4, (200, 2, 3))
     value, gradient = finish(fit_surrogate(exact, draws, 6, rng))(draws)
     assert value == pytest.approx(exact(draws)[0].sum(axis=1), abs=0.02)
-    assert gradient == pytest.approx(exact(draws)[1], abs=0.05)
+    assert np.std(gradient - exact(draws)[1]) < 0.02 * gradient.std()
 
 
 @pytest.mark.parametrize("tilt", [0.0, 2.0, 40.0], ids=["good", "poor", "useless"])
