@@ -9,7 +9,7 @@ in seconds. The examples in `help()` assume `import imm, numpy as np, pandas as 
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so `import imm` does not wait for scipy, pandas or matplotlib.
 # __init__.pyi gives their types.
