@@ -23,6 +23,7 @@ from imm.results.tables.table import Entry, Table
 from imm.writing import write_whole, writing
 
 _FIGURE_WIDTH, _PIXEL_RATIO, _MOST_ROWS, _MOST_COLUMNS = 680, 2, 200, 14
+_MOST_HISTOGRAMS = 4
 _GENERATOR = '<meta name="generator" content="imm">'
 _STATISTIC = re.compile(r"(?<![\w.])([tF](?=\(\d)|[pd](?= [=<>] ))")
 # Word keeps these simple rules when the page is pasted.
@@ -166,7 +167,9 @@ class _Page:
             yield _p(result.predictive_check.text)
         doubts = [*result.warnings, *(self.trials.report.warnings if self.trials else ())]
         yield from map(_p, doubts)
-        yield from self._figure("around_target")
+        # A histogram for each of many conditions is slow to draw, and too small in print.
+        many = _conditions(result) > _MOST_HISTOGRAMS
+        yield from self._figure("means" if many else "around_target")
         yield from self._figure("rt_quantiles")
         for name in ("coefficients", "statistics"):
             yield from self._table(tables[name]) if name in tables else ()
@@ -198,6 +201,11 @@ class _Page:
         if caption := figures.caption(name):
             self.sources += re.findall(r"\(Cousineau.*?\)", caption)
             yield _p(f"Note. {caption}", "note")
+
+
+def _conditions(result: Result) -> int:
+    cells = ({**fit.group, **each.cell} for fit in result.fits for each in fit.estimates.values())
+    return len({(*(v for k, v in cell.items() if k != result.participant),) for cell in cells})
 
 
 def _best(ranking: Table) -> str:
