@@ -149,7 +149,7 @@ def _likely_period(
     edge = np.abs(error).max()
     cut_off = not are_targets and np.sum(np.abs(error) > 0.85 * edge) >= max(6, len(error) / 100)
     if high - low <= 180 * ROUNDING or (
-        cut_off and np.sum(size > size.max() * 0.9) > 25 and size.max() < 160
+        cut_off and np.sum(size > size.max() * 0.9) > 25 and high - low < 320
     ):
         values = stimuli[np.isfinite(stimuli)]
         # Few errors are as large as they could be, so they show the turn less exactly.
