@@ -2,17 +2,22 @@
 
 from playwright.sync_api import expect
 
+from benchmarks.explorer import run_python
 from tests.browser.harness import PATIENCE_MS
 
 TWO_CORES = """
 for (const [name, value] of [["hardwareConcurrency", 2], ["deviceMemory", 8]]) {
     Object.defineProperty(navigator, name, {value});
 }"""
-COUNT_THE_HELPERS_REPLIES = """() => {
-    window.replies = 0;
-    document.querySelectorAll("script[worker]")[1].xworker
-        .addEventListener("message", () => replies++);
-}"""
+COUNT_PIECES_HANDED_IN = """
+from imm.app.browser.process import Process
+result, ask = [], Process.ask
+def counted(self, verb, *rest):
+    if verb == "exchange":
+        result.extend(rest[0])
+    return ask(self, verb, *rest)
+Process.ask = counted
+"""
 
 
 def test_a_plan_is_the_same_however_it_is_shared(visit):
@@ -33,6 +38,6 @@ def test_a_plan_is_the_same_however_it_is_shared(visit):
     # The helper joins the first run late, and is there from the start of the second.
     first = estimates()
     expect(page.locator("script[worker]")).to_have_count(2)
-    page.evaluate(COUNT_THE_HELPERS_REPLIES)
+    run_python(page, COUNT_PIECES_HANDED_IN)
     assert estimates() == first
-    assert page.evaluate("replies") > 3
+    assert run_python(page, "")

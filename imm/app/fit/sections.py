@@ -15,6 +15,7 @@ _BY_NAME = {
     "means": "effects#means-and-contrasts",
     "tutorial": "diffusion#jeams-mixture-tutorial",
     "priors": "bayes#priors",
+    **dict.fromkeys(("description", "description-means"), "effects#describing-the-data"),
     **dict.fromkeys(("correlations", "reliability"), "effects#individual-differences"),
     **dict.fromkeys(("contrasts", "persons", "coefficients"), "bayes#results"),
     **dict.fromkeys(("description", "description-means"), "effects#describing-the-data"),
