@@ -10,3 +10,8 @@ Ints: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
 # Single precision halves a saved fit, and its rounding is far below the Monte Carlo error.
 Stored: TypeAlias = NDArray[np.float32]
+
+
+def matvec(matrices: Floats, vectors: Floats) -> Floats:
+    """`np.matvec`, which numpy lacks before 2.2."""
+    return (matrices @ vectors[..., None])[..., 0]

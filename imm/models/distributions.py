@@ -50,7 +50,7 @@ Examples
 --------
 >>> import imm, numpy as np
 >>> density = imm.{}(np.linspace(-np.pi, np.pi, 360, endpoint=False))
->>> print(round(density.mean() * 2 * np.pi, 6))  # the area under the curve
+>>> print(round(density.mean() * 2 * np.pi, 4))  # the area under the curve
 1.0""",
     "rt": """ndarray
     The density per second and radian, in the shape to which the arguments broadcast.

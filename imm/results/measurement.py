@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from imm.arrays import Floats
+from imm.arrays import Floats, matvec
 from imm.circular import unwrapped
 from imm.design.conditions import Cell
 from imm.models.model import Model
@@ -112,7 +112,7 @@ def _posterior(values: Floats, errors: Floats, columns: Floats) -> tuple[Floats,
     weights = 1 / (sds[:, None] ** 2 + errors**2)
     weighted = columns.T * weights[:, None]
     covariances = np.linalg.inv(weighted @ columns)
-    means = np.matvec(covariances, weighted @ values)
+    means = matvec(covariances, weighted @ values)
     misfit = (weights * np.square(values - means @ columns.T) - np.log(weights)).sum(1)
     log_mass = (np.linalg.slogdet(covariances)[1] - misfit) / 2 - 2 * np.log(1 - _GRID)
     below = np.exp(log_mass - log_mass.max()).cumsum()

@@ -9,7 +9,7 @@ or not the likelihood is Gaussian. This reaches far beyond the last draw.
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from imm.arrays import Floats, Ints
+from imm.arrays import Floats, Ints, matvec
 from imm.fitting.bayes.density import Density, effective_count
 from imm.fitting.bayes.visited import Visited, stacked
 from imm.progress import Ticks
@@ -46,7 +46,7 @@ class ConditionalDensity:
 
         def gaussian(at: Floats) -> Floats:
             return np.asarray(
-                height - np.vecdot(np.matvec(precisions, at - centres), at - centres) / 2
+                height - np.vecdot(matvec(precisions, at - centres), at - centres) / 2
             )
 
         targets = (values.mean(0) * (1 - share) for share in _SHORTER)
@@ -56,7 +56,7 @@ class ConditionalDensity:
         if target is None:
             return None
         guess = gaussian(target)
-        moves = np.matvec(crossed, np.matvec(precisions, target - values))
+        moves = matvec(crossed, matvec(precisions, target - values))
         found = yield from self._corrected(guess, gaussian(values), moves)
         if found and target.any():
             return Density(found.log + 2 * found.error, np.nan, True)
@@ -74,7 +74,7 @@ class ConditionalDensity:
                 quadratic.bb + follow.mT @ quadratic.ub.reshape(follow.shape[1:])
             )
             pull = quadratic.b + follow.mT @ quadratic.u.ravel()
-            self._gaussians.append((np.matvec(covariance, pull), covariance.astype(np.float64)))
+            self._gaussians.append((matvec(covariance, pull), covariance.astype(np.float64)))
             yield
 
     def _followers(self, factor: Floats) -> Floats:
@@ -108,6 +108,6 @@ class ConditionalDensity:
     @np.errstate(all="ignore")
     def _log_joint(self, rows: Ints, moves: Floats) -> Floats:
         draws, factor = self._draws, self._draws.factor[rows]
-        standard = draws.standard[rows] + np.matvec(self._followers(factor), moves[:, None])
+        standard = draws.standard[rows] + matvec(self._followers(factor), moves[:, None])
         density = self._visited.joint(draws.coefficients[rows] + moves, standard @ factor.mT)[0]
         return np.asarray(density - np.square(standard).sum((1, 2)) / 2)
