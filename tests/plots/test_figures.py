@@ -70,8 +70,8 @@ def test_simulation_is_bounded(trials):
 
 def test_which_figures_apply(trials, result):
     assert imm.Figures(trials).names == ERRORS[:2]
-    assert imm.Figures(trials, result).names == [*ERRORS, "parameters"]
-    assert imm.Figures(result=result).names == ["parameters"]
+    assert imm.Figures(trials, result).names == [*ERRORS, "conditions", "parameters"]
+    assert imm.Figures(result=result).names == ["conditions", "parameters"]
     assert imm.Figures(trials, result, 0).names == ["around_target", "means", "parameters"]
     with pytest.raises(imm.InputError, match="Use one of around_target"):
         imm.Figures(trials).draw("parameters")
