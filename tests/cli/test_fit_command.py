@@ -61,7 +61,11 @@ def test_reading_options_reach_the_reader(imm_fit):
 def test_tables_show_flags_and_keep_names_as_text(imm_fit, experiment):
     table = experiment([1, 4]).assign(ID=["[red]a[/]", "\x1b[2Jb", ":smile:"] * 120)
     table.to_csv("trials.csv", index=False)
-    code, out, _ = imm_fit("trials.csv", "--model", "mixture3p", "--by", "ID", "--by", "set_size")
+    arguments = "trials.csv", "--model", "mixture3p", "--by", "ID", "--by", "set_size"
+    short = imm_fit(*arguments)[1]
+    assert short.index("Tests of effects") < short.index("Summary over ID")
+    assert "Estimates for each" not in short
+    code, out, _ = imm_fit(*arguments, "--details")
     assert code == 0
     assert out.count("not estimable") == 4  # three people, and their summary
     assert "[red]a[/]" in out and ":smile:" in out and "\x1b" not in out
