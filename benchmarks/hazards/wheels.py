@@ -29,7 +29,7 @@ def coarse_wheel(runs, seed, method="ml", model="mixture2p", options=12, trials=
     table = imm.fit(data, model, by="ID", method=method, seed=seed).estimates
     rows = []
     for name, found in table.groupby("parameter", sort=False):
-        if value := truth[name]:
+        if value := truth.get(name):
             bias = found.estimate.median() / value - 1
             coverage = ((found.lower <= value) & (value <= found.upper)).mean()
             rows.append(row(f"wheel of {options}", model, method, name, bias, coverage))

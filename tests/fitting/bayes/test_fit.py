@@ -44,8 +44,9 @@ def test_natural_estimates_follow_from_the_draws(hierarchy):
     in_a = np.exp(draws["b_kappa_Intercept"])
     in_b = in_a * np.exp(draws["b_kappa_condb"])
     third = in_b * np.exp(draws["r_ID__kappa[3,Intercept]"] + draws["r_ID__kappa[3,condb]"])
-    persons = hierarchy.persons.astype({"ID": int}).set_index(["ID", "name"])
-    (contrast,) = hierarchy.contrasts.to_dict("records")
+    persons = hierarchy.persons.query("parameter == 'kappa'").astype({"ID": int})
+    persons = persons.set_index(["ID", "name"])
+    (contrast,) = hierarchy.contrasts.query("parameter == 'kappa'").to_dict("records")
     rows = [
         (hierarchy.estimates.set_index("name").loc["kappa[cond=b]"], in_b),
         (persons.loc[3, "kappa[cond=b]"], third),
