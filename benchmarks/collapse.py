@@ -46,11 +46,12 @@ def speed(python):
         trials, one = imm.read(table), imm.read(table[:TRIALS])
         kind = type(FORMS[form])
         solving = best(lambda kind=kind: kind().passage(np.ones(1), np.ones(1)), 3)
-        calls = [evaluation_seconds(trials, form, each) for each in (0, TRUTH["collapse"])]
         fits = [
             best(lambda t=trials, f=each: imm.fit(t, "cdm_mixture", by="ID", collapse_form=f))
             for each in (None, form)
         ]
+        # After the fits: in a fresh process the allocator's page faults would be timed instead.
+        calls = [evaluation_seconds(trials, form, each) for each in (0, TRUTH["collapse"])]
         print(f"{form}: first use {solving:.3f} s")
         print(f"  likelihood and gradient: {calls[1] / calls[0]:.2f} times a fixed threshold's")
         print(f"  six fits with intervals: {fits[1]:.3f} s, {fits[1] / fits[0]:.2f} times")

@@ -143,7 +143,7 @@ def _advice(result: Result, trials: Trials, misses: list[_Miss]) -> str:
         return f"Try {' and '.join(formulas)}."
     if too_many_swaps and not (model.uses_colours or model.fair_swaps):
         return "Try a model with swaps."
-    if model.uses_times and kinds & {"times", "slow errors"} and not settings.collapsing:
+    if model.uses_times and kinds & {"times", "slow errors"} and not settings.variants:
         return "Try a collapsing threshold, or let threshold or ndt vary between conditions."
     if trials.participant not in (None, *settings.by, result.varies_by):
         return f"People may differ: try a fit for each {trials.participant}."
