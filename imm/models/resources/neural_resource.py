@@ -80,7 +80,7 @@ class NeuralResource(PeakModel):
         return logs, {"gain": by_spikes / v["gain"][:, None], "kappa": by_kappa}
 
     def draw(self, v: Arrays, n: Floats, rng: np.random.Generator) -> Floats:
-        counts = rng.poisson(np.minimum(v["gain"], MOST_SPIKES) / n)
+        counts = rng.poisson(np.minimum(v["gain"], MOST_SPIKES) / n).astype(np.intp)
         errors = rng.uniform(-np.pi, np.pi, len(n))
         portion = counts.cumsum(dtype=np.int64) // _SPIKES_AT_ONCE
         for each in np.unique(portion[counts > 0]):

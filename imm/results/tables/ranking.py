@@ -49,8 +49,9 @@ class Comparison(pd.DataFrame):
             *(Column("wins", "Wins", ".3g"), Column("pxp", "Exceedance", ".2f")),
         )
         columns = [
-            *(Column("model", "Model"), Column("formulas", "Formulas")),
+            Column("model", "Model"),
             *(over_people if by_person else ()),
+            Column("formulas", "Formulas"),
             Column("k", "Parameters"),
             *(Column(key, heading, ",.1f") for key, heading in (SCORES | _LOO).items()),
             *(Column(key, heading, ",.2f") for key, heading in _BRIDGE.items()),
