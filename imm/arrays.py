@@ -12,6 +12,6 @@ Flags: TypeAlias = NDArray[np.bool_]
 Stored: TypeAlias = NDArray[np.float32]
 
 
-def matvec(matrices: Floats, vectors: Floats) -> Floats:
+def matvec(matrices: NDArray[np.floating], vectors: NDArray[np.floating]) -> Floats:
     """`np.matvec`, which numpy lacks before 2.2."""
-    return (matrices @ vectors[..., None])[..., 0]
+    return np.asarray(matrices @ vectors[..., None], np.float64)[..., 0]
