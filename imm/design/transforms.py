@@ -26,7 +26,7 @@ def basis_of(variable: Variable, table: pd.DataFrame) -> list[list[float]]:
             "Use a lower degree, or leave the term out."
         )
     mean, sd = values.mean(), values.std(ddof=1)
-    triangle = np.linalg.qr(polynomial.polyvander((values - mean) / sd, degree), mode="r")
+    triangle = np.linalg.qr(polynomial.polyvander((values - mean) / sd, degree)).R
     rows = np.linalg.inv(triangle * np.sign(triangle.diagonal())[:, None]).T[1:]
     # Rounded, so that the order of the trials changes nothing that is saved.
     found = [[mean, sd], *(rows * np.sqrt(len(values) - 1)).round(12)]

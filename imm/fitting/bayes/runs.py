@@ -56,7 +56,7 @@ class GroupRun:
         likelihood, error = self._chains.nearly_exact() or (self._likelihood, 0.0)
         visited, rng = (yield from self._recorder.last(self._sampler.count, likelihood)), self._rng
         tests = yield from bayes_factors(self._group.regression, sample.draws, visited, rng)
-        marginal = visited and (yield from marginal_likelihood(visited, rng))
+        marginal = (yield from marginal_likelihood(visited, rng)) if visited else None
         # An error of mean 0 moves the log marginal likelihood by about its variance.
         marginal = marginal and replace(marginal, error=float(np.hypot(marginal.error, error**2)))
         return self._fit(replace(posterior, loo=loo, bayes_factors=tests, marginal=marginal))
