@@ -31,11 +31,8 @@ def run(files: list[Path], given: Mapping[str, Any]) -> None:
     """Whatever can be refused is refused before the first fit starts."""
     everything = _wants_all(given)
     all_settings = [] if everything else _settings(given)
-    outputs = Outputs(
-        *(given[name] and Path(given[name]) for name in ("save", "out")),
-        given["axis"],
-        given["width_mm"],
-    )
+    save, out = (given[name] and Path(given[name]) for name in ("save", "out"))
+    outputs = Outputs(save, out, given["axis"], given["width_mm"])
     inputs = [*files, *filter(None, [given["people"]])]
     outputs.check(list(map(Path, inputs)), [each.model for each in all_settings] or list(MODELS))
     options: Any = {name: given[name] for name in ReadOptions.__annotations__ if given[name] != ()}

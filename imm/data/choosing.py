@@ -36,7 +36,7 @@ class _Columns(Mapping[str, "pd.Series[Any]"]):
         return iter(dict.fromkeys([*self._sheet.others, *self._sheet.values, *self._added]))
 
     def __contains__(self, name: object) -> bool:
-        return name in iter(self)
+        return name in set(iter(self))
 
     def __len__(self) -> int:
         return len(list(iter(self)))

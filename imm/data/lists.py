@@ -85,7 +85,7 @@ def lists_as_text(part: Part) -> Part:
     def text(cell: object) -> object:
         return str(np.array(cell, object).tolist()) if isinstance(cell, sequences) else cell
 
-    sequences = list | tuple | np.ndarray
+    sequences = (list, tuple, np.ndarray)
     changed = {
         name: column.map(text)
         for name, column in part.cells.items()
@@ -99,7 +99,7 @@ class Lists:
 
     def __init__(self, parts: list[Part], given: Mapping[str, Any]) -> None:
         self.lengths: dict[str, int] = {}
-        columns = {name: None for part in parts for name in part.cells}
+        columns = {name: None for part in parts for name in part.cells.columns}
         # PsychoPy's list of clicks is one response.
         single = [*names.matching("|".join(names.SINGLE.values()), columns), *map(given.get, ROLES)]
         for name in columns:

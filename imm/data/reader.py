@@ -194,7 +194,7 @@ def _read(source: Source, given: dict[str, Any], reading: Inspection) -> Trials:
     take_numbers(sheet, roles, given, report)
     blank_codes(sheet, roles, given.get("missing", []))
     sheet = join_rows(sheet, roles, given, report)
-    columns = list(dict.fromkeys(name for part in parts for name in part.cells))
+    columns = list(dict.fromkeys(name for part in parts for name in part.cells.columns))
     if people:
         sheet, added = joined(sheet, people, reading.columns, given, report)
         columns += added

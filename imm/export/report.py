@@ -39,10 +39,10 @@ p.warning { padding: 0.5em 1em; border: 1px solid #9a4a00; }
 p.reference { padding-left: 2em; text-indent: -2em; }
 div.table { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; border-bottom: 1px solid #111;
-  font-size: 9pt; line-height: 1.3; }
+  font-size: 8.5pt; line-height: 1.3; }
 th { border-top: 1px solid #111; border-bottom: 1px solid #111; font-weight: normal; }
-th, td { padding: 3px 6px; text-align: left; vertical-align: top; }
-td span { white-space: nowrap; }
+th, td { padding: 3px 4px; text-align: left; vertical-align: top; }
+td span { display: inline-block; }
 tr, img { break-inside: avoid; }
 img { max-width: 100%; height: auto; }
 pre { font-size: 8.5pt; white-space: pre-wrap; }
@@ -104,10 +104,8 @@ def _p(text: str, kind: str = "") -> str:
 
 
 def _cell(entry: Entry) -> str:
-    text = escape(entry.text)
-    short = len(text) < 24 and not entry.flagged
     detail = f" <span>{escape(entry.detail)}</span>" * bool(entry.detail)
-    return f"<td>{f'<span>{text}</span>' if short else text}{detail}</td>"
+    return f"<td>{escape(entry.text)}{detail}</td>"
 
 
 class _Page:

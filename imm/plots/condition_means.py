@@ -42,10 +42,21 @@ class Panel:
     averaged_over: Sequence[str] = ()
 
 
+def unlimited(result: Result) -> list[Parameter]:
+    """Those for which a mean would only show where the search stopped."""
+    return [
+        quantity
+        for quantity, found in result._study.observations().items()
+        if 2 * sum(each.estimate.status == "unlimited" for each in found) > len(found)
+    ]
+
+
 class ConditionMeans:
     def __init__(self, result: Result) -> None:
         self._result = result
         self._observed = result._study.observations()
+        for quantity in unlimited(result):
+            del self._observed[quantity]
         self._means = result.means
         self._factors = {q: self._varying(q, found) for q, found in self._observed.items()}
 

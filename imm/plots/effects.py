@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from imm.plots.condition_means import Panel, Point
+from imm.plots.condition_means import Panel, Point, unlimited
 from imm.plots.panels import category_ticks, grid_shape, legend, wrapped
 from imm.plots.theme import FONT_SIZE, Theme, themed_figure
 from imm.results.checks import level_text
@@ -46,6 +46,8 @@ def effects_caption(result: Result, panels: Sequence[Panel]) -> str:
     if any(point.flagged for point in points):
         shown = ", shown as it enters the tests" * result.is_by_person
         parts += [f"An open mark is a flagged estimate{shown}."]
+    if left := [each.name for each in unlimited(result)]:
+        parts += [f"Not drawn, as the data do not limit most estimates: {', '.join(left)}."]
     if others := dict.fromkeys(name for panel in panels for name in panel.averaged_over):
         parts += [f"Averaged over {', '.join(others)}."]
     return " ".join(filter(None, [*parts, result.units]))
@@ -99,7 +101,7 @@ def _draw(
     lines = sorted({levels[1:] for levels in panel.means})
     gap = min(0.22, 0.5 / len(lines))
     for place, line in enumerate(lines):
-        style = every.index((panel.factors[1], *line)) if line else 0
+        style = every.index((panel.factors[1], line[0])) if line else 0
         colour = theme.series[style % len(theme.series)]
         x = np.arange(len(ticks)) + gap * (place - (len(lines) - 1) / 2)
         keys = [(tick, *line) for tick in ticks]

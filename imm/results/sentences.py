@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from imm.results.effects.findings import ALPHA
+from imm.results.estimate import WORDS
 from imm.results.tables.table import Entry, Table
 
 _EVIDENCE = 3  # a Bayes factor beyond this, or its inverse, counts as evidence
@@ -56,6 +57,9 @@ class Sentences:
         self._tables, self._bayesian = tables, bayesian
         self._tests = rows_of(tables.get("tests"))
         self._means = rows_of(tables.get("means"))
+        # Where most estimates ran off, a mean only shows where the search stopped.
+        overall = rows_of(tables.get("summary") or tables.get("estimates"))
+        self._unlimited = {r["parameter"] for r in overall if r["estimate"] == WORDS["unlimited"]}
         self._interval = "95% CrI" if bayesian else "95% CI"
 
     @property
@@ -129,6 +133,8 @@ class Sentences:
         return f"{opening}{f': {means}' * bool(means)}, {statistics}{self._doubt(test, brief)}."
 
     def _doubt(self, test: Row, brief: bool) -> str:
+        if test["parameter"] in self._unlimited:
+            return f" (but {test['parameter']} is {WORDS['unlimited']} in at least one condition)"
         if not test["flagged"] or (brief and not self._bayesian and not test.data["left_out"]):
             return ""
         return f" (flagged: {test['flagged']})"
@@ -140,7 +146,7 @@ class Sentences:
             shown = not brief and test["bf10_half_width"] and test["bf10_double_width"]
             yield _equals("BF10", test["bf10"]) + f"{widths}half and twice as wide)" * bool(shown)
             return
-        if test["size"]:
+        if test["size"] and test["parameter"] not in self._unlimited:
             size = f"{test['size']}, {self._interval} {test.detail('size')}"
             yield f"{'difference' if ' − ' in test['contrast'] else 'slope'} = {size}"
         yield test["test"]
@@ -155,7 +161,8 @@ class Sentences:
     def _own_means(self, test: Row) -> list[Row]:
         own = test.data["parameter"], test.data["term"]
         means = [m for m in self._means if (m.data["parameter"], m.data["term"]) == own]
-        return [] if test["group"] else [mean for mean in means if mean["mean"]]
+        untold = test["group"] or own[0] in self._unlimited
+        return [] if untold else [mean for mean in means if mean["mean"]]
 
     def _difference(self, test: Row) -> Iterator[str]:
         """A Bayesian contrast between the two levels of a factor."""
