@@ -49,7 +49,7 @@ def read_angles(
     answer, target = first[:, 0], first[:, 1] if needs_target else None
     if roles.probed or (roles.items and roles.target):
         target = slots.target(listed)
-    varied_target = target is not None and np.ptp(target) > 0
+    varied_target = target is not None and bool(np.ptp(target) > 0)
     if roles.response and target is not None:
         error = answer - target
         ask_about_own_turn(answer, target, given)
@@ -155,7 +155,7 @@ def _colours(
     rows = rows[:: len(rows) // ENOUGH_TRIALS + 1]
 
     def other_targets() -> dict[str, Floats]:
-        found, limit = {}, 1.1 * np.nanmax(np.abs(others))
+        found, limit = dict[str, Floats](), 1.1 * np.nanmax(np.abs(others))
         for name in sheet.others.columns:
             column = sheet.others[name].iloc[rows]
             if len(found) < _MOST_OTHER_TARGETS and name not in report.options.values():

@@ -132,7 +132,7 @@ def _is_unsigned(target: Floats | None) -> bool:
 def _fill_half_the_circle(clues: Clues) -> bool:
     values = clues.columns[np.isfinite(clues.columns)]
     whole = clues.error if clues.target is None else clues.target
-    return (
+    return bool(
         len(values) >= 20 and 0.85 < np.ptp(values) / np.pi < 1.01 and np.ptp(whole) > 1.5 * np.pi
     )
 

@@ -100,10 +100,9 @@ def find_roles(
             _ask_about("set_size", names.matching(names.DOUBTFUL_SET_SIZE, free))
     if SET_SIZE in report.open:
         found.pop("set_size", None)
-    return Roles(
-        **{role: found.get(role, "") for role in ROLES},
-        **{role: found.get(role, []) if _listed(found) else [] for role in LIST_ROLES},
-    )
+    roles: dict[str, Any] = {role: found.get(role, "") for role in ROLES}
+    roles |= {role: found.get(role, []) if _listed(found) else [] for role in LIST_ROLES}
+    return Roles(**roles)
 
 
 def _listed(found: Mapping[str, Any]) -> list[str]:
@@ -214,7 +213,7 @@ def distance_to(items: Floats, target: Floats | float) -> Floats:
     largest = np.abs(items[np.isfinite(items)]).max(initial=1e-9)
     turn = TAU if largest < 1.1 * TAU else 360 if largest <= 360 else 4 * largest
     off = np.abs((items - np.reshape(target, (-1, 1)) + turn / 2) % turn - turn / 2)
-    return np.nan_to_num(off / (0.002 * largest), nan=np.inf)
+    return np.asarray(np.nan_to_num(off / (0.002 * largest), nan=np.inf))
 
 
 def _holds_target(columns: list[str], found: Mapping[str, Any], sample: Sample) -> bool:

@@ -171,7 +171,7 @@ def _likely_period(
         raise Question("The errors stop at ±90°, as happens when the period is 180°.", _PERIODS)
     if _has_second_peak(size):
         # Either end of a bar is as good as the other. A direction is reversed less often.
-        right, opposite = np.sum(size < 30), np.sum(size > 150)
+        right, opposite = int(np.sum(size < 30)), int(np.sum(size > 150))
         fewer = (
             are_targets and high - low > 270 and right - opposite > 3 * np.sqrt(right + opposite)
         )

@@ -202,7 +202,7 @@ class RData:
         return _angle(options["target"]) if options.get("target") else "0"
 
     def _probed(self) -> str:
-        return _number(self.options["probed"]) + " + 1" * (self.options["probed_from"] == 0)
+        return _number(self.options["probed"]) + " + 1" * bool(self.options["probed_from"] == 0)
 
     def _items(self) -> list[str]:
         """`own` is the target's column among the items, and `rest` has those of the others."""

@@ -72,7 +72,7 @@ class Rivals:
             grid = figure.add_gridspec(2 * rows, columns, height_ratios=[2, 1] * rows)
             for index, title in enumerate(data.labels):
                 row, column = divmod(index, columns)
-                shared = figure.axes[:2] or [None, None]
+                shared = [*figure.axes[:2], None, None]
                 top, below = (
                     figure.add_subplot(grid[2 * row + part, column], sharey=shared[part])
                     for part in (0, 1)

@@ -9,8 +9,10 @@ for all these comparisons. The fit has seen the data, which only makes the check
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from imm.arrays import Floats
 from imm.data.trials import Trials
@@ -82,8 +84,8 @@ def predictive_check(result: Result, trials: Trials) -> Verdict:
     )
 
 
-def _within(size: Floats, edge: float) -> Floats:
-    return np.nan_to_num(np.clip((edge - size) / _EDGE + 0.5, 0, 1))
+def _within(size: NDArray[Any], edge: float) -> Floats:
+    return np.asarray(np.nan_to_num(np.clip((edge - size) / _EDGE + 0.5, 0, 1)))
 
 
 def _features(checks: Checks, each: list[Responses]) -> Iterator[tuple[str, str, Floats]]:
@@ -107,7 +109,11 @@ def _features(checks: Checks, each: list[Responses]) -> Iterator[tuple[str, str,
         times = np.nan_to_num([np.asarray(responses.rt) for responses in each], nan=np.inf)
         quick, usual, slow = np.quantile(times[1:], [0.1, 0.5, 0.9], method="lower")
         for limit in filter(np.isfinite, (quick, usual, slow)):
-            yield "times", f"come within {limit:.2g} s", 1.0 * (times <= float(f"{limit:.2g}"))
+            yield (
+                "times",
+                f"come within {limit:.2g} s",
+                np.where(times <= float(f"{limit:.2g}"), 1.0, 0.0),
+            )
         yield "slow errors", f"are slow and more than {far} off", beyond * (times > usual)
 
 

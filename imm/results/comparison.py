@@ -79,7 +79,8 @@ def compare(results: Sequence[Result] | Mapping[str, Result], criterion: str = "
     if first.participant in shared:
         scores = _scores(named, criterion, [str(first.participant)]).dropna()
         if len(scores) > 1:
-            deltas = scores.sub(scores.iloc[:, table[criterion].fillna(np.inf).argmin()], axis=0)
+            best = scores.to_numpy()[:, table[criterion].fillna(np.inf).argmin()]
+            deltas = scores.sub(best, axis=0)
             table["mean_delta"], table["sd_delta"] = deltas.mean().array, deltas.std().array
             table["wins"] = _wins(scores)
             table["frequency"], table["pxp"] = protected_exceedance(-scores.to_numpy() / 2)
