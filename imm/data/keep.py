@@ -72,7 +72,7 @@ class Candidates:
         found = np.zeros(len(levels), bool)
         for value in values:
             found |= levels._holds(name, value)
-        return found[codes]
+        return np.asarray(found[codes])
 
     def _levels(self, name: str) -> tuple[Any, "Candidates"]:
         codes, levels = pd.factorize(self.column(name), use_na_sentinel=False)

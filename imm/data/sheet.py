@@ -77,7 +77,8 @@ class Sheet:
         columns = [part.cells.reindex(columns=[name])[name] for part in self.parts]
         starts = np.cumsum([0, *map(len, columns)])
         rows = starts[self.part_of_row] + self.row_in_part
-        return pd.concat(columns).iloc[rows].reset_index(drop=True)
+        whole: pd.Series[Any] = pd.concat(columns).iloc[rows]
+        return whole.reset_index(drop=True)
 
     def where(self, row: int) -> str:
         part = self.parts[self.part_of_row[row]]

@@ -23,9 +23,9 @@ def read_matlab(name: str, content: bytes, room: int) -> dict[str, Any]:
     if content.startswith(b"MATLAB 7.3"):
         raise InputError(f"{name} is in MATLAB's format 7.3, which is not read. {_SAVE_AGAIN}")
     try:
-        plain = _unpacked(name, content, room)
+        file: Any = io.BytesIO(_unpacked(name, content, room))
         with warnings.catch_warnings(action="ignore"):
-            variables = loadmat(io.BytesIO(plain), simplify_cells=True)
+            variables = loadmat(file, simplify_cells=True)
     except InputError:
         raise
     except Exception as error:  # scipy passes on whatever a damaged file causes
