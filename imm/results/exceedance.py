@@ -50,4 +50,4 @@ def exceedance(alpha: Floats) -> Floats:
     masses /= masses.sum(axis=1, keepdims=True)
     below = np.maximum(masses.cumsum(axis=1) - masses / 2, 1e-300)
     wins: Floats = (masses / below * below.prod(axis=0)).sum(axis=1)
-    return wins / wins.sum()
+    return wins / float(wins.sum())
