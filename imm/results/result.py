@@ -74,6 +74,8 @@ class Result(Fitted):
         Digests by which other trials are told from those that were fitted.
     traits : mapping
         The person-level columns, such as a group, for tables of participants.
+    pending_check : Pending
+        What `predictive_check` runs, when it is first asked for.
 
     Examples
     --------
