@@ -49,7 +49,7 @@ def run(files: list[Path], given: Mapping[str, Any]) -> None:
             from imm.fitting.bayes.groups import groups_of
 
             groups_of(trials, settings)
-    results, complete = _fit_all(trials, all_settings, announce=everything)
+    results, complete = _fit_all(trials, all_settings, everything)
     ranked = rankings(results) if complete and len(results) > 1 else []
     # Files come first, so that a closed pipe loses nothing. A full disk still leaves the tables.
     try:
