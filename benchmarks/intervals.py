@@ -15,6 +15,7 @@ def coverage(name, people, trials, seed=1):
     data = experiment(name, values, people=people, trials=trials, set_sizes=(1, 2, 4, 6), seed=seed)
     table = imm.fit(data, name, by="ID").estimates
     table = table[table.parameter.isin(values)]
+    table = table[table.parameter.isin(values)]
     truth = [values[row.parameter][row.ID] for row in table.itertuples()]
     held = (table.lower <= truth) & (table.upper >= truth)
     return held.groupby(table.parameter, sort=False).mean(), (table.status == "not_converged").sum()

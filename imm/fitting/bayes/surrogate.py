@@ -91,7 +91,8 @@ class Surrogate:
             left = (equations * weights).reshape(-1, equations.shape[2])
             normal = left.T @ left
             normal += 1e-10 * np.diag(normal.diagonal())
-            return np.linalg.solve(normal, left.T @ (found * weights).reshape(len(left), -1))
+            right = left.T @ (found * weights).reshape(len(left), -1)
+            return np.asarray(np.linalg.solve(normal, right))
 
         second = _monomials(count, 2)
         gradient = (second.with_derivatives[1:, : 1 + count] @ solved(second.equations(z))).T

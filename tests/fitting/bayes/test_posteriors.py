@@ -38,7 +38,7 @@ def test_every_model_converges_around_the_truth(simulate, name):
     assert fit.converged
     assert posterior.divergences == 0
     assert all(each.ess >= 400 and each.rhat < 1.01 for each in posterior.coefficients.values())
-    for parameter in set(posterior.estimates) - {"p_contaminant"}:
+    for parameter in (set(posterior.estimates) & truth.keys()) - {"p_contaminant"}:
         assert 0.001 < (posterior.columns()[parameter] < truth[parameter]).mean() < 0.999
 
 
