@@ -18,7 +18,7 @@ import imm
 
 HIERARCHY = [f"{name} ~ 1 + (1|ID)" for name in ("c", "a", "s", "kappa")]
 CLOCK = time.perf_counter if sys.platform == "emscripten" else time.process_time
-BMM_RATE = {"one participant": 5.9, "hierarchical": 0.045}
+JOBS = ("one participant", "hierarchical")
 
 
 def measure(path, job):
@@ -38,17 +38,17 @@ def measure(path, job):
 
 def show(where, job, seconds, ess):
     rate = ess / seconds
-    print(f"{job:16} {where:9} {seconds:8.2f} {ess:6.0f} {rate:8.1f} {rate / BMM_RATE[job]:10.0f}")
+    print(f"{job:16} {where:9} {seconds:8.2f} {ess:6.0f} {rate:8.1f}")
 
 
 def main(path):
     from benchmarks.browser import chromium_worker
 
-    print(f"{'Job':16} {'Where':9} {'Seconds':>8} {'ESS':>6} {'ESS/s':>8} {'Times bmm':>10}")
-    for job in BMM_RATE:
+    print(f"{'Job':16} {'Where':9} {'Seconds':>8} {'ESS':>6} {'ESS/s':>8}")
+    for job in JOBS:
         show("native", job, *measure(path, job))
     with chromium_worker(path) as worker:
-        for job in BMM_RATE:
+        for job in JOBS:
             show("Chromium", job, *worker.call("benchmarks.bayes:measure", path.name, job))
         print(f"Peak size of Python's heap in Chromium: {worker.peak_megabytes():.0f} MB")
 

@@ -1,4 +1,4 @@
-"""Maximum-likelihood fits with their intervals, against mixtur's stated times.
+"""Maximum-likelihood fits with their intervals, natively and in Chromium.
 
     python -m benchmarks.fitting FOLDER
 
@@ -16,13 +16,12 @@ import pandas as pd
 import imm
 
 BAYS, OBERAUER = "bays_2009.csv", "oberauer_lin_2017.csv"
-# Model, file, groups, and the seconds that mixtur 1.2.2 took (for the IMM, on its mixture3p job).
 JOBS = [
-    ("mixture2p", BAYS, ["id", "set_size"], 0.51),
-    ("mixture3p", BAYS, ["id", "set_size"], 5.0),
-    ("slots", BAYS, ["id"], 26.0),
-    ("slots_averaging", BAYS, ["id"], 32.0),
-    ("imm", OBERAUER, ["ID"], 5.0),
+    ("mixture2p", BAYS, ["id", "set_size"]),
+    ("mixture3p", BAYS, ["id", "set_size"]),
+    ("slots", BAYS, ["id"]),
+    ("slots_averaging", BAYS, ["id"]),
+    ("imm", OBERAUER, ["ID"]),
 ]
 
 
@@ -53,17 +52,17 @@ def read_and_fit(file, by):
     return seconds, peak
 
 
-def against_mixtur(folder):
+def both_places(folder):
     from benchmarks.browser import chromium_worker
 
-    native = [timed_fit(model, folder / file, by) for model, file, by, _ in JOBS]
-    print(f"{'model':16}{'mixtur':>8}{'native':>16}{'Chromium':>16}  log-likelihoods differ by")
+    native = [timed_fit(model, folder / file, by) for model, file, by in JOBS]
+    print(f"{'model':16}{'native':>10}{'Chromium':>10}  log-likelihoods differ by")
     with chromium_worker(folder / BAYS, folder / OBERAUER) as worker:
-        for (model, file, by, peer), (seconds, logliks) in zip(JOBS, native, strict=True):
+        for (model, file, by), (seconds, logliks) in zip(JOBS, native, strict=True):
             browser, theirs = worker.call("benchmarks.fitting:timed_fit", model, file, by)
             gap = max(abs(a - b) for a, b in zip(logliks, theirs, strict=True))
-            times = "".join(f"{t:8.3f} s{peer / t:5.0f}x" for t in (seconds, browser))
-            print(f"{model:16}{peer:6.2f} s{times}  {gap:.0e}")
+            times = "".join(f"{t:8.3f} s" for t in (seconds, browser))
+            print(f"{model:16}{times}  {gap:.0e}")
 
 
 def scaling(folder):
@@ -80,5 +79,5 @@ def scaling(folder):
 
 
 if __name__ == "__main__":
-    against_mixtur(Path(sys.argv[1]))
+    both_places(Path(sys.argv[1]))
     scaling(Path(sys.argv[1]))

@@ -1,4 +1,4 @@
-"""Simulating and refitting, against mixtur's stated time, and on two cores against one.
+"""Simulating and refitting, natively and in Chromium, and on two cores against one.
 
 Run as `python -m benchmarks.planning`. With `--cores` it runs the job of a minute, twice.
 """
@@ -11,7 +11,6 @@ from imm.planning.experiment import Experiment
 from imm.planning.running import plan_steps
 from imm.progress import finish
 
-MIXTUR_SECONDS = 0.10  # per fitted cell
 TRUTH = {"kappa": 8, "p_mem": 0.7, "p_nt": 0.15}
 
 
@@ -27,16 +26,15 @@ def seconds_per_data_set():
     return best / design.people
 
 
-def against_mixtur():
+def both_places():
     from benchmarks.browser import chromium_worker
 
     found = {"native": seconds_per_data_set()}
     with chromium_worker() as worker:
         found["Chromium"] = worker.call("benchmarks.planning:seconds_per_data_set")
     print("200 mixture3p data sets of 200 trials, simulated and refitted with intervals")
-    for (place, seconds), target in zip(found.items(), (30, 10), strict=True):
-        ratio = MIXTUR_SECONDS / seconds
-        print(f"{place:9} {seconds * 1e3:6.2f} ms each {ratio:6.0f} times mixtur (target {target})")
+    for place, seconds in found.items():
+        print(f"{place:9} {seconds * 1e3:6.2f} ms each")
 
 
 def two_cores():
@@ -50,4 +48,4 @@ def two_cores():
 
 
 if __name__ == "__main__":
-    two_cores() if "--cores" in sys.argv else against_mixtur()
+    two_cores() if "--cores" in sys.argv else both_places()

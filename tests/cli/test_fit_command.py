@@ -119,7 +119,7 @@ def test_ctrl_c_keeps_the_draws_so_far(imm_fit, monkeypatch):
             yield progress
 
     monkeypatch.setattr(fit_run, "fit_steps", interrupted)
-    formula = ["--formula", "c ~ 1 + (1|ID)"]
+    formula, handler = ["--formula", "c ~ 1 + (1|ID)"], signal.getsignal(signal.SIGINT)
     code, out, err = imm_fit(
         "trials.csv", "--model=imm", "--method=bayes", *formula, "--save=f.json"
     )
@@ -127,4 +127,4 @@ def test_ctrl_c_keeps_the_draws_so_far(imm_fit, monkeypatch):
     assert "draws so far are kept" in err
     assert imm.load("f.json").fits[0].posterior.incomplete
     assert "incomplete" in out.lower()
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler

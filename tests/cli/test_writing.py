@@ -62,7 +62,9 @@ def test_a_new_run_takes_the_place_of_the_last_and_of_nothing_else(command, caps
 def test_a_stopped_run_is_kept_beside_a_finished_one(command, monkeypatch):
     assert command(f"{FIT} --out out --save fit.json") == 0
     before, fit_all = contents(), fit_run._fit_all
-    monkeypatch.setattr(fit_run, "_fit_all", lambda *given: (fit_all(*given)[0], False))
+    monkeypatch.setattr(
+        fit_run, "_fit_all", lambda *given, **more: (fit_all(*given, **more)[0], False)
+    )
     assert command(f"{FIT} --by ID --out out --save fit.json") == 130
     assert before.items() <= contents().items()
     assert imm.load("fit-incomplete.json") == imm.load("out-incomplete/mixture2p/fit.json")

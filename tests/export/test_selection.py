@@ -13,7 +13,7 @@ from imm.results.result import Result
 @pytest.fixture
 def table(experiment, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    table = experiment().assign(rt=0.8)
+    table = experiment().assign(rt=np.linspace(0.5, 1.5, 360).round(3))
     table.loc[[3, 50], ["error", "rt"]] = np.nan
     table.to_csv("trials.csv", index=False)
     return table
