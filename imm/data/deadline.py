@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from imm.arrays import Floats
 from imm.data.options import Choice, Question
@@ -29,7 +30,7 @@ def may_have_timed_out(sheet: Sheet, answer: str, rt: str) -> Mask:
         return np.zeros(len(sheet), bool)
     # A frame's delay may put the last response a little after the deadline.
     late: Mask = unanswered & ~(has_time(times) & (times < 0.98 * answered.max()))
-    others = sheet.others[late].fillna("").astype("str").map(str.strip)
+    others = sheet.others[late].map(lambda cell: "" if pd.isna(cell) else str(cell).strip())
     filled = (others != "").any(axis=1).to_numpy(bool) | (not others.shape[1])
     late[late] = filled | np.isfinite(sheet.block(list(sheet.values))[late]).any(axis=1)
     return late

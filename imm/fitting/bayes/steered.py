@@ -36,6 +36,10 @@ def can_steer(likelihood: ChainLikelihood) -> bool:
     return few_terms and len(design.of_trial) >= _FEWEST_TRIALS * design.count
 
 
+class _PoorSurrogateError(Exception):
+    """Ends a warm-up whose surrogate cannot be mended."""
+
+
 class SteeredChains(HmcChains):
     def __init__(
         self,
@@ -46,12 +50,26 @@ class SteeredChains(HmcChains):
         rng: np.random.Generator,
     ) -> None:
         super().__init__(joint, spread, starts, rng)
-        self._exact, self._degree = exact, 3
+        self._exact, self._degree, self._given_up = exact, 3, False
         self._surrogate: Surrogate | None = None
         self._errors: list[Floats] = []  # at each draw
 
+    def warm_up(self) -> Ticks[None]:
+        try:
+            yield from super().warm_up()
+        except _PoorSurrogateError:
+            yield from self._start_again()
+
+    def _start_again(self) -> Ticks[None]:
+        """With exact gradients, and with nothing that was tuned to the surrogate."""
+        self._given_up, self._caution, self._surrogate, self.sums = True, 0, None, None
+        self._joint = replace(self._joint, likelihood=self._exact)
+        self._spread.unit = np.ones(self._spread.effects)
+        yield from super().warm_up()
+
     def _begin(self, modes: Sequence[Point], scale: Floats) -> Ticks[None]:
-        if np.ptp([self._predictors(mode) for mode in modes], axis=0).max() < _SAME_MODE:
+        apart = np.ptp([self._predictors(mode) for mode in modes], axis=0).max()
+        if apart < _SAME_MODE and not self._given_up:
             noise = self._rng.standard_normal((_FIRST_DRAWS, len(scale))) * scale
             yield from self._refit(np.split(self._coordinates.position(modes[0]) + noise, 10))
 
@@ -67,22 +85,18 @@ class SteeredChains(HmcChains):
             if degree:
                 self._degree = degree
                 yield from self._refit(list(positions))
-            if self._surrogate is None:
-                return
             error = np.std(exact - np.concatenate([self._surrogate(each)[0] for each in tests]))
             if error < _GOOD:
                 return
         if not error < _USABLE:
-            self._steer_by(None)
+            raise _PoorSurrogateError
 
     def _refit(self, positions: Sequence[Floats]) -> Ticks[None]:
         draws = np.concatenate([self._predictors(self._coordinates.point(p)) for p in positions])
         found = yield from fit_surrogate(self._exact.by_cell, draws, self._degree, self._rng)
-        self._steer_by(found)
-
-    def _steer_by(self, surrogate: Surrogate | None) -> None:
-        self._surrogate, self._errors, self.sums = surrogate, [], None
-        self._joint = replace(self._joint, likelihood=surrogate or self._exact)
+        if found is None:
+            raise _PoorSurrogateError
+        self._surrogate, self._joint = found, replace(self._joint, likelihood=found)
         self._use(self._quadratic)
         if hasattr(self, "_hmc"):
             self._hmc.place(self._coordinates, self._hmc.position)
@@ -128,8 +142,7 @@ class SteeredChains(HmcChains):
 
     def take_more_care(self) -> Ticks[bool]:
         if self._is_stuck():
-            self._steer_by(None)
-            yield from self._tune(self.warmup // 4)
+            yield from self._start_again()
             return True
         if restarted := (yield from super().take_more_care()):
             self.sums = None
