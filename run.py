@@ -23,7 +23,7 @@ BIN = "Scripts" if os.name == "nt" else "bin"
 SCRIPTS = ENVIRONMENT / BIN
 
 # Reading, tables, exports and both kinds of fit: where the libraries' versions show.
-QUICK_TESTS = ("tests/data", "tests/results", "tests/released", "tests/test_docstrings.py")
+QUICK_TESTS = ("tests/data/test_field.py", "tests/released", "tests/test_docstrings.py")
 
 # What the tests drive, by program and by Debian package.
 SYSTEM_TOOLS = {

@@ -32,6 +32,7 @@ class Shell:
         self.current: _Shown | None = None
         self._pages: dict[str, _Shown] = {}
         self._dark = window.matchMedia("(prefers-color-scheme: dark)")
+        self._followed = ""  # the fragment that the page in view belongs to
         self._announcement: asyncio.TimerHandle | None = None
 
     @property
@@ -51,6 +52,7 @@ class Shell:
     def open(self, name: str, gift: object = None) -> None:
         """Go to a page, handing it something from `imm.app.handoffs`."""
         window.history.pushState(None, "", f"#{name}")
+        self._followed = window.location.hash
         self._show(name, gift)
         window.scrollTo(0, 0)
         document.querySelector(f"#page-{name} h1").focus()
@@ -66,8 +68,15 @@ class Shell:
     def has_unsaved_work(self) -> bool:
         return self.storage.is_writing or any(p.has_unsaved_work() for p in self._pages.values())
 
+    def replace_address(self, fragment: str) -> None:
+        """Unless the user has just gone elsewhere: the address changes before its event comes."""
+        if window.location.hash == self._followed:
+            window.history.replaceState(None, "", f"#{fragment}")
+            self._followed = window.location.hash
+
     def _follow_address(self) -> None:
-        fragment = window.location.hash.removeprefix("#")
+        self._followed = window.location.hash
+        fragment = self._followed.removeprefix("#")
         if fragment in _PAGES or not fragment:
             self._show(fragment or "explore", None)
         elif is_none(document.getElementById(fragment)):

@@ -162,9 +162,8 @@ class ExplorePage(Page[State]):
         self.request_render()
         self._keep()
         self.root.querySelector(".full-page").href = self._full_page()
-        # The address changes a moment before the shell hears of it.
-        if self.shell.current is self and window.location.hash not in ("#fit", "#plan"):
-            window.history.replaceState(None, "", f"#{link.encode(self.state)}")
+        if self.shell.current is self:
+            self.shell.replace_address(link.encode(self.state))
 
     def _code_scrolled(self, entries: Any, _watcher: Any) -> None:
         self._code_is_visible = entries[-1].isIntersecting
