@@ -18,6 +18,7 @@ from imm.site.examples import write_examples
 from imm.site.guide import guide_files
 from imm.site.notices import notice
 from imm.site.runtime import runtime_folder
+from imm.site.worker_only import worker_only
 from imm.writing import replace_files, writing
 
 _PACKAGE = Path(__file__).parents[1]
@@ -95,7 +96,10 @@ def _write_app(app: Path, runtime: Path) -> dict[str, str]:
         work = Path(scratch)
         native_only = shutil.ignore_patterns("__pycache__", "__main__.py", "cli", "site")
         shutil.copytree(_PACKAGE, work / "code" / "imm", ignore=native_only)
+        for source in worker_only(work / "code"):
+            os.renames(source, work / "later" / source.relative_to(work / "code"))
         interpreter.compile_folders(work)
+        interpreter.write_archive(work / "later", app / "worker.zip")
         interpreter.write_archive(work / "code", app / "imm.zip")
         for archive in (app / "imm.zip", runtime / "page.zip"):
             shutil.copy(archive, work)

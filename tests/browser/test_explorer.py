@@ -148,7 +148,8 @@ def test_every_model_draws_and_its_figures_download(visit, axe_violations):
         page.get_by_label("model", exact=True).select_option(name)
         panels = ["errors", *(("paths", "times", "joint") if model.uses_times else ())]
         before = [pixels(page, panel) for panel in panels]
-        number(page, "drift" if model.uses_times else "kappa").press("ArrowUp")
+        precision = next(each for each in ("drift", "kappa", "J1") if each in model.names)
+        number(page, precision).press("ArrowUp")
         assert all(pixels(page, panel) != old for panel, old in zip(panels, before, strict=True))
     assert axe_violations(page) == []
     for kind, signature in (("PNG", b"\x89PNG"), ("SVG", b"<?xml")):

@@ -96,7 +96,7 @@ def test_from_a_file_to_a_comparison_and_every_export(visit, axe_violations, tmp
     clean = imm.fit(imm.read("clean.csv"), "mixture3p", saved.settings.formulas, saved.settings.by)
     assert saved.loglik == pytest.approx(clean.loglik, abs=0.01)
 
-    figure = results(page).locator("figure")
+    figure = results(page).locator("figure").last  # the first is that of the comparison
     for kind, start in (("PNG", b"\x89PNG"), ("SVG", b"<?xml")):
         with page.expect_download() as started:
             figure.get_by_role("button", name=re.compile(f"as {kind}$")).click()

@@ -45,7 +45,7 @@ _activation = partial(
 
 class ImmFocus(Mixture):
     name = "imm_focus"
-    title = "Interference model with a focus of attention"
+    title = "IMM with a focus of attention"
     summary = "As the IMM, but one item is held precisely, and the background grows with set size."
     source = "Oberauer & Lin (2017)"
     family = "Interference"
