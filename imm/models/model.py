@@ -94,6 +94,7 @@ class Model(ABC):
     start_label = "start"  # the explorer's name for the curve at the starting values
     mixes = False  # whether responses have several sources, so that weights tell something
     von_mises = True  # else `log_peak` gives the peaks' shape, and may read any value
+    corners_apart = 0.0  # in radians, if the density is a broken line
     rest = "guessing"  # what the share parameters leave over
     prepares_again = 3.0  # once a search's batch is this many times larger than it need be
     derived: tuple[Derived, ...] = ()  # probabilities to report beside the parameters

@@ -11,6 +11,7 @@ level, and so an interval that reaches it has no upper limit.
 
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from imm.models.model import Model
 from imm.models.observations import Displays, Responses
 
 COARSE = TAU / 179.5  # with a smaller step the density at the option is as good as its mean
+# How many nodes each trial has, then each node's distance from its option, and its weight.
+_Rule: TypeAlias = tuple[Ints, Floats, Floats]
 
 
 def likelihood_on_wheel(
@@ -32,7 +35,9 @@ def likelihood_on_wheel(
         return model.likelihood(displays, responses, cells)
     nodes = _node_counts(responses.step)
     if nodes.max() > 1:
-        inner: Likelihood = _OverArcs(model, displays, responses, cells, nodes)
+        step, apart = responses.step, model.corners_apart
+        rule = _even_rule(step, apart) if apart else _gauss_rule(step, nodes)
+        inner: Likelihood = _OverArcs(model, displays, responses, cells, rule)
     else:
         inner = model.likelihood(displays, responses, cells)
     narrowest = np.full(cells.count, np.inf)
@@ -60,27 +65,41 @@ def _node_counts(step: Floats) -> Ints:
     return np.where(step > COARSE, counts, 1).astype(np.intp)
 
 
+def _gauss_rule(step: Floats, nodes: Ints) -> _Rule:
+    places, weights = np.empty((2, nodes.sum()))
+    for count in np.unique(nodes).tolist():
+        own = nodes.repeat(nodes) == count
+        rule = np.polynomial.legendre.leggauss(count)
+        places[own], weights[own] = np.tile(rule, own.sum() // count) / 2
+    return nodes, places * step.repeat(nodes), weights
+
+
+def _even_rule(step: Floats, apart: float) -> _Rule:
+    """For a density that is a broken line. Nodes as far apart as its corners miss no mass."""
+    nodes = np.where(step > COARSE, np.ceil(step / apart - 1e-6), 1).astype(np.intp)
+    middles = nodes.cumsum() - (nodes + 1) / 2
+    places = (np.arange(nodes.sum()) - middles.repeat(nodes)) * apart
+    widths = np.minimum(apart, (step.repeat(nodes) + apart) / 2 - abs(places))
+    return nodes, places, widths / np.add.reduceat(widths, nodes.cumsum() - nodes).repeat(nodes)
+
+
 class _OverArcs(Likelihood):
-    """Each trial becomes one trial for each Gauss-Legendre node on its arc."""
+    """Each trial becomes one trial for each node on its arc."""
 
     def __init__(
-        self, model: Model, displays: Displays, responses: Responses, cells: CellIndex, nodes: Ints
+        self, model: Model, displays: Displays, responses: Responses, cells: CellIndex, rule: _Rule
     ) -> None:
+        nodes, places, self._weights = rule
         if model.uses_times and cells.spans is None:
             group = None if cells.group is None else cells.group[cells.of_trial]
             cells = replace(cells, spans=Spans.of(responses.durations, group))
         self._prepared, self._cells, self._nodes = (model, displays, responses), cells, nodes
         self._first = nodes.cumsum() - nodes
         trial = np.arange(len(nodes)).repeat(nodes)
-        places, self._weights = np.empty((2, len(trial)))
-        for count in np.unique(nodes).tolist():
-            rule = np.polynomial.legendre.leggauss(count)
-            own = nodes[trial] == count
-            places[own], self._weights[own] = np.tile(rule, own.sum() // count) / 2
         many = responses.take(trial)
         self._at_nodes = model.likelihood(
             displays.take(trial),
-            replace(many, error=wrap(many.error + places * np.asarray(many.step))),
+            replace(many, error=wrap(many.error + places)),
             replace(
                 cells, of_trial=cells.of_trial[trial], spans=cells.spans and cells.spans.take(trial)
             ),

@@ -67,6 +67,16 @@ def test_the_likelihood_is_that_of_the_options(options):
     assert imm.fit(trials, "mixture2p", fix=truth).loglik == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize("options", [8, 12, 16, 36])
+def test_a_pointed_peak_keeps_its_mass_on_a_wheel(options):
+    truth, step = {"d": 2.5, "kappa": 8.0}, TAU / options
+    trials = on_a_wheel(experiment("tcc", truth, trials=200), options)
+    across = (np.arange(900) + 0.5) / 900 - 0.5
+    arcs = trials.responses.error[:, None] + step * across
+    expected = np.log(imm.dtcc(arcs.ravel(), **truth).reshape(arcs.shape).mean(1)).sum()
+    assert imm.fit(trials, "tcc", fix=truth).loglik == pytest.approx(expected, abs=0.05)
+
+
 @pytest.mark.parametrize("model", imm.MODELS.values(), ids=imm.MODELS)
 def test_the_gradient_over_arcs_matches_differences(model):
     truth = {p.name: p.start or 0.01 for p in model.parameters} | {"K": 2.6}

@@ -53,6 +53,7 @@ class Tcc(PeakModel):
     mixes = False
     takes_similarity = True
     grid = LinearGrid(OPTIONS // 2)
+    corners_apart = TAU / OPTIONS
     limits: ClassVar = {"d": STRONGEST}
     fair_by_set_size = ("d",)
     fair_swaps = "swap"
