@@ -21,6 +21,7 @@ import imm
 from benchmarks.bayes import HIERARCHY
 from imm.design.bayesian.regression import Regression
 from imm.design.settings import Settings
+from imm.fitting.batch import Groups
 from imm.fitting.bayes.chain_likelihood import ChainLikelihood
 from imm.fitting.bayes.chains import chains_for
 from imm.progress import finish
@@ -33,8 +34,8 @@ def with_mici(chains, regression, steps):
 
     @np.errstate(all="ignore")
     def gradient_and_value(position):
-        density, gradient = coordinates(position[None])
-        return -gradient[0], -density[0]
+        density, gradient = chains._density(position[None])
+        return -gradient[0], -density.sum()
 
     system = mici.systems.EuclideanMetricSystem(
         lambda position: gradient_and_value(position)[1],
@@ -73,7 +74,7 @@ def main(path):
     }
     for job, (trials, formulas, steps) in jobs.items():
         regression = Regression(trials, Settings("imm", formulas, method="bayes"))
-        likelihood = ChainLikelihood(regression, trials)
+        likelihood = ChainLikelihood(Groups.one(regression.design, trials))
         chains = chains_for(regression, trials, likelihood, np.random.default_rng(1))
         show(job, "imm", with_ours, chains, regression)
         show(job, "mici, NUTS", with_mici, chains, regression, None)

@@ -3,7 +3,8 @@
 python -m benchmarks.defaults [--runs N] [--method ml|bayes] [--model NAME] [--hazard TEXT]
 
 Each file in `hazards/` says what its bias is. A row with ! has coverage under 90% or false alarms
-over 8%, by more than its Monte Carlo error explains.
+over 8%, by more than its Monte Carlo error explains. Each model has its own seed, so the means at
+the end rest on all their runs.
 """
 
 import argparse
@@ -56,11 +57,16 @@ def main():
     given = parser.parse_args()
     for method in given.method or RUNS:
         runs = given.runs or RUNS[method]
+        tables = []
         for name in given.model or imm.MODELS:
+            seed = list(imm.MODELS).index(name) + 1
             for hazard, simulate in cases(imm.MODELS[name], method).items():
                 if given.hazard in hazard:
-                    table = flagged(pd.DataFrame(simulate(runs, 1)), runs)
+                    table = flagged(pd.DataFrame(simulate(runs, seed)), runs)
                     print(table.round(3).to_string(index=False, na_rep=""), flush=True)
+                    tables.append(table)
+        means = pd.concat(tables).groupby("hazard", sort=False)[["coverage", "false_alarms"]].mean()
+        print(f"Means over models and parameters, {method}:", means.round(3).to_string(), sep="\n")
 
 
 if __name__ == "__main__":

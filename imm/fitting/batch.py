@@ -8,6 +8,7 @@ import numpy as np
 from imm.arrays import Floats, Ints
 from imm.data.trials import Trials
 from imm.design.cell_design import Design
+from imm.models.contaminants import Spans
 from imm.models.likelihood import CellIndex
 from imm.models.observations import Displays, Responses
 from imm.models.wheel import likelihood_on_wheel
@@ -22,6 +23,7 @@ class Groups:
     responses: Responses
     cell: Ints  # of each trial
     sizes: Ints  # of each group
+    spans: Spans | None = None  # for trials that are only some of their group's
 
     @classmethod
     def one(cls, design: Design, trials: Trials) -> "Groups":
@@ -36,7 +38,15 @@ class Groups:
             self.sizes.cumsum()[which] - sizes.cumsum(), sizes
         )
         displays, responses = self.displays.take(rows), self.responses.take(rows)
-        return Groups(self.design, displays, responses, self.cell[rows], sizes)
+        spans = self.spans and self.spans.take(rows)
+        return Groups(self.design, displays, responses, self.cell[rows], sizes, spans)
+
+    def some_trials(self, rows: Ints) -> "Groups":
+        """Of a single group. Each trial has the likelihood that it has among them all."""
+        timed = self.design.model.uses_times
+        spans = Spans.of(self.responses.durations).take(rows) if timed else None
+        observed = self.displays.take(rows), self.responses.take(rows)
+        return Groups(self.design, *observed, self.cell[rows], np.array([len(rows)]), spans)
 
 
 class Batch:
@@ -52,6 +62,7 @@ class Batch:
             group=members.repeat(design.count),
             free=frozenset(design.matrices),
             outlier_density=design.settings.outlier_density,
+            spans=groups.spans,
         )
         self.likelihood = likelihood_on_wheel(
             design.model, groups.displays, groups.responses, cells

@@ -131,3 +131,17 @@ def test_a_seed_repeats_a_sample():
 def test_bad_arguments_are_refused(arguments, cause):
     with pytest.raises(imm.InputError, match=cause):
         imm.dimm(X, **arguments)
+
+
+@pytest.mark.parametrize("name", ["imm", "imm_focus", "mixture3p"])
+def test_whole_degrees_give_the_same_likelihood_once_their_repeats_are_looked_up(name):
+    rng, model = np.random.default_rng(4), imm.MODELS[name]
+    colours = np.radians(rng.integers(-18, 18, (600, 3)) * 10.0)
+    displays = Displays(np.full(600, 4), colours, rng.integers(1, 5, (600, 3)) * 0.7)
+    responses = Responses(np.radians(rng.integers(-18, 18, 600) * 10.0))
+    cells = CellIndex(np.arange(600) % 2, 2, free=frozenset(model.names) - {"bias"})
+    values = np.outer([p.start for p in model.parameters], [0.7, 1.1])
+    likelihood = model.likelihood(displays, responses, cells)
+    first, *_, last = (likelihood(values) for _ in range(50))
+    assert likelihood._others._same_drops is not None
+    assert np.vstack(last) == pytest.approx(np.vstack(first), rel=1e-11)

@@ -107,12 +107,12 @@ class JointPrior:
 
     def __init__(self, priors: Sequence[Prior], terms: Sequence[Ints] = ()) -> None:
         self.priors = priors
-        self._shared = [t for t in terms if len(t) > 1 and priors[t[0]].family == "student_t"]
+        self.shared = [t for t in terms if len(t) > 1 and priors[t[0]].family == "student_t"]
         self.location = np.array([prior.location for prior in priors])
         self.scale = np.array([prior.scale for prior in priors])
         families = np.array([prior.family for prior in priors])
         shapes = np.array([prior.shape for prior in priors])
-        for columns in self._shared:
+        for columns in self.shared:
             families[columns] = ""
         self._parts = [
             (family, np.flatnonzero(families == family), shapes[families == family])
@@ -122,20 +122,25 @@ class JointPrior:
 
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
         """The log-density of each row, up to a constant, and its gradient."""
+        density, gradient = self.terms(values)
+        return density.sum(1), gradient
+
+    def terms(self, values: Floats) -> tuple[Floats, Floats]:
+        """The same, with the log-density shared out among the columns."""
         z = (values - self.location) / self.scale
-        if len(self._parts) == 1 and not self._shared:
+        if len(self._parts) == 1 and not self.shared:
             family, _, shapes = self._parts[0]
             density, slope = _KERNELS[family](z, shapes)
         else:
             density, slope = np.empty_like(z), np.empty_like(z)
             for family, columns, shapes in self._parts:
                 density[:, columns], slope[:, columns] = _KERNELS[family](z[:, columns], shapes)
-            for columns in self._shared:
+            for columns in self.shared:
                 df, own = self.priors[columns[0]].shape, z[:, columns]
                 squares, power = np.square(own).sum(1, keepdims=True), df + len(columns)
                 density[:, columns] = -power / 2 * np.log1p(squares / df) / len(columns)
                 slope[:, columns] = -power * own / (df + squares)
-        return density.sum(1), slope / self.scale
+        return density, slope / self.scale
 
     def log_constant(self, above: float = -np.inf) -> float:
         """What the log-density leaves out, if each prior is cut at `above`."""
@@ -144,7 +149,7 @@ class JointPrior:
             for prior in set(self.priors)
         }
         heights = np.array([at_location[prior] for prior in self.priors])
-        for columns in self._shared:
+        for columns in self.shared:
             df, size = self.priors[columns[0]].shape, len(columns)
             heights[columns] = (math.lgamma((df + size) / 2) - math.lgamma(df / 2)) / size
             heights[columns] -= np.log(self.scale[columns] * np.sqrt(df * np.pi))
@@ -160,7 +165,7 @@ class JointPrior:
                 variances[:, column] = prior.shape / rng.chisquare(prior.shape, count).clip(1e-12)
             elif prior.family == "logistic":  # Andrews & Mallows 1974
                 variances[:, column] = np.square(2 * kolmogi(1 - rng.random(count)))
-        for columns in self._shared:
+        for columns in self.shared:
             variances[:, columns] = variances[:, columns[:1]]
         return np.asarray(variances * self.scale**2)
 
@@ -169,7 +174,7 @@ class JointPrior:
         for column, prior in enumerate(self.priors):
             distribution = prior.distribution()
             draws[:, column] = distribution.isf(distribution.sf(above) * (1 - rng.random(count)))
-        for columns in self._shared:
+        for columns in self.shared:
             sd = np.sqrt(self.variances(count, rng)[:, columns])
             draws[:, columns] = rng.normal(0, sd)
         return draws

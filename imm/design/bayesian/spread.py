@@ -51,13 +51,14 @@ class Spread:
         return cls(JointPrior([]), [])
 
     def factor(self, free: Floats) -> tuple[Floats, Floats, Callable[[Floats], Floats]]:
-        """The covariance's factor L, the log prior, and the map from dL to the whole gradient."""
+        """The covariance's factor L, the log prior's terms, and the map from dL to the gradient."""
         k, unit = self.effects, self.unit
         sinh, cosh = np.sinh(free), np.cosh(free)
         sd = unit * sinh[:, :k]
         directions, lengths = self._directions(sinh[:, k:])
-        density, slope = self.prior(np.abs(sd))
-        density += np.log(cosh).sum(1) - np.log(lengths) @ self._power
+        of_sds, slope = self.prior.terms(np.abs(sd))
+        density = np.log(cosh)
+        density[:, :k] += of_sds - np.log(lengths) * self._power
 
         def gradient(d_factor: Floats) -> Floats:
             along = (d_factor * directions).sum(2)

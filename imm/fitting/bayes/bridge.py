@@ -41,7 +41,7 @@ def marginal_likelihood(
         proposal = _Proposal(shaping.reshape(-1, coordinates.size), spread.effects)
     except np.linalg.LinAlgError:  # the chains hardly moved
         return None
-    found = yield from _bridge(lambda x: coordinates(x)[0], proposal, bridged, rng)
+    found = yield from _bridge(coordinates, proposal, bridged, rng)
     constant = prior.log_constant() + spread.log_constant()
     constant -= points[0].standard[0].size * _LOG_ROOT_TAU
     return found and replace(found, log=float(found.log + constant))

@@ -12,8 +12,7 @@ from imm.fitting.bayes.chain_likelihood import ChainLikelihood
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.kinks import KinkedChains
 from imm.fitting.bayes.sampler import Chains
-from imm.fitting.bayes.steered import SteeredChains, can_steer
-from imm.fitting.bayes.warmup import HmcChains
+from imm.fitting.bayes.steered import SteeredChains
 
 
 def chains_for(
@@ -23,9 +22,7 @@ def chains_for(
     starts = [_start(regression, predictors) for predictors in likelihood.one.starts()[:, 0]]
     if kinked := kinked_coefficient(regression, trials):
         return KinkedChains(joint, starts[0], *kinked, rng)
-    if can_steer(likelihood):
-        return SteeredChains(likelihood, joint, regression.spread, starts, rng)
-    return HmcChains(joint, regression.spread, starts, rng)
+    return SteeredChains(likelihood, joint, regression.spread, starts, rng)
 
 
 def kinked_coefficient(regression: Regression, trials: Trials) -> tuple[int, Floats] | None:

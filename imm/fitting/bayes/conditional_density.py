@@ -109,5 +109,5 @@ class ConditionalDensity:
     def _log_joint(self, rows: Ints, moves: Floats) -> Floats:
         draws, factor = self._draws, self._draws.factor[rows]
         standard = draws.standard[rows] + matvec(self._followers(factor), moves[:, None])
-        density = self._visited.joint(draws.coefficients[rows] + moves, standard @ factor.mT)[0]
+        density = self._visited.joint(draws.coefficients[rows] + moves, standard @ factor.mT)
         return np.asarray(density - np.square(standard).sum((1, 2)) / 2)

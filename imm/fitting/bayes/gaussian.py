@@ -6,10 +6,12 @@ factorised person by person, and then for the population. Gradients are worked i
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from imm.arrays import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
+from imm.fitting.bayes.stacks import Stacks, stacks_of
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,12 @@ class Packed:
     """A quadratic whose effects are sorted into independent sets, padded to one size with zeros.
 
     Effects for each of 8 set sizes on 4 parameters are 8 problems of size 4, not one of 32.
+    People's stacks have a matrix for each (chain, set, person), shared ones for each (chain, set).
     """
 
     def __init__(self, quadratic: Quadratic, rows: Ints, columns: Ints) -> None:
         """`rows` and `columns` are the pairs of effects whose prior correlates them."""
-        count = quadratic.u.shape[1]
+        self._people, count = quadratic.u.shape
         strength = np.abs(quadratic.uu).sum(0)
         own = np.sqrt(strength.diagonal())
         linked = (strength > 1e-9 * np.outer(own, own)) | np.eye(count, dtype=bool)
@@ -39,106 +42,140 @@ class Packed:
         sets = np.unique(np.linalg.matrix_power(linked, count), axis=0)
         if len(sets) * sets.sum(1).max() > 2 * count:
             sets = np.ones((1, count), dtype=bool)
-        members = np.sort(np.where(sets, np.arange(count), count))[:, : sets.sum(1).max()]
-        self._real, self._members = members < count, members % count
-        self._places = np.argsort(members, axis=None)[:count]
-        self._pairs = self._members[:, :, None], self._members[:, None]
-        self._real_pairs = self._real[:, :, None] & self._real[:, None]
-        self._together = sets.T @ sets
-        self.uu, self.u = self.matrices(quadratic.uu), self.columns(quadratic.u)
-        self.ub = quadratic.ub[:, self._members] * self._real[..., None]
+        self.members = members = _Selection(sets)
+        # A set pulls on a few coefficients. Its own linear term counts as one more, held at -1.
+        coupled = np.abs(quadratic.ub).sum(0) > 1e-9 * np.outer(own, quadratic.bb.diagonal() ** 0.5)
+        self.reached = _Selection(np.c_[sets @ coupled, np.ones(len(sets), dtype=bool)])
+        coupling = np.concatenate([quadratic.ub, quadratic.u[..., None]], axis=2)
+        coupling = members.picks @ coupling[:, None] @ self.reached.picks.mT
+        self._of_one_chain = [
+            each.swapaxes(0, 1).reshape(-1, *each.shape[2:])
+            for each in (members.picks @ quadratic.uu[:, None] @ members.picks.mT, coupling)
+        ]
+        self._tiled: dict[int, list[Floats]] = {}
+        self.stacks = stacks_of(sets.sum(1).max())
         self.bb, self.b = quadratic.bb, quadratic.b[:, None]
 
-    def columns(self, vectors: Floats) -> Floats:
-        """(..., effect) as (..., set, member, 1)."""
-        return np.asarray(vectors[..., self._members] * self._real)[..., None]
+    def curvature_and_coupling(self, chains: int) -> list[Floats]:
+        if chains not in self._tiled:
+            tiled = (np.tile(each, (chains, 1, 1)) for each in self._of_one_chain)
+            self._tiled[chains] = [self.stacks.repeated(each, 1) for each in tiled]
+        return self._tiled[chains]
 
-    def vectors(self, columns: Floats) -> Floats:
-        return columns.reshape(*columns.shape[:-3], -1)[..., self._places]
+    def for_everyone(self, shared: Floats) -> Floats:
+        return self.stacks.repeated(shared.reshape(-1, *shared.shape[2:]), self._people)
 
-    def matrices(self, whole: Floats) -> Floats:
-        """(any, effect, effect) as (any, set, member, member)."""
-        return np.asarray(whole[:, *self._pairs] * self._real_pairs)
+    def over_people(self, stack: Floats) -> Floats:
+        """Sums, as (chain, set, row, column)."""
+        shape = -1, len(self.members.picks), self._people, *stack.shape[1:]
+        return np.asarray(np.einsum("cspij->csij", stack.reshape(shape)))
 
-    def whole(self, matrices: Floats) -> Floats:
-        size = matrices.shape[-1]
-        rows = matrices.reshape(len(matrices), -1, size)[:, self._places]
-        return np.asarray(rows[..., self._places % size] * self._together)
+    def columns(self, effects: Floats) -> Floats:
+        """(chain, person, effect) as a stack of columns."""
+        picked = self.members.picks @ effects.mT[:, None]
+        return self.stacks.repeated(picked.mT.reshape(-1, picked.shape[2], 1), 1)
+
+    def effects(self, columns: Floats) -> Floats:
+        """The inverse of `columns`."""
+        sets, size, _ = self.members.picks.shape
+        by_person = columns.reshape(-1, sets, self._people, size).swapaxes(1, 2)
+        return by_person.reshape(*by_person.shape[:2], -1) @ self.members.flat
 
 
-class _Gaussian:
-    """A stack of Gaussians, given by precision = root @ root.T. Vectors are columns."""
+class _Selection:
+    """Takes some entries of a vector, or rows and columns of a matrix, for each set."""
 
-    def __init__(self, precision: Floats) -> None:
-        self.root = np.linalg.cholesky(precision)
-        self.inverse = np.linalg.inv(self.root)
-        self.log_jacobian = np.log(self.inverse.diagonal(0, -2, -1)).sum(-1)
+    def __init__(self, chosen: Flags) -> None:
+        count = chosen.shape[1]
+        places = np.sort(np.where(chosen, np.arange(count), count))[:, : chosen.sum(1).max()]
+        self.picks: Floats = np.eye(count + 1, count)[places]  # set, place, entry
+        self.flat: Floats = self.picks.reshape(-1, count)
 
-    def pull_back(self, d_value: Floats, shift: Floats, z: Floats) -> tuple[Floats, Floats, Floats]:
-        """For value = inverse.T @ (shift + z), shift = inverse @ r, plus the log Jacobian:
-        the gradients in z, in r, and in the precision (as a symmetric matrix)."""
-        d_z = self.inverse @ d_value
-        lower = np.tri(z.shape[-2]) - np.eye(z.shape[-2]) / 2
-        inner = (z * d_z.mT + np.eye(z.shape[-2])) * lower + d_z * shift.mT
-        return d_z, self.inverse.mT @ d_z, self.inverse.mT @ (inner + inner.mT) @ self.inverse / -2
+    def blocks(self, matrices: Floats) -> Floats:
+        return self.picks @ matrices[:, None] @ self.picks.mT
+
+    def whole(self, blocks: Floats) -> Floats:
+        """Adds each set's block at its places."""
+        return self.flat.T @ (blocks @ self.picks).reshape(len(blocks), *self.flat.shape)
+
+
+@cache
+def _triangle(size: int) -> tuple[Floats, Floats]:
+    return np.eye(size), np.tri(size) - np.eye(size) / 2
+
+
+def _mirrored(by_inverse: Floats) -> Floats:
+    """With W the inverse root of a precision, from dW @ W.T to Q, where the gradient in the
+    precision is -W.T @ Q @ W / 2. The gradient of log det W is added. The argument is spent."""
+    identity, lower = _triangle(by_inverse.shape[-1])
+    by_inverse += identity
+    by_inverse *= lower
+    return np.add(by_inverse, by_inverse.mT, out=np.empty_like(by_inverse))
 
 
 class Conditional:
     """Given each chain's covariance factor L: the coefficients, then each person's L⁻¹ effects.
 
-    People's arrays are (chain, person, set, member, ...).
+    With H a person's curvature, G their coupling and W the inverse root of L'HL + I, their
+    standardised effects are W'(z - N b), where N = W L'G and b ends in -1.
     """
 
     def __init__(self, packed: Packed, factor: Floats) -> None:
-        self._packed, chains = packed, len(factor)
-        factor = packed.matrices(factor)[:, None]
-        self._scaled = packed.uu @ factor
-        self._people = _Gaussian(factor.mT @ self._scaled + np.eye(factor.shape[-1]))
-        whiten = self._people.inverse @ factor.mT
-        self._coupling, self._pull = whiten @ packed.ub, whiten @ packed.u
-        self._stacked = self._coupling.reshape(chains, -1, len(packed.b))
-        self._population = _Gaussian(packed.bb - self._stacked.mT @ self._stacked)
-        taken = self._stacked.mT @ self._pull.reshape(chains, -1, 1)
-        self._shift = self._population.inverse @ (packed.b - taken)
-        self.log_jacobian = self._people.log_jacobian.sum((1, 2)) + self._population.log_jacobian
+        self._packed, times = packed, packed.stacks.times
+        curvature, self._g = packed.curvature_and_coupling(len(factor))
+        factor = packed.for_everyone(packed.members.blocks(factor))
+        self._hl = times(curvature, factor)
+        self._precision = times(factor.mT, self._hl)
+        self._precision += _triangle(factor.shape[-1])[0]
+        self._w = packed.stacks.inverse_root(self._precision)
+        self._n = times(times(self._w, factor.mT), self._g)
+        taken = packed.reached.whole(packed.over_people(times(self._n.mT, self._n)))
+        self._schur = packed.bb - taken[:, :-1, :-1]
+        self._population = Stacks.inverse_root(self._schur)
+        self._shift = self._population @ (packed.b - taken[:, :-1, -1:])
 
-    def _coupled(self, columns: Floats) -> Floats:
-        return np.asarray(self._stacked @ columns).reshape(*self._pull.shape[:-1], -1)
+    def log_jacobians(self) -> tuple[Floats, Floats]:
+        """The terms for each coefficient, and for each person's effects."""
+        population, people = (np.log(w.diagonal(0, 1, 2)) for w in (self._population, self._w))
+        return population, self._packed.effects(people)
+
+    def _reached(self, b: Floats) -> Floats:
+        extended = np.concatenate([b, np.full((len(b), 1, 1), -1.0)], axis=1)
+        return self._packed.for_everyone(self._packed.reached.picks @ extended[:, None])
 
     def residuals(self, coefficients: Floats, standard: Floats) -> tuple[Floats, Floats]:
         """The inverse of `values`."""
-        b, u = coefficients[..., None], self._packed.columns(standard)
-        z_b = self._population.root.mT @ b - self._shift
-        z_u = self._people.root.mT @ u - self._pull + self._coupled(b)
-        return z_b[..., 0], self._packed.vectors(z_u)
+        packed, times, b = self._packed, self._packed.stacks.times, coefficients[..., None]
+        z_b = self._population @ self._schur @ b - self._shift
+        z_u = times(self._w, times(self._precision, packed.columns(standard)))
+        return z_b[..., 0], packed.effects(z_u + times(self._n, self._reached(b)))
 
     def values(
         self, z_b: Floats, z_u: Floats
     ) -> tuple[Floats, Floats, Callable[[Floats, Floats], tuple[Floats, Floats, Floats]]]:
         """The values at these standardised residuals, and the map from a gradient in the values
         to those in the residuals and the factor. The map adds the log Jacobian's gradient."""
-        packed, people, population = self._packed, self._people, self._population
-        z_b, z_u = z_b[..., None], packed.columns(z_u)
-        b = population.inverse.mT @ (self._shift + z_b)
-        shift = self._pull - self._coupled(b)
+        packed, times = self._packed, self._packed.stacks.times
+        w, n, population = self._w, self._n, self._population
+        whitened_b = self._shift + z_b[..., None]
+        b = population.mT @ whitened_b
+        reached = self._reached(b)
+        whitened = packed.columns(z_u) - times(n, reached)
 
         def pull_back(d_b: Floats, d_standard: Floats) -> tuple[Floats, Floats, Floats]:
-            d_z_u, d_r, d_precision = people.pull_back(packed.columns(d_standard), shift, z_u)
-            d_b = d_b[..., None] - self._stacked.mT @ d_z_u.reshape(len(b), -1, 1)
-            d_z_b, d_r_b, d_schur = population.pull_back(d_b, self._shift, z_b)
-            back = people.inverse.mT
-            alone, moved = back @ self._pull, back @ self._coupled(d_r_b)
-            weighted = self._coupled(d_schur)
-            crossed = moved * alone.mT
-            d_precision += back @ (weighted @ self._coupling.mT) @ back.mT
-            d_precision += (crossed + crossed.mT) / 2
-            ub = packed.ub.reshape(-1, len(packed.b))
-            d_factor = (
-                2 * (self._scaled @ d_precision - packed.ub @ weighted.mT @ back.mT)
-                + (packed.u - (ub @ b).reshape(shift.shape)) * d_r.mT
-                - (ub @ d_r_b).reshape(shift.shape) * alone.mT
-                - packed.u * moved.mT
-            )
-            return d_z_b[..., 0], packed.vectors(d_z_u), packed.whole(d_factor.sum(1))
+            d_z_u = times(w, packed.columns(d_standard))
+            d_reached = packed.over_people(times(n.mT, d_z_u)).reshape(len(b), -1)
+            d_z_b = population @ (d_b - d_reached @ packed.reached.flat[:, :-1])[..., None]
+            inner = _mirrored(whitened_b * d_z_b.mT + d_z_b * self._shift.mT)
+            d_taken = np.zeros((len(b), b.shape[1] + 1, b.shape[1] + 1))  # twice the gradient
+            d_taken[:, :-1, :-1] = population.mT @ inner @ population
+            d_taken[:, :-1, -1] = d_taken[:, -1, :-1] = -(population.mT @ d_z_b)[..., 0]
+            d_n = times(n, packed.for_everyone(packed.reached.blocks(d_taken)))
+            d_n -= times(d_z_u, reached.mT)
+            inner = times(d_n, n.mT)
+            inner += times(whitened, d_z_u.mT)
+            d_factor = times(self._g, d_n.mT) - times(times(self._hl, w.mT), _mirrored(inner))
+            d_factor = packed.members.whole(packed.over_people(times(d_factor, w)))
+            return d_z_b[..., 0], packed.effects(d_z_u), d_factor
 
-        return b[..., 0], packed.vectors(people.inverse.mT @ (shift + z_u)), pull_back
+        return b[..., 0], packed.effects(times(w.mT, whitened)), pull_back

@@ -12,7 +12,7 @@ from imm.design.bayesian.priors import JointPrior
 from imm.fitting.bayes.gaussian import Quadratic
 from imm.progress import Ticks
 
-# Link-scale predictors (chain, parameter, cell) -> each chain's log-likelihood, and its gradient.
+# Link-scale predictors (chain, parameter, cell) -> the log-likelihood (chain, cell), and gradient.
 CellLikelihood: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 
 _NUDGE = 1e-4
@@ -26,11 +26,18 @@ class Joint:
     predictors: Predictors
     prior: JointPrior
 
-    def __call__(self, coefficients: Floats, effects: Floats) -> tuple[Floats, Floats, Floats]:
+    def __call__(self, coefficients: Floats, effects: Floats) -> Floats:
+        """Each chain's log-density."""
+        loglik, log_prior, *_ = self.terms(coefficients, effects)
+        return np.asarray(loglik.sum(axis=1) + log_prior.sum(axis=1))
+
+    def terms(self, coefficients: Floats, effects: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The log-likelihood by cell, the log prior by coefficient, and the gradients of their
+        sum in the coefficients and the effects."""
         loglik, gradient = self.likelihood(self.predictors(coefficients, effects))
         d_coefficients, d_effects = self.predictors.pull_back(gradient)
-        log_prior, d_prior = self.prior(coefficients)
-        return loglik + log_prior, d_coefficients + d_prior, d_effects
+        log_prior, d_prior = self.prior.terms(coefficients)
+        return loglik, log_prior, d_coefficients + d_prior, d_effects
 
     def quadratic(self, points: Sequence[Point]) -> Ticks[Quadratic]:
         """The Gaussian stand-in with the mean gradient and mean curvature at these points."""

@@ -16,10 +16,10 @@ from imm.arrays import Floats, Ints
 from imm.design.bayesian.predictors import MatrixColumns, Point, Predictors
 from imm.design.bayesian.priors import JointPrior
 from imm.design.bayesian.spread import Spread
+from imm.fitting.bayes.hmc import CHAINS
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.mode import climb
 from imm.fitting.bayes.sampler import Chains
-from imm.fitting.bayes.warmup import CHAINS
 from imm.progress import Ticks
 
 _FIRST_PIECES = 40
@@ -76,7 +76,7 @@ class KinkedChains(Chains):
             proposal, log_proposal = self._propose(chosen)
             point = Point.flat(proposal)
             with np.errstate(all="ignore"):
-                weight = self._joint(proposal, point.effects)[0] - log_proposal
+                weight = self._joint(proposal, point.effects) - log_proposal
                 moved = weight - self._weight > np.log(self._rng.random(CHAINS))
             self._current = np.where(moved[:, None], proposal, self._current)
             self._weight = np.where(moved, weight, self._weight)
@@ -113,7 +113,7 @@ class KinkedChains(Chains):
                 given = self._given(value)
                 mode, quadratic = yield from climb(given, Spread.none(), Point.flat(start[None]))
                 whole = np.insert(mode.coefficients, self._column, value, axis=1)
-                height = self._joint(whole, mode.effects)[0][0]
+                height = self._joint(whole, mode.effects)[0]
             root = np.linalg.cholesky(np.linalg.inv(quadratic.bb))
             height += np.log(root.diagonal()).sum() - 2 * np.log(np.cos(angle))
             height = np.nan_to_num(height, nan=-1e300, neginf=-1e300)

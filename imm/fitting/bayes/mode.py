@@ -29,7 +29,7 @@ def rival_modes(
         coordinates = coordinates_for(joint, quadratic, spread)
         with np.errstate(all="ignore"):
             # In these coordinates the density is Laplace's approximation to the mass.
-            mass = coordinates(coordinates.position(mode))[0][0]
+            mass = coordinates(coordinates.position(mode))[0]
         found.append((np.nan_to_num(mass, nan=-1e300, neginf=-1e300), mode, quadratic))
     found.sort(key=lambda each: -each[0])
     return [mode for mass, mode, _ in found if mass >= found[0][0] - _RIVAL], found[0][2]
@@ -57,8 +57,8 @@ def _line_search(
 ) -> Point | None:
     ends = coordinates.point(np.vstack([position, position + move]))
     reach = np.ptp(joint.predictors(ends.coefficients, ends.effects), axis=0).max()
-    here = coordinates(position)[0][0]
+    here = coordinates(position)[0]
     for length in min(1, _LONGEST_MOVE / reach) * 0.4 ** np.arange(10):
-        if coordinates(position + length * move)[0][0] > here:
+        if coordinates(position + length * move)[0] > here:
             return coordinates.point(position + length * move)
     return None

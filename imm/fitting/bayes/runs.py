@@ -11,17 +11,18 @@ import numpy as np
 from imm.data.trials import Trials
 from imm.design.participants import person_of
 from imm.design.settings import Settings
+from imm.fitting.batch import Groups
 from imm.fitting.bayes.bayes_factors import bayes_factors
 from imm.fitting.bayes.bridge import marginal_likelihood
 from imm.fitting.bayes.chain_likelihood import ChainLikelihood
 from imm.fitting.bayes.chains import chains_for
 from imm.fitting.bayes.groups import Group, groups_of
+from imm.fitting.bayes.hmc import CHAINS
 from imm.fitting.bayes.loo import leave_one_out
 from imm.fitting.bayes.loo_sums import LOO_DRAWS
 from imm.fitting.bayes.sampler import LEAST_DRAWS, Sampler
 from imm.fitting.bayes.summarise import fit_of, posterior_of
 from imm.fitting.bayes.visited import Recorder
-from imm.fitting.bayes.warmup import CHAINS
 from imm.progress import PAUSE, Progress, Steps, Ticks, finish, share_out
 from imm.results.estimate import Fit
 from imm.results.posterior import Posterior
@@ -38,7 +39,7 @@ class GroupRun:
     def __init__(self, group: Group) -> None:
         self._group, regression = group, group.regression
         settings = regression.design.settings
-        self._likelihood = ChainLikelihood(regression, group.trials)
+        self._likelihood = ChainLikelihood(Groups.one(regression.design, group.trials))
         self._rng = rng = np.random.default_rng([settings.seed, group.index])
         self._chains = chains = chains_for(regression, group.trials, self._likelihood, rng)
         cap = min(settings.max_draws, _MOST_VALUES // (CHAINS * len(regression.names)))

@@ -10,13 +10,13 @@ from imm.design.bayesian.spread import Spread
 from imm.errors import InputError
 from imm.fitting.bayes.coordinates import coordinates_for
 from imm.fitting.bayes.gaussian import Quadratic
-from imm.fitting.bayes.hmc import Hmc, Metric, fit_metric
+from imm.fitting.bayes.hmc import CHAINS, Hmc, Metric, fit_metric
 from imm.fitting.bayes.joint import Joint
 from imm.fitting.bayes.mode import rival_modes
+from imm.fitting.bayes.parts import Parts
 from imm.fitting.bayes.sampler import Chains
 from imm.progress import Ticks
 
-CHAINS = 4
 _ACCEPTANCE = (0.85, 0.95, 0.99)  # the next is tried whenever a draw diverges
 _SETTLE, _SHAPE, _SCALE, _STEP = 30, 40, 70, 40  # iterations of each stage
 _CURVATURE_POINTS = 10
@@ -32,6 +32,7 @@ class HmcChains(Chains):
         self, joint: Joint, spread: Spread, starts: Sequence[Point], rng: np.random.Generator
     ) -> None:
         self._joint, self._spread, self._starts, self._rng = joint, spread, starts, rng
+        self._parts = Parts(joint, spread)
         self._caution = 0
         self._stretched = False
         self._hmc: Hmc
@@ -44,7 +45,8 @@ class HmcChains(Chains):
         self._use(quadratic)
         scale = self._first_scale(modes[0])
         yield from self._begin(modes, scale)
-        self._hmc = Hmc(self._coordinates, self._scatter(modes, scale), Metric(scale), self._rng)
+        position, part = self._scatter(modes, scale), self._parts.of_coordinate
+        self._hmc = Hmc(self._density, position, part, Metric(scale), self._rng)
         yield from self._tune(_SETTLE)
         yield from self._reshape()
 
@@ -80,16 +82,20 @@ class HmcChains(Chains):
         self._quadratic = quadratic
         self._coordinates = coordinates_for(self._joint, quadratic, self._spread)
 
+    def _density(self, position: Floats) -> tuple[Floats, Floats]:
+        by_cell, by_coordinate, gradient = self._coordinates.terms(position)
+        return self._parts.of_terms(by_cell, by_coordinate), gradient
+
     def _scatter(self, modes: Sequence[Point], scale: Floats) -> Floats:
         """Starts spread more widely than the posterior, so that R-hat can tell if they meet."""
         centre = np.vstack(
             [self._coordinates.position(modes[i % len(modes)]) for i in range(CHAINS)]
         )
         offset = self._rng.normal(0, 1.5 * scale, centre.shape)
-        floor = self._coordinates(centre)[0] - 2 * centre.shape[1] - 10
+        floor = self._coordinates(centre) - 2 * centre.shape[1] - 10
         for _ in range(30):
             with np.errstate(all="ignore"):
-                fallen = ~(self._coordinates(centre + offset)[0] > floor)
+                fallen = ~(self._coordinates(centre + offset) > floor)
             if not fallen.any():
                 return centre + offset
             offset[fallen] /= 2
@@ -137,12 +143,12 @@ class HmcChains(Chains):
         yield from self._settled(positions)
         points = [self._coordinates.point(p) for p in positions[:: -_SHAPE // _CURVATURE_POINTS]]
         self._use((yield from self._joint.quadratic(points)))
-        self._hmc.place(self._coordinates, self._coordinates.position(points[0]))
+        self._hmc.place(self._density, self._coordinates.position(points[0]))
         positions, gradients = yield from self._tune(_SCALE)
         yield from self._settled(positions)
-        dense = not self._spread.effects and self._coordinates.size <= _DENSE_UP_TO
-        hmc = self._hmc
-        hmc.metric, hmc.width = fit_metric(positions, gradients, hmc.metric.root, dense)
+        hmc, part = self._hmc, self._parts.of_coordinate
+        dense = not self._spread.effects and len(part) <= _DENSE_UP_TO
+        hmc.metric, hmc.width = fit_metric(positions, gradients, hmc.metric.root, part, dense)
         yield from self._tune(_STEP)
 
     def _tune(self, iterations: int) -> Ticks[tuple[Floats, Floats]]:

@@ -84,7 +84,9 @@ class MixtureLikelihood(Likelihood):
         self._target = Offsets(responses.error[order])
         self._others = None
         if model.uses_colours:
-            self._others = NonTargets(displays, responses.error, order, model.uses_distances)
+            self._others = NonTargets(
+                displays, responses.error, order, model.uses_distances, cells.of_trial
+            )
         # The target's peaks, then the rows of `NonTargets.sum_into`.
         self._own = 1 + model.second_peak
         self._peaks = self._own + model.uses_colours + model.uses_distances
@@ -118,7 +120,7 @@ class MixtureLikelihood(Likelihood):
 
     @np.errstate(all="ignore")
     def pointwise(self, values: Floats) -> Floats:
-        return self._strata.unsort(self._forward(values).log_ratio - np.log(TAU))
+        return self._strata.unsort(self._forward(values, moments=False).log_ratio - np.log(TAU))
 
     @np.errstate(all="ignore")
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
@@ -134,28 +136,29 @@ class MixtureLikelihood(Likelihood):
         totals = strata.by_cell(rows)
         return totals[-1], totals[:-1]
 
-    def _forward(self, values: Floats) -> "_State":
+    def _forward(self, values: Floats, moments: bool = True) -> "_State":
         v = dict(zip(self._model.names, values.take(self._strata.cell, axis=1), strict=True))
         state = _State(self._model, v, self._strata.set_size)
         state.biased = self._bias_is_free or bool(v["bias"].any())
-        self._sum_peaks(state, None)
+        self._sum_peaks(state, None, moments)
         if state.mass.min() < _UNDERFLOW:
-            self._sum_peaks(state, self._highest_exponent(values))
+            self._sum_peaks(state, self._highest_exponent(values), moments)
         return state
 
-    def _sum_peaks(self, state: "_State", shift: Floats | None) -> None:
+    def _sum_peaks(self, state: "_State", shift: Floats | None, moments: bool) -> None:
         spread, sums, own = self._strata.spread, self._sums, self._own
         turn = spread(turn_by(state.v["bias"])) if state.biased else None
         drop, sine = (self._target.drop, None) if turn is None else self._target.turned(turn)
         kappas = spread(state.kappas)
         height = heights(drop, kappas, shift, sums[:own, 0])
-        np.multiply(height, drop, out=sums[:own, 1])
-        if sine is not None:
+        if moments:
+            np.multiply(height, drop, out=sums[:own, 1])
+        if moments and sine is not None:
             np.multiply(height, sine, out=sums[:own, 2])
         total = None
         if self._others is not None:
             decay = spread(state.decay) if self._model.uses_distances else None
-            self._others.sum_into(sums[own:], kappas[0], decay, turn, shift)
+            self._others.sum_into(sums[own:], kappas[0], decay, turn, shift, moments)
             if decay is not None:
                 total = 1 + spread(state.weights[-1]) * sums[-1, 0]
         mass = np.einsum("pt,pt->t", spread(state.tops), sums[: self._peaks, 0])

@@ -10,9 +10,11 @@ from itertools import pairwise
 import numpy as np
 
 from imm.arrays import Floats, Ints
+from imm.models.numerics.repeats import Repeats
 from imm.models.observations import Displays
 
 _BLOCK_ITEMS = 16_384  # a block's arrays stay in the processor's cache
+_CALLS_BEFORE_SORTING = 40  # finding the repeats costs as much as 10, and saves a third of each
 LARGEST_EXPONENT = 600.0
 
 
@@ -50,7 +52,18 @@ def heights(drop: Floats, kappa: Floats, shift: Floats | None, out: Floats) -> F
 class NonTargets:
     """The non-targets of trials sorted by set size, in dense blocks with no padding."""
 
-    def __init__(self, displays: Displays, error: Floats, order: Ints, distances: bool) -> None:
+    def __init__(
+        self,
+        displays: Displays,
+        error: Floats,
+        order: Ints,
+        distances: bool,
+        cell: Ints | None = None,
+    ) -> None:
+        """Trials with the same `cell`, if it is given, have the same kappa and decay."""
+        self._cell, self._calls = None if cell is None else cell[order], 0
+        self._same_drops: Repeats | None = None
+        self._same_distances: Repeats | None = None
         self._blocks: list[tuple[slice, Offsets, Floats | None]] = []
         sizes = displays.set_size[order]
         edges = np.flatnonzero(np.diff(sizes, prepend=1, append=0)).tolist()
@@ -79,27 +92,53 @@ class NonTargets:
         decay: Floats | None = None,
         turn: Floats | None = None,
         shift: Floats | None = None,
+        moments: bool = True,
     ) -> None:
         """Fill `out[weight, moment, trial]` with sums over each trial's non-targets.
 
         The weights are the height and, with distances, height * cue and the cue alone.
         The moments are 1, the drop and, with a turn, the sine. The heights have no use for
         the distance, nor the cue for the drop: `out[2]` holds the sums of the cue, of
-        cue * distance and of height * cue * distance.
+        cue * distance and of height * cue * distance. Without `moments` only the first are filled.
         """
+        self._calls += 1
+        if self._calls == _CALLS_BEFORE_SORTING and self._blocks and self._cell is not None:
+            self._find_repeats(self._cell, drops=turn is None)
+        rate = None if decay is None else -decay
+        same_drops = self._same_drops if turn is None and shift is None else None
+        known_heights = same_drops and same_drops.exponentials(kappa)
+        same_distances = self._same_distances
+        known_cues = (
+            same_distances.exponentials(rate) if same_distances and rate is not None else None
+        )
         out[..., : self._alone] = 0
-        for (span, offsets, far), scratch in zip(self._blocks, self._scratch, strict=True):
+        for block, (span, offsets, far) in enumerate(self._blocks):
+            scratch, used = self._scratch[block], 1
             drop, sine = (offsets.drop, None) if turn is None else offsets.turned(turn[:, span])
-            heights(drop, kappa[span], None if shift is None else shift[span], scratch[0])
-            used = 1
-            if far is not None and decay is not None:
+            if known_heights:
+                known_heights(block, scratch[0])
+            else:
+                heights(drop, kappa[span], None if shift is None else shift[span], scratch[0])
+            if far is not None and rate is not None:
                 used = 2
-                heights(far, -decay[span], None, scratch[2])
+                if known_cues:
+                    known_cues(block, scratch[2])
+                else:
+                    heights(far, rate[span], None, scratch[2])
                 np.multiply(scratch[0], scratch[2], out=scratch[1])
                 np.add.reduce(scratch, axis=1, out=out[:, 0, span])
-                np.einsum("wit,it->wt", scratch[:0:-1], far, out=out[2, 1:3, span])
+                if moments:
+                    np.einsum("wit,it->wt", scratch[:0:-1], far, out=out[2, 1:3, span])
             else:
                 np.add.reduce(scratch[0], axis=0, out=out[0, 0, span])
-            np.einsum("wit,it->wt", scratch[:used], drop, out=out[:used, 1, span])
-            if sine is not None:
+            if moments:
+                np.einsum("wit,it->wt", scratch[:used], drop, out=out[:used, 1, span])
+            if moments and sine is not None:
                 np.einsum("wit,it->wt", scratch[:used], sine, out=out[:used, 2, span])
+
+    def _find_repeats(self, cell: Ints, drops: bool) -> None:
+        if drops:
+            blocks = [(span, offsets.drop) for span, offsets, _ in self._blocks]
+            self._same_drops = Repeats.among(blocks, cell)
+        if blocks := [(span, far) for span, _, far in self._blocks if far is not None]:
+            self._same_distances = Repeats.among(blocks, cell)

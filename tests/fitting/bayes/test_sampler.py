@@ -42,15 +42,20 @@ def sample(likelihood, people, spread, cap=4000):
 def gaussian(observed, error):
     def likelihood(values):
         z = (values - observed) / error
-        return -np.square(z).sum((1, 2)) / 2, -z / error
+        return -np.square(z).sum(1) / 2, -z / error
 
     return likelihood
 
 
-@pytest.mark.parametrize("sets", [[0, 0, 0, 0, 0], [0, 1, 1, 2, 0], [0, 1, 2, 3, 4]])
+class Wavy:
+    def terms(self, b, u):
+        return np.sin(u).sum(2), np.sin(b), np.cos(b), np.cos(u)
+
+
+@pytest.mark.parametrize("sets", [[0] * 5, [0, 1, 1, 2, 0], [0, 1, 2, 3, 4], [0] * 8])
 def test_the_gradient_through_the_change_of_coordinates_is_exact(sets):
     rng = np.random.default_rng(0)
-    people, effects, coefficients = 3, 5, 2
+    people, effects, coefficients = 3, len(sets), 2
     roots = rng.normal(size=(people, effects + coefficients, 20))
     roots[:, :effects] *= np.equal.outer(sets, np.arange(20) % 5)
     h = roots @ roots.mT
@@ -62,16 +67,16 @@ def test_the_gradient_through_the_change_of_coordinates_is_exact(sets):
         rng.normal(size=coefficients),
     )
     coordinates = HierarchicalCoordinates(
-        lambda b, u: (np.sin(b).sum(1) + np.sin(u).sum((1, 2)), np.cos(b), np.cos(u)),
+        Wavy(),
         quadratic,
         Spread(priors("student_t(3, 0, 2.5)", effects), [CorrelatedEffects([0, 2, 3], 2.0)]),
     )
     position = rng.normal(size=(2, coordinates.size))
     numeric = [
-        (coordinates(position + nudge)[0] - coordinates(position - nudge)[0]) / 2e-6
+        (coordinates(position + nudge) - coordinates(position - nudge)) / 2e-6
         for nudge in np.eye(coordinates.size) * 1e-6
     ]
-    assert coordinates(position)[1] == pytest.approx(np.transpose(numeric), abs=1e-6)
+    assert coordinates.terms(position)[2] == pytest.approx(np.transpose(numeric), abs=1e-6)
     assert coordinates.position(coordinates.point(position)) == pytest.approx(position)
 
 
@@ -103,7 +108,7 @@ def test_without_data_the_sds_and_correlations_follow_their_priors():
 def test_divergences_that_smaller_steps_cannot_cure_are_counted():
     def walled(values):
         density, gradient = gaussian(0.0, 1.0)(values)
-        return np.where(values[:, 0, 0] < 1, density, -np.inf), gradient
+        return np.where(values[:, 0] < 1, density, -np.inf), gradient
 
     sampler = sample(walled, 1, Spread.none(), cap=100)
     assert sampler.divergences > 0

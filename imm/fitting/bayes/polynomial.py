@@ -1,4 +1,4 @@
-"""A cheap stand-in for the likelihood, which steers the chains between exact evaluations.
+"""The cheapest stand-in for the likelihood, good where the trials pin their cell down.
 
 A cell's log-likelihood is a smooth function of its few predictors. With z those predictors
 standardised by their posterior mean and covariance, it is approximated by
@@ -12,22 +12,17 @@ Every cell is probed at the same values of z, and so one least-squares solution 
 from functools import cache
 from itertools import combinations_with_replacement
 from math import comb
-from typing import Protocol
 
 import numpy as np
 
 from imm.arrays import Floats, Ints
+from imm.fitting.bayes.joint import CellLikelihood
 from imm.progress import Ticks
 
 _REACH = 6.0  # R, in posterior SDs
 _WIDTHS = (0.9, 1.2, 1.5, 1.9)  # of the probes, in posterior SDs
 _EQUATIONS_A_TERM = 3.5
 _NARROWEST = 1e-4  # on the link scale, for a predictor that is held
-
-
-class ByCell(Protocol):
-    def __call__(self, predictors: Floats) -> tuple[Floats, Floats]:
-        """From (chain, parameter, cell): the log-likelihood (chain, cell), and its gradient."""
 
 
 def term_count(variables: int, degree: int) -> int:
@@ -73,7 +68,7 @@ class _Monomials:
 _monomials = cache(_Monomials)
 
 
-class Surrogate:
+class Polynomial:
     """Arrays run over cells first, and over chains last."""
 
     def __init__(self, mean: Floats, root: Floats, z: Floats, found: Floats, degree: int) -> None:
@@ -81,7 +76,7 @@ class Surrogate:
         self._mean, self._whiten = mean, np.linalg.inv(root)
         count, (level, found) = len(z), (found[0].mean(0), found.copy())
         found[0] -= level
-        self.level = float(level.sum())
+        self._level = level
         # Far probes keep the tails right, but must not spoil the bulk.
         weights = np.outer([1] + [0.7] * count, 1 / (1 + np.square(z).sum(0) / (2 * count)))[
             ..., None
@@ -114,18 +109,18 @@ class Surrogate:
         return ((self._slope + gradient) * z).sum(axis=1) / 2, gradient
 
     def __call__(self, predictors: Floats) -> tuple[Floats, Floats]:
-        """Each chain's log-likelihood and its gradient, from (chain, parameter, cell)."""
+        """The log-likelihood (chain, cell) and its gradient, from (chain, parameter, cell)."""
         z = self._whiten @ (predictors.T - self._mean)
         value, gradient = self._quadratic(z)
         squashed = np.tanh(z * (1 / _REACH))
         rest = self._coefficients @ self._terms(squashed.swapaxes(0, 1)).swapaxes(0, 1)
         gradient += rest[:, 1:] * (1 - squashed * squashed) * (1 / _REACH)
-        return (value + rest[:, 0]).sum(axis=0) + self.level, (self._whiten.mT @ gradient).T
+        return (value + rest[:, 0]).T + self._level, (self._whiten.mT @ gradient).T
 
 
-def fit_surrogate(
-    exact: ByCell, draws: Floats, degree: int, rng: np.random.Generator
-) -> Ticks[Surrogate | None]:
+def fit_polynomial(
+    exact: CellLikelihood, draws: Floats, degree: int, rng: np.random.Generator
+) -> Ticks[Polynomial | None]:
     """Around draws of the predictors (draw, parameter, cell). None where a probe is impossible."""
     count, mean = draws.shape[1], draws.mean(0).T[..., None]
     apart = draws.T - mean
@@ -139,4 +134,4 @@ def fit_surrogate(
         yield
     if not np.isfinite(found).all():
         return None
-    return Surrogate(mean, root, np.hstack(list(probes)), np.concatenate(found, axis=1), degree)
+    return Polynomial(mean, root, np.hstack(list(probes)), np.concatenate(found, axis=1), degree)
