@@ -16,33 +16,21 @@ from imm.models.registry import MODELS
 SIZES = (100, 15_200, 152_000)
 PATIENCE = 100  # seconds, for one cell of the table
 TIMED_OUT = 124  # the exit code of `timeout`
-TRUTH = {
-    "c": 4.3,
-    "a": 0.35,
-    "s": 2.2,
-    "kappa": 11.0,
-    "p_mem": 0.72,
-    "p_nt": 0.11,
-    "K": 2.6,
-    "threshold": 1.7,
-    "ndt": 0.26,
-    "drift": 3.1,
-    "p_guess": 0.18,
-}
-STAGES = ("simulate", "read", "ml", "plot", "bayes")
+STAGES = ("simulate", "read", "ml", "plot", "report", "bayes")
 
 
 def simulate(name, size):
     """People with up to 800 trials each, at set sizes 1, 3, 5 and 7."""
     import numpy as np
 
-    from benchmarks.synthetic import random_displays
+    from benchmarks.synthetic import random_displays, random_values, usual_values
 
     rng, model = np.random.default_rng(size), MODELS[name]
     sizes = np.resize(np.array([1, 3, 5, 7]), size)
     displays = random_displays(sizes, rng)
-    values = {p.name: TRUTH[p.name] for p in model.parameters if p.slider and p.name in TRUTH}
-    return displays, model.simulate(values, displays, rng)
+    # The medians of plausible values.
+    values = {key: np.median(each) for key, each in random_values(name, 99, rng).items()}
+    return displays, model.simulate(usual_values(name) | values, displays, rng)
 
 
 def as_csv(displays, responses):
@@ -88,6 +76,7 @@ def stages(name, size):
     timed("read", lambda: tasks.read("data", files, {}))
     if timed("ml", lambda: fit("ml", ("ID",))):
         timed("plot", plot)
+        timed("report", lambda: tasks.report("data", ("ml",), (name,), None))
     timed("bayes", lambda: fit("bayes", ()))
     tasks.forget(["data", "ml", "bayes"])
     return [seconds.get(stage) for stage in STAGES]

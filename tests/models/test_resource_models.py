@@ -74,6 +74,17 @@ def test_a_measured_similarity_matches_the_integral_over_all_options(d):
     assert found == pytest.approx(wins + np.log(0.05 * 360 / (2 * np.pi)), abs=1e-4)
 
 
+def test_tcc_draws_are_those_of_the_largest_signal():
+    rng, angles = np.random.default_rng(5), np.radians(np.arange(-180, 180))
+    d = np.tile(np.linspace(0.2, 6, 600), 10)
+    similarity = (np.exp(-2 * abs(angles)) - np.exp(-2 * np.pi)) / (1 - np.exp(-2 * np.pi))
+    signals = d[:, None] * similarity + rng.standard_normal((len(d), 360))
+    expected = angles[signals.argmax(axis=1)] + np.radians(rng.triangular(-1, 0, 1, len(d)))
+    found = imm.rtcc(len(d), [0], d=d, kappa=2, rng=1)
+    for own in (d < 2, d > 5):
+        assert stats.ks_2samp(abs(found[own]), abs(expected[own])).pvalue > 0.01
+
+
 @given(logs(0.01, 3000), logs(0.01, 50))
 def test_the_neural_density_has_the_area_one(gain, kappa):
     x = (np.arange(3000) + 0.5) * np.pi / 3000

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from imm.arrays import Floats
+from imm.arrays import Floats, Ints
 from imm.circular import TAU
 from imm.models.distributions import MU, Seed, documented, error_density, random_errors
 from imm.models.live import Live
@@ -29,7 +29,7 @@ from imm.models.similarity import Points, Similarity, points_of
 
 __all__ = ["Tcc", "dtcc", "rtcc"]
 
-_TRIALS_AT_ONCE = 2048
+_KINDS_AT_ONCE = 512
 
 
 def exponential_similarity(kappa: Floats) -> tuple[Floats, Floats]:
@@ -100,22 +100,28 @@ class Tcc(PeakModel):
         distinct, of_row = np.unique(v["kappa"], return_inverse=True)
         return *exponential_similarity(distinct), of_row
 
+    def _at_options(self, v: Arrays, rows: Ints) -> Floats:
+        some = {name: each[rows] for name, each in v.items()}
+        return winning_option(some["d"], *self.similarities(some))
+
     def peak(self, v: Arrays, n: Floats, offsets: Floats) -> Differentiated:
         """At the options, whatever the offsets. Set sizes with the same values share the work."""
         once, kind = distinct_columns(np.array([v["d"], v.get("kappa", v["d"])]))
-        some = {name: each[once] for name, each in v.items()}
-        logs, by_d, by_kappa = winning_option(some["d"], *self.similarities(some))[:, kind]
+        logs, by_d, by_kappa = self._at_options(v, once)[:, kind]
         return logs, {"d": by_d} | ({"kappa": by_kappa} if "kappa" in v else {})
 
     def draw(self, v: Arrays, n: Floats, rng: np.random.Generator) -> Floats:
         """The winning option, plus the triangular jitter that makes the density linear."""
-        options = np.arange(OPTIONS) - OPTIONS // 2
-        winners = np.empty(len(n))
-        for first in range(0, len(n), _TRIALS_AT_ONCE):
-            rows = slice(first, first + _TRIALS_AT_ONCE)
-            similarity, _, of_row = self.similarities({name: x[rows] for name, x in v.items()})
-            signals = v["d"][rows, None] * similarity[:, abs(options)][of_row]
-            winners[rows] = options[(signals + rng.standard_normal(signals.shape)).argmax(axis=1)]
+        once, kind = distinct_columns(np.array([v["d"], v.get("kappa", v["d"])]))
+        options, winners = np.arange(OPTIONS) - OPTIONS // 2, rng.random(len(n))
+        for first in range(0, len(once), _KINDS_AT_ONCE):
+            logs = self._at_options(v, once[first : first + _KINDS_AT_ONCE])[0]
+            edges = np.exp(logs)[:, abs(options)].cumsum(axis=1)
+            # Each kind's edges follow the last one's, so one search serves them all.
+            edges = edges / edges[:, -1:] + np.arange(len(edges))[:, None]
+            own = (kind >= first) & (kind < first + _KINDS_AT_ONCE)
+            found = edges.ravel().searchsorted(winners[own] + (kind[own] - first))
+            winners[own] = options[found % OPTIONS]
         return (winners + rng.triangular(-1, 0, 1, len(n))) * TAU / OPTIONS
 
 
