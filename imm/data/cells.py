@@ -55,7 +55,9 @@ def numbers(column: "pd.Series[Any]", decimal: str, missing: Sequence[str]) -> F
             return float(cell)
         return np.nan if str(cell).strip().lower() in words else number(str(cell), decimal)
 
-    codes, levels = pd.factorize(column.map(lambda c: str(c) if isinstance(c, list) else c))
+    if pd.api.types.infer_dtype(column) != "string":
+        column = column.map(lambda cell: str(cell) if isinstance(cell, list) else cell)
+    codes, levels = pd.factorize(column)
     texts = np.asarray(levels, object)
     values = np.full(len(texts) + 1, np.nan)
     if decimal == "." and pd.api.types.infer_dtype(texts) == "string":

@@ -7,36 +7,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.arrays import Floats
+from imm.arrays import Flags, Floats
 from imm.data.options import Choice, Question
 from imm.data.report import Report
-from imm.data.sheet import Mask, Sheet
+from imm.data.sheet import Sheet
 from imm.data.trials import Trials
 from imm.errors import InputError
 
 _ROUND_TO = 0.5  # seconds: deadlines are round numbers
 
 
-def has_time(times: Floats) -> Mask:
+def has_time(times: Floats) -> Flags:
     """Programs mark a missing time with a blank, a word, 0 or a negative code."""
     return np.isfinite(times) & (times > 0)
 
 
-def may_have_timed_out(sheet: Sheet, answer: str, rt: str) -> Mask:
+def may_have_timed_out(sheet: Sheet, answer: str, rt: str) -> Flags:
     """Rows with no response, and with no time or one that no response took longer than."""
     unanswered, times = np.isnan(sheet.values[answer]), sheet.values[rt]
     answered = times[~unanswered & has_time(times)]
     if not (unanswered.any() and answered.size):
         return np.zeros(len(sheet), bool)
     # A frame's delay may put the last response a little after the deadline.
-    late: Mask = unanswered & ~(has_time(times) & (times < 0.98 * answered.max()))
+    late: Flags = unanswered & ~(has_time(times) & (times < 0.98 * answered.max()))
     others = sheet.others[late].map(lambda cell: "" if pd.isna(cell) else str(cell).strip())
     filled = (others != "").any(axis=1).to_numpy(bool) | (not others.shape[1])
     late[late] = filled | np.isfinite(sheet.block(list(sheet.values))[late]).any(axis=1)
     return late
 
 
-def censor(seconds: Floats, answered: Mask, given: Mapping[str, Any], report: Report) -> Floats:
+def censor(seconds: Floats, answered: Flags, given: Mapping[str, Any], report: Report) -> Floats:
     """The times, with NaN for each trial that missed the deadline or has no time."""
     if (deadline := given.get("deadline")) is None:
         return seconds

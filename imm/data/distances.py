@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from imm.arrays import Floats
+from imm.arrays import Flags, Floats
 from imm.circular import TAU, wrap
 from imm.data.items import Slots
 from imm.data.options import Choice, Question
@@ -13,7 +13,7 @@ from imm.data.report import Report
 from imm.data.roles import Roles
 from imm.data.rows import require_numbers
 from imm.data.scale import ROUNDING
-from imm.data.sheet import Mask, Sheet
+from imm.data.sheet import Sheet
 from imm.data.turn import possible_turns
 
 _HOLE = "but the set size says that this item was shown. Fill it in, or leave `{0}` empty."
@@ -39,7 +39,7 @@ def read_distances(
 
 
 def _stated(
-    sheet: Sheet, names: list[str], shown: Mask, given: Mapping[str, Any], report: Report
+    sheet: Sheet, names: list[str], shown: Flags, given: Mapping[str, Any], report: Report
 ) -> Floats:
     distances = require_numbers(sheet, names, shown, _HOLE.format("distances"))
     sheet.refuse(
@@ -56,7 +56,7 @@ def _stated(
     return np.radians(distances) if unit == "degrees" else distances
 
 
-def _places(sheet: Sheet, names: list[str], shown: Mask) -> Floats:
+def _places(sheet: Sheet, names: list[str], shown: Flags) -> Floats:
     has_target = len(names) > shown.shape[1]
     needed = np.column_stack([shown[:, 0], shown]) if has_target else shown
     return require_numbers(sheet, names, needed, _HOLE.format("positions"))

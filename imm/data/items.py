@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from imm.arrays import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
 from imm.data.options import Choice, Question
 from imm.data.report import Report
 from imm.data.roles import Roles, distance_to
 from imm.data.rows import NOT_A_NUMBER, require_numbers, set_sizes
-from imm.data.sheet import Mask, Sheet
+from imm.data.sheet import Sheet
 
 HOLE = "but the set size says that this {} was shown. Fill it in, or delete the row."
 
@@ -21,10 +21,10 @@ class Slots:
     """A row per trial and a column for each of `Roles.listed`."""
 
     sizes: Ints
-    shown: Mask
+    shown: Flags
     own: Ints | None = None  # the target's column, if it is listed
 
-    def take(self, rows: Mask) -> "Slots":
+    def take(self, rows: Flags) -> "Slots":
         return Slots(
             self.sizes[rows], self.shown[rows], None if self.own is None else self.own[rows]
         )

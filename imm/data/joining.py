@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.arrays import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
 from imm.data.options import Choice, Question
 from imm.data.report import LeftOut, Report
 from imm.data.roles import Roles
-from imm.data.sheet import Mask, Sheet
+from imm.data.sheet import Sheet
 from imm.errors import InputError
 
 
@@ -49,7 +49,7 @@ def join_rows(sheet: Sheet, roles: Roles, given: Mapping[str, Any], report: Repo
     return replace(sheet, values=values, others=others, trial_of_row=trial).take(stays)
 
 
-def _offer(sheet: Sheet, shown: list[str], answered: Mask, answer: str) -> None:
+def _offer(sheet: Sheet, shown: list[str], answered: Flags, answer: str) -> None:
     for name in shown:
         stated = np.isfinite(sheet.values[name])
         if answered.any() and stated.any() and not (stated & answered).any():
@@ -62,7 +62,7 @@ def _offer(sheet: Sheet, shown: list[str], answered: Mask, answer: str) -> None:
             )
 
 
-def _number_trials(display: Floats, answered: Mask, part_of_row: Ints) -> Ints:
+def _number_trials(display: Floats, answered: Flags, part_of_row: Ints) -> Ints:
     """A trial starts with a file, with a display after a response, or with a changed display."""
     stated = np.isfinite(display)
     starts = np.diff(part_of_row, prepend=-1) != 0

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imm.arrays import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
 from imm.circular import TAU
 from imm.data.cells import is_number, number
 from imm.data.constant_size import constant_sizes
@@ -16,7 +16,7 @@ from imm.data.limits import MAX_SET_SIZE, MAX_TRIALS, too_large
 from imm.data.options import Choice, Question
 from imm.data.report import LeftOut, Report
 from imm.data.roles import Roles
-from imm.data.sheet import Mask, Sheet
+from imm.data.sheet import Sheet
 from imm.errors import InputError
 
 NOT_A_NUMBER = "which is not a number. Correct it, or name it as a code in the option `missing`."
@@ -36,7 +36,7 @@ def blank_codes(sheet: Sheet, roles: Roles, missing: list[str]) -> None:
                 sheet.values[name][sheet.values[name] == code] = np.nan
 
 
-def leave_out(sheet: Sheet, rows: Mask, reason: str, report: Report) -> Sheet:
+def leave_out(sheet: Sheet, rows: Flags, reason: str, report: Report) -> Sheet:
     if rows.any():
         places = [sheet.where(row) for row in np.flatnonzero(rows)[:5].tolist()]
         report.left_out.append(LeftOut(reason, int(rows.sum()), places))
@@ -87,7 +87,7 @@ def _ask_about_words(sheet: Sheet, column: str, named: list[str]) -> None:
         )
 
 
-def _repeats_name(column: "pd.Series[Any]") -> Mask:
+def _repeats_name(column: "pd.Series[Any]") -> Flags:
     if column.dtype.kind in "iuf":
         return np.zeros(len(column), bool)
     text = column.astype("str").str.strip().str.lower()
@@ -104,7 +104,7 @@ def require_trials(sheet: Sheet, column: str) -> None:
         )
 
 
-def _summary_rows(sheet: Sheet) -> Mask:
+def _summary_rows(sheet: Sheet) -> Flags:
     """Rows at the foot of a file whose first cell says Total or Mean, and no row above does."""
     found = []
     for index, part in enumerate(sheet.parts):
@@ -117,7 +117,7 @@ def _summary_rows(sheet: Sheet) -> Mask:
     return summary
 
 
-def require_numbers(sheet: Sheet, names: list[str], needed: Mask | bool, if_blank: str) -> Floats:
+def require_numbers(sheet: Sheet, names: list[str], needed: Flags | bool, if_blank: str) -> Floats:
     """A block of columns with a number wherever one is needed, and NaN elsewhere."""
     block = sheet.block(names)
     sheet.refuse(np.isinf(block) & needed, names, NOT_A_NUMBER)
@@ -199,7 +199,7 @@ def _out_of_range(code: int, ordinary: Floats) -> bool:
     return bool(abs(code) > 7 > TAU * 1.01 >= np.abs(ordinary).max() or code < 0 <= ordinary.min())
 
 
-def _too_common(code: int, hits: Mask, angles: Floats, is_non_target: Mask) -> bool:
+def _too_common(code: int, hits: Flags, angles: Floats, is_non_target: Flags) -> bool:
     """Whether a column has the code far more often than any other value."""
     for column in np.flatnonzero(hits.sum(axis=0) >= 8):
         if abs(code) < 99 and not is_non_target[column]:

@@ -2,18 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from imm.arrays import Floats, Ints
+from imm.arrays import Flags, Floats, Ints
 from imm.data import cells
 from imm.data.limits import MAX_LINES, too_large
 from imm.errors import InputError
-
-Mask: TypeAlias = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.part_of_row)
 
-    def take(self, rows: Mask) -> "Sheet":
+    def take(self, rows: Flags) -> "Sheet":
         if rows.all():
             return self
         return replace(
@@ -92,7 +89,7 @@ class Sheet:
             return "" if np.isnan(cell) else f"{cell:.10g}"
         return str(cell).strip()[:40]
 
-    def describe(self, bad: Mask, names: Sequence[str]) -> str:
+    def describe(self, bad: Flags, names: Sequence[str]) -> str:
         """Names the first of some cells, given as a mask over a block of columns."""
         bad = bad.reshape(len(self), -1)
         row, column = divmod(int(bad.argmax()), bad.shape[1])
@@ -101,7 +98,7 @@ class Sheet:
         more = f" (and {others:,} more row{'s' * (others > 1)})" if others else ""
         return f"On {self.where(row)}{more}, the column {names[column]} {content}"
 
-    def refuse(self, bad: Mask, names: Sequence[str], problem_and_cure: str) -> None:
+    def refuse(self, bad: Flags, names: Sequence[str], problem_and_cure: str) -> None:
         if bad.any():
             raise InputError(f"{self.describe(bad, names)}, {problem_and_cure}")
 

@@ -2,7 +2,9 @@
 
 import csv
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import PurePath
 from typing import Any
 
@@ -13,6 +15,7 @@ from imm.data.options import Choice, Question
 from imm.errors import InputError
 
 _LONGEST_TEXT = 5000  # beyond it lie pictures and recordings, as text
+_ROWS_AT_ONCE = 20
 _TOP = "(top level)"
 _HOW_TO_EXPORT = {
     ".xls .xlsb .ods .numbers": "In your spreadsheet program, save it as .xlsx or CSV.",
@@ -105,16 +108,22 @@ def _as_csv(name: str, table: Found, room: int) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_cell, table.columns))
-    for row in zip(*(_cells(column) for column in table.columns.values()), strict=True):
-        writer.writerow(row)
+    rows = zip(*map(_cells, table.columns.values()), strict=True)
+    for _ in range(0, len(table), _ROWS_AT_ONCE):
+        writer.writerows(islice(rows, _ROWS_AT_ONCE))
         if text.tell() > room:
             raise too_large(f"{name} holds too large a table")
     return text.getvalue()
 
 
-def _cells(column: list[Any]) -> Any:
+def _cells(column: list[Any]) -> Iterable[Any]:
+    kinds = set(map(type, column))
+    if kinds <= {int, type(None)}:
+        return column
+    if kinds <= {int, float, type(None)}:  # a call for each cell would double the time
+        return ("" if x is None or x != x else repr(x).removesuffix(".0") for x in column)
     # MATLAB and R do not tell a list of one from its item, nor an empty list from no value.
-    if any(type(cell) is list and cell for cell in column):
+    if list in kinds and any(type(cell) is list and cell for cell in column):
         return (_cell([cell] if type(cell) in (int, float) else cell) for cell in column)
     return map(_cell, column)
 

@@ -11,12 +11,13 @@ from imm.errors import InputError
 
 START = re.compile(r'\s*(\[\s*)*\{\s*"|\s*\[\s*\[')
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
+_NO_BRACKET = bytes(set(range(256)) - set(b"[]{}"))
 _GAP = re.compile(r"[\s,]*")
 
 
 def read_json(name: str, text: str) -> Any:
     """The one value in the text, or a list of all the records if there are several values."""
-    signs = np.frombuffer(re.sub(r"[^\[\]{}]+", "", _STRING.sub("", text)).encode(), np.uint8)
+    signs = np.frombuffer(_STRING.sub("", text).encode().translate(None, _NO_BRACKET), np.uint8)
     steps = np.where(np.isin(signs, list(b"[{")), np.int8(1), np.int8(-1))
     if steps.cumsum(dtype=np.int32).max(initial=0) > MAX_NESTING:
         raise too_deep(name)

@@ -80,6 +80,8 @@ def _records(value: Any) -> list[dict[str, Any]]:
 
 
 def _flat(fields: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    if not prefix and dict not in map(type, fields.values()):
+        return fields
     flat = {}
     for key, value in fields.items():
         if isinstance(value, dict):
@@ -119,6 +121,8 @@ def _in_fields(fields: dict[str, Any], path: str) -> Iterator[tuple[str, Found]]
 
 
 def _shape(rows: list[Any]) -> tuple[int, ...]:
+    if not (rows and isinstance(rows[0], list)):
+        return (len(rows),)
     widths = {len(row) if isinstance(row, list) else 0 for row in rows}
     return (len(rows), *widths) if len(widths) == 1 and min(widths) > 1 else (len(rows),)
 
