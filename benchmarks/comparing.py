@@ -27,19 +27,27 @@ def first_people(folder: Path, count: int) -> Trials:
     return trials.take((trials.table["ID"] <= count).to_numpy())
 
 
-def speed(folder: Path) -> None:
-    trials = imm.read(folder / "oberauer_lin_2017.csv")
+def timed(path: str) -> str:
+    trials = imm.read(path)
     imm.fit(trials.take(slice(800)), "imm", "c ~ log(set_size)")  # loads the modules
     marks = [time.process_time()]
     plain = imm.fit(trials, "imm", by="ID")
     marks.append(time.process_time())
-    found = compare_all(trials)
+    compare_all(trials)
     marks.append(time.process_time())
-    verdict = predictive_check(plain, trials)
+    predictive_check(plain, trials)
     marks.append(time.process_time())
     alone, everything, check = np.diff(marks)
-    print(found.ranking, verdict, sep="\n")
-    print(f"19 IMM fits {alone:.2f} s; all models {everything:.1f} s; one check {check:.3f} s")
+    return f"19 IMM fits {alone:.2f} s; all models {everything:.1f} s; one check {check:.3f} s"
+
+
+def speed(folder: Path) -> None:
+    from benchmarks.browser import chromium_worker
+
+    path = folder / "oberauer_lin_2017.csv"
+    print("Natively:", timed(str(path)))
+    with chromium_worker(path) as worker:
+        print("In Chromium:", worker.call("benchmarks.comparing:timed", path.name))
 
 
 def recovery(folder: Path, people: int = 6) -> None:

@@ -6,6 +6,7 @@ surrogate transition method of Liu 2001). So the draws are exact however poor th
 one pass over the trials each. If none is good enough to be quick, exact gradients take over.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -102,8 +103,9 @@ class SteeredChains(HmcChains):
             self.sums = LooSums(self._pointwise[0])
         before, divergences = hmc.state, 0
         self.iterations += 1
-        # Where a pass over the trials costs several transitions, two of them pay.
-        for _ in range(1 + (self._pointwise.shape[1] > 100 * self._coordinates.size)):
+        # Where a pass over the trials costs many transitions, several of them pay.
+        trials_a_coordinate = len(self._of_trial) / self._coordinates.size
+        for _ in range(int(min(max(math.log10(trials_a_coordinate), 1), 4))):
             yield from hmc.advance()
             divergences += int(hmc.divergent.any())
         point, pointwise, error = self._measure(surrogate)

@@ -28,7 +28,7 @@ class Surrogates:
         self._exact, self._parts, self._rng = exact, parts, rng
         design = exact.one.design
         variables, trials = len(design.matrices), len(design.of_trial) / design.count
-        degrees = [d for d in range(3, 7) if term_count(variables, d) <= _MOST_TERMS]
+        degrees = [d for d in range(3, 7) if term_count(variables, d) <= _MOST_TERMS] or [2]
         self._makers: list[Callable[[Floats], Ticks[CellLikelihood | None]]] = [
             *(partial(self._polynomial, d) for d in sorted({*degrees[:1], *degrees[-1:]})),
             self._coreset,

@@ -116,5 +116,5 @@ class DiffusionLikelihood(Likelihood):
         if self._blocks:
             terms = self._terms(values)
             for rows, block in self._blocks:
-                found[rows] = read(Evaluation(block, terms))
+                found[rows] = read(Evaluation(block, terms, with_sums=False))
         return found

@@ -91,7 +91,8 @@ class _Masses:
 class Evaluation:
     """A block at one set of values. Densities are times 2π and, against underflow, exp(-shift)."""
 
-    def __init__(self, data: TrialBlock, terms: Terms) -> None:
+    def __init__(self, data: TrialBlock, terms: Terms, with_sums: bool = True) -> None:
+        self._with_sums = with_sums
         self._data, self._terms, rows = data, terms, data.spread(terms.table)
         ndt, self._scale, self._kappa, self._slowing, along, across = rows[:6]
         self._along, self._across, (self._target, self._guess, stray) = along, across, rows[6:]
@@ -192,7 +193,7 @@ class Evaluation:
             sums = np.empty((1 + 2 * terms.model.uses_distances, 3, len(peak)))
             decay = self._decay if terms.model.uses_distances else None
             lowered = None if self._shift is None else peak - at.kappa
-            self._data.others.sum_into(sums, at.kappa, decay, self._turn, lowered)
+            self._data.others.sum_into(sums, at.kappa, decay, self._turn, lowered, self._with_sums)
             others = self._mass(at.log_g + (peak - at.loss), at), sums
         guess = self._mass(at.log_g, at) if terms.model.mixes else None
         return _Masses(self._mass(exponent, at), guess, others)

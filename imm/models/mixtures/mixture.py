@@ -148,12 +148,12 @@ class MixtureLikelihood(Likelihood):
     def _sum_peaks(self, state: "_State", shift: Floats | None, moments: bool) -> None:
         spread, sums, own = self._strata.spread, self._sums, self._own
         turn = spread(turn_by(state.v["bias"])) if state.biased else None
-        drop, sine = (self._target.drop, None) if turn is None else self._target.turned(turn)
+        drop, sine = self._target.turned(turn, moments)
         kappas = spread(state.kappas)
         height = heights(drop, kappas, shift, sums[:own, 0])
         if moments:
             np.multiply(height, drop, out=sums[:own, 1])
-        if moments and sine is not None:
+        if sine is not None:
             np.multiply(height, sine, out=sums[:own, 2])
         total = None
         if self._others is not None:

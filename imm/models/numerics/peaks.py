@@ -29,12 +29,20 @@ class Offsets:
     def _sine(self) -> Floats:
         return np.sin(self._angles)
 
-    def turned(self, turn: Floats) -> tuple[Floats, Floats]:
+    @cached_property
+    def _cosine(self) -> Floats:
+        return self.drop + 1
+
+    def turned(self, turn: Floats | None, with_sine: bool = True) -> tuple[Floats, Floats | None]:
         """The drops and sines once the centres move. `turn` holds the move's drop and sine."""
+        if turn is None:
+            return self.drop, None
         drop, sine = turn
-        cosine = self.drop + 1
-        moved = self.drop + cosine * drop + self._sine * sine
-        return np.minimum(moved, 0), self._sine * (drop + 1) - cosine * sine
+        moved = self._cosine * drop
+        moved += self.drop
+        moved += self._sine * sine
+        np.minimum(moved, 0, out=moved)
+        return moved, self._sine * (drop + 1) - self._cosine * sine if with_sine else None
 
 
 def turn_by(bias: Floats) -> Floats:
@@ -114,7 +122,7 @@ class NonTargets:
         out[..., : self._alone] = 0
         for block, (span, offsets, far) in enumerate(self._blocks):
             scratch, used = self._scratch[block], 1
-            drop, sine = (offsets.drop, None) if turn is None else offsets.turned(turn[:, span])
+            drop, sine = offsets.turned(None if turn is None else turn[:, span], moments)
             if known_heights:
                 known_heights(block, scratch[0])
             else:
@@ -133,7 +141,7 @@ class NonTargets:
                 np.add.reduce(scratch[0], axis=0, out=out[0, 0, span])
             if moments:
                 np.einsum("wit,it->wt", scratch[:used], drop, out=out[:used, 1, span])
-            if moments and sine is not None:
+            if sine is not None:
                 np.einsum("wit,it->wt", scratch[:used], sine, out=out[:used, 2, span])
 
     def _find_repeats(self, cell: Ints, drops: bool) -> None:

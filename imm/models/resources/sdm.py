@@ -132,9 +132,9 @@ class SdmLikelihood(Likelihood):
         return [{**start, "bias": bias} for start in _STARTS]
 
     def _drops(self, bias: Floats) -> tuple[Floats, Floats | float]:
-        if self._bias_is_free or bias.any():
-            return self._offsets.turned(self._strata.spread(turn_by(bias)))
-        return self._offsets.drop, 0.0
+        biased = self._bias_is_free or bias.any()
+        drop, sine = self._offsets.turned(self._strata.spread(turn_by(bias)) if biased else None)
+        return drop, 0.0 if sine is None else sine
 
     @np.errstate(all="ignore")
     def pointwise(self, values: Floats) -> Floats:
