@@ -27,6 +27,20 @@ def first_people(folder: Path, count: int) -> Trials:
     return trials.take((trials.table["ID"] <= count).to_numpy())
 
 
+def with_times(trials: Trials) -> Trials:
+    """The same displays, answered by an ordinary diffusion process."""
+    values = {"c": 5, "a": 0.4, "s": 2, "threshold": 1.5, "ndt": 0.3, "drift": 2.5}
+    responses = imm.MODELS["imm_cdm"].simulate(values, trials.displays, np.random.default_rng(1))
+    return replace(trials, responses=responses)
+
+
+def both_kinds(folder: Path, people: int) -> list[tuple[Trials, list[str]]]:
+    """Trials and models without response times, then with them."""
+    trials = first_people(folder, people)
+    names = [[n for n, m in imm.MODELS.items() if m.uses_times == kind] for kind in (False, True)]
+    return list(zip((trials, with_times(trials)), names, strict=True))
+
+
 def timed(path: str) -> str:
     trials = imm.read(path)
     imm.fit(trials.take(slice(800)), "imm", "c ~ log(set_size)")  # loads the modules
@@ -52,24 +66,24 @@ def speed(folder: Path) -> None:
 
 def recovery(folder: Path, people: int = 6) -> None:
     """Each model's fit to real people is the truth. A cell is the ΔAIC per person."""
-    trials, rows = first_people(folder, people), {}
-    for name, truth in compare_all(trials).results.items():
-        (responses,) = imm.simulate(truth, trials)
-        ranking = compare_all(replace(trials, responses=responses)).ranking.set_index("model")
-        rows[name] = (ranking["aic"] - ranking["aic"][name]) / people
-        rivals = rows[name].drop(name).nsmallest(3).round(1).to_dict()
-        print(name, f"wins {ranking['wins'][name]:.1f} of {people}; nearest: {rivals}", flush=True)
+    for trials, models in both_kinds(folder, people):
+        for name, truth in compare_all(trials, models=models).results.items():
+            own = replace(trials, responses=imm.simulate(truth, trials)[0])
+            ranking = compare_all(own, models=models).ranking.set_index("model")
+            behind = (ranking["aic"] - ranking["aic"][name]) / people
+            rivals = behind.drop(name).nsmallest(3).round(1).to_dict()
+            print(name, f"wins {ranking['wins'][name]:.1f} of {people}; next: {rivals}", flush=True)
 
 
-def alarms(folder: Path, repeats: int = 20) -> None:
+def alarms(folder: Path, repeats: int = 100) -> None:
     """How often the check speaks for one person's data, simulated from the model and refitted."""
-    trials, counts = first_people(folder, 1), {}
-    for settings in fair_settings(trials, by=())[0]:
-        truth, counts[settings.model] = finish(fit_steps(trials, settings)), 0
-        for responses in imm.simulate(truth, trials, repeats, seed=2):
-            own = replace(trials, responses=responses)
-            counts[settings.model] += predictive_check(finish(fit_steps(own, settings)), own).misses
-    print(counts, f"{sum(counts.values())} of {repeats * len(counts)}")
+    for trials, models in both_kinds(folder, 1):
+        for settings in fair_settings(trials, by=(), models=models)[0]:
+            truth, count = finish(fit_steps(trials, settings)), 0
+            for responses in imm.simulate(truth, trials, repeats, seed=2):
+                own = replace(trials, responses=responses)
+                count += predictive_check(finish(fit_steps(own, settings)), own).misses
+            print(f"{settings.model}: {count} of {repeats}", flush=True)
 
 
 def experiments(folder: Path) -> None:

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import stats
 
 import imm
-from benchmarks.hazards import people, plans, set_size_one, summaries, times, wheels
+from benchmarks.hazards import people, plans, set_size_one, stimulus, summaries, times, wheels
 
 RUNS = {"ml": 200, "bayes": 30}
 
@@ -34,7 +34,7 @@ def cases(model, method):
     if model.uses_times:
         found |= {hazard.__name__: partial(hazard, **both) for hazard in times.HAZARDS}
     if name == "mixture3p":  # these choose their own models, so they run once
-        own = (*set_size_one.HAZARDS, *summaries.HAZARDS)
+        own = (*set_size_one.HAZARDS, *summaries.HAZARDS, *stimulus.HAZARDS)
         found |= {hazard.__name__: partial(hazard, method=method) for hazard in own}
         if method == "ml":
             more = (people.rare_swaps, plans.ordinary, plans.at_a_bound, plans.without_a_limit)

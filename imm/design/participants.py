@@ -14,6 +14,7 @@ from imm.arrays import Ints
 from imm.data.trials import Trials
 from imm.design.bayesian.opposite import with_room_for_angles
 from imm.design.conditions import levels_of, split
+from imm.design.confounds import with_harmonics
 from imm.design.formula import Formula, Variable, parse_formula, quote
 from imm.design.model_matrix import is_categorical
 from imm.design.settings import Settings
@@ -41,6 +42,7 @@ def in_force(trials: Trials, settings: Settings) -> Settings:
     -------
     Settings
         In a Bayesian fit of several people, each formula with predictors has participant effects.
+        A pull towards the previous response comes with harmonics of the target.
 
     Examples
     --------
@@ -49,6 +51,7 @@ def in_force(trials: Trials, settings: Settings) -> Settings:
     ('kappa ~ group + (1|ID)',)
     """
     settings.check(trials)
+    settings = with_harmonics(trials, settings)
     # From all the trials, so that every group's coefficients are in the same units.
     wanted = (v for formula in settings.free.values() for v in formula.variables if v.needs_basis)
     if bases := {str(v): basis_of(v, trials.table) for v in wanted if not v.basis}:

@@ -105,6 +105,11 @@ class Model(ABC):
         return tuple(parameter.name for parameter in self.parameters)
 
     @property
+    def widths(self) -> Mapping[str, str]:
+        """By the height of a curve, the parameter for its width, which has no value at height 0."""
+        return {}
+
+    @property
     def strays(self) -> list[str]:
         """The shares of trials outside the model: the default one, and its replacement."""
         return [name for p in self.parameters if p.replaced_by for name in (p.name, p.replaced_by)]

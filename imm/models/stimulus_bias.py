@@ -99,6 +99,11 @@ class WithStimulusBias(Model):
     terms: tuple[BiasTerm, ...]
     log_density = Model.log_density  # by way of the likelihood: a model's own knows no turn
 
+    @property
+    def widths(self) -> Mapping[str, str]:
+        pairs = (term.parameters for term in self.terms if isinstance(term, Serial))
+        return {height.name: width.name for height, width in pairs}
+
     def turn(self, values: Values, displays: Displays) -> tuple[Floats, Floats]:
         """Each trial's turn, and its gradient in the terms' parameters."""
         # A trial with none before it has no pull, as at a difference of 0.

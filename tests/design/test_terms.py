@@ -8,9 +8,12 @@ import pytest
 from scipy import stats
 
 import imm
+from benchmarks.hazards import stimulus
 from imm.circular import wrap
 from imm.design.formula import parse_formula
 from imm.design.model_matrix import model_matrix
+from imm.design.participants import in_force
+from imm.design.settings import Settings
 
 FORMULA = "bias ~ 0 + harmonics(target, 2) + serial(target)"
 
@@ -116,3 +119,19 @@ def test_terms_that_cannot_apply_are_refused(formula, message):
     trials = imm.read(pd.DataFrame({"error": imm.rmixture2p(100, rng=1)}))
     with pytest.raises(imm.InputError, match=message):
         imm.fit(trials, "mixture2p", formula)
+
+
+@pytest.mark.parametrize("hazard", [stimulus.no_serial_pull, stimulus.cardinal_bias_without_a_pull])
+def test_no_pull_is_found_where_there_is_none(hazard):
+    (row,) = hazard(40, seed=3)
+    assert row["false_alarms"] <= 0.1
+
+
+def test_a_pull_by_the_previous_response_comes_with_harmonics(series):
+    def formulas(text):
+        return in_force(series[0], Settings("mixture2p", (text,))).formulas
+
+    (asked,) = formulas("bias ~ serial(response)")
+    assert asked == "bias ~ serial(response) + harmonics(target, 4)"
+    assert formulas(asked) == (asked,)
+    assert formulas("bias ~ serial(target)") == ("bias ~ serial(target)",)

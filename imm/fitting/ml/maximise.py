@@ -19,6 +19,7 @@ from imm.fitting.batch import Groups
 from imm.fitting.contamination import contamination
 from imm.fitting.ml import estimates as report
 from imm.fitting.ml.derived import DerivedEstimates
+from imm.fitting.ml.free_width import allowing_for_widths
 from imm.fitting.ml.jackknife import Jackknife, blocks_of
 from imm.fitting.ml.objective import Space
 from imm.fitting.ml.profile import Contour, Profile
@@ -113,6 +114,7 @@ def _fit_task(task: Task) -> Ticks[dict[int, Fit]]:
         quantities = Quantities(space)
         optima, intervals, settled, contour = yield from _solve(space, quantities)
         points, converged = optima.found.point[optima.best], optima.converged[optima.best]
+        intervals = allowing_for_widths(space, quantities, points, intervals)
         derivation = DerivedEstimates(space, points, contour) if design.model.derived else None
         pooled = (np.array(people) > 1) & converged & (not design.settings.ignore_participants)
         for i in np.flatnonzero(pooled).tolist():
@@ -194,7 +196,7 @@ def _estimates(
     design, lines = space.design, quantities.lines
     values, at_end = quantities.all_at(points, space.everyone)
     names = [line.name for line in lines] + [design.coefficients[i] for i in quantities.effects]
-    owners = [space.coordinates.parameters[i].name for i in quantities.effects]
+    owners = quantities.owners[len(lines) : len(names)]
     parameters = [design.model.parameter(line.parameter) for line in lines]
     found = []
     for g, row in enumerate(values.T.tolist()):

@@ -51,6 +51,7 @@ class Quantities:
         owners = [design.model.parameter(line.parameter) for line in self.lines]
         owners += [space.coordinates.parameters[i] for i in self.effects]
         owners += [design.model.parameter(line.parameter) for line in summed]
+        self.owners = [each.name for each in owners]
         self.is_angle = np.array([each.is_angle for each in owners])
         far = {p.name: np.array(far_ends(p)) for p in design.model.parameters}
         self._far = np.array([far[design.model.names[row]] for row in self._row]).T
