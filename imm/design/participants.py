@@ -12,6 +12,7 @@ import pandas as pd
 
 from imm.arrays import Ints
 from imm.data.trials import Trials
+from imm.design.bayesian.distance_unit import in_distance_unit
 from imm.design.bayesian.opposite import with_room_for_angles
 from imm.design.conditions import levels_of, split
 from imm.design.confounds import with_harmonics
@@ -58,7 +59,7 @@ def in_force(trials: Trials, settings: Settings) -> Settings:
         settings = replace(settings, bases=bases)
     if settings.method != "bayes":
         return settings
-    return with_room_for_angles(trials, _with_effects(trials, settings))
+    return with_room_for_angles(trials, _with_effects(trials, in_distance_unit(trials, settings)))
 
 
 def _with_effects(trials: Trials, settings: Settings) -> Settings:

@@ -7,7 +7,7 @@ from imm.models.likelihood import CellIndex
 from imm.models.model import Model
 from imm.models.observations import Displays
 
-_MEAN_ARC = 1.7  # between items on a circle, the layout that the starts of rates are given for
+MEAN_ARC = 1.7  # between items on a circle, the layout that the starts of rates are given for
 
 
 def mean_direction(error: Floats, cells: CellIndex) -> Floats:
@@ -22,7 +22,7 @@ def in_distance_units(
         return starts
     total = _group_sums(np.nansum(displays.distances, axis=1), cells)
     count = _group_sums(displays.set_size.astype(np.float64) - 1, cells)
-    scale = np.divide(_MEAN_ARC * count, total, out=np.ones_like(total), where=total > 0)
+    scale = np.divide(MEAN_ARC * count, total, out=np.ones_like(total), where=total > 0)
     rates = {p.name for p in model.parameters if p.per_distance}
     return [start | {name: start[name] * scale for name in rates & set(start)} for start in starts]
 

@@ -85,6 +85,8 @@ def power(frame: pd.DataFrame, design: Experiment) -> Table:
         "interval are Monte Carlo error: more experiments narrow them. An experiment with a "
         "failed fit counts as a miss."
     )
+    if not (design.between or design.effect_spread):
+        note += " Everybody has the same effect here, so real power is lower: set its spread."
     caption = f"Power: {name} {design.typical[name]:g} against {value:g}"
     return Table.of("power", caption, columns, records, note, frame)
 

@@ -88,6 +88,7 @@ def compare(results: Sequence[Result] | Mapping[str, Result], criterion: str = "
             people |= {str(name): deltas[name].tolist() for name in deltas}
     ranked = Comparison(table.sort_values(criterion, kind="stable", ignore_index=True))
     ranked.attrs |= {"criterion": criterion, "by_person": people}
+    ranked.attrs["pooled"] = any(r.pooling for r in named.values())
     return ranked
 
 

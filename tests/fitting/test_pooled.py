@@ -205,3 +205,9 @@ def test_the_page_shows_the_formulas_in_force_and_who_is_pooled():
     assert text.count("kappa ~ group + (1|ID)") == 2
     assert "hierarchical over 8 participants, with p_mem pooled" in text
     assert "settings differ" not in text
+
+
+def test_a_comparison_of_pooled_fits_says_so_and_shows_no_weights():
+    trials = study()
+    text = str(imm.compare([imm.fit(trials, "mixture2p", f) for f in ((), "kappa ~ group")]))
+    assert "Comparison of pooled fits" in text and "Weight" not in text

@@ -1,6 +1,6 @@
 """Each group's trials, regression and priors, set up before any sampling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -73,6 +73,8 @@ def priors_in_force(trials: Trials, settings: Settings) -> pd.DataFrame:
     >>> priors_in_force(trials, settings).set_index("key").loc["kappa", "prior"]
     'normal(2, 0.5)'
     """
+    usual = in_force(trials, replace(settings, priors={})).priors
+    settings = in_force(trials, settings)
     rows: dict[str, tuple[Unknown, list[str]]] = {}
     for each in _unknowns(groups_of(trials, settings)):
         key = each.name if each.name in settings.priors else each.key
@@ -82,7 +84,7 @@ def priors_in_force(trials: Trials, settings: Settings) -> pd.DataFrame:
             "key": key,
             "label": _label(each, settings),
             "prior": each.prior(settings.priors).text,
-            "default": each.default,
+            "default": usual.get(key, each.default),
             "coefficients": some(names),
         }
         for key, (each, names) in rows.items()

@@ -22,6 +22,11 @@ _ABOUT_SUMS = (
     "Summed over the fits; lower is better. “Best for” counts the groups in which a model wins, "
     "and models that tie share the group."
 )
+_ABOUT_POOLED = (
+    "Lower is better. The criteria take everybody's trials as one person's, so they favour any "
+    "term that picks up differences between people, and give no weights. To ask about an effect, "
+    "read its test. To choose a model, fit each participant."
+)
 _ABOUT_PEOPLE = (
     "Lower is better. Δ is the difference from the first model, summed and per person. “Wins” "
     "counts the people whom a model fits best, with ties shared. “Exceedance” is the protected "
@@ -44,6 +49,7 @@ class Comparison(pd.DataFrame):
         delta, by_person = Column("delta", f"Δ{criterion}", ",.1f"), "pxp" in self
         # A weight from sums treats everyone as one person, and is then nearly always 1.
         summed = delta, Column("weight", "Weight", ".2f"), Column("best_for", "Best for", ".1f")
+        pooled = self.attrs.get("pooled", False)
         over_people = (
             *(delta, Column("mean_delta", "Per person", ",.1f"), Column("sd_delta", "SD", ",.1f")),
             *(Column("wins", "Wins", ".3g"), Column("pxp", "Exceedance", ".2f")),
@@ -55,7 +61,7 @@ class Comparison(pd.DataFrame):
             Column("k", "Parameters"),
             *(Column(key, heading, ",.1f") for key, heading in (SCORES | _LOO).items()),
             *(Column(key, heading, ",.2f") for key, heading in _BRIDGE.items()),
-            *(() if by_person else summed),
+            *(() if by_person else summed[:1] if pooled else summed),
             FLAGGED,
         ]
         known = {*_DOUBTS, "log_marginal_error", "frequency"}
@@ -65,8 +71,10 @@ class Comparison(pd.DataFrame):
         for row in records:
             doubts = (f"{row[name]:,} {what}" for name, what in _DOUBTS.items() if row.get(name))
             row["flagged"] = flag(", ".join(doubts))
-        caption = f"Comparison, best first by {criterion}"
+        caption = f"Comparison{' of pooled fits' * pooled}, best first by {criterion}"
         note = _ABOUT_LOO if "elpd" in self else _ABOUT_SUMS
+        if pooled:
+            note = _ABOUT_POOLED
         if by_person:
             note = _ABOUT_PEOPLE.format(chance=1 / max(len(self.by_person.columns) - 1, 1))
         note += _ABOUT_BRIDGE * any(pd.notna(row.get("log_bf")) for row in records)

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from io import BytesIO
 from multiprocessing import get_context
 
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 
 import imm
+from benchmarks.synthetic import experiment
 from imm.design.settings import Settings
 from imm.errors import InputError
 from imm.export.spreadsheets import safe_csv
@@ -206,3 +208,26 @@ def test_prior_predictions_follow_the_priors(study):
     remembered = [np.mean(np.abs(each.error) < 0.02) for each in simulated]
     # A logistic(0, 1) log-odds is a uniform probability.
     assert np.quantile(remembered, [0.1, 0.5, 0.9]) == pytest.approx([0.1, 0.5, 0.9], abs=0.08)
+
+
+def in_unit(trials, distances):
+    return replace(trials, displays=replace(trials.displays, distances=distances))
+
+
+def test_the_unit_of_distance_changes_nothing_but_the_unit_of_s():
+    trials = experiment("imm", {"c": 4, "a": 0.3, "s": 1.5, "kappa": 10}, trials=300)
+    pixels = in_unit(trials, trials.displays.distances * 200)
+    usual, found = (imm.fit(each, "imm", method="bayes") for each in (trials, pixels))
+    for name, estimate in usual.fits[0].estimates.items():
+        other = found.fits[0].estimates[name].estimate * (200 if name == "s" else 1)
+        assert other == pytest.approx(estimate.estimate, rel=0.15), name
+    listed = priors_in_force(pixels, Settings("imm", method="bayes")).set_index("key").loc["s"]
+    assert listed["prior"] == listed["default"] == found.settings.priors["s"] != "normal(0, 1)"
+    own = quick(pixels, model="imm", priors={"s": "normal(-4, 2)"})
+    assert own.settings.priors == {"s": "normal(-4, 2)"}
+
+
+def test_one_distance_in_pixels_can_be_fitted():
+    trials = experiment("imm", {"c": 4, "a": 0.3, "s": 1.5, "kappa": 10}, trials=100)
+    result = quick(in_unit(trials, trials.displays.distances * 0 + 200), model="imm")
+    assert result.fits[0].estimates["s"].status == "not_estimable"
