@@ -3,6 +3,7 @@
 
 python run.py app [--port N]     open the app
 python run.py test [PYTEST ARGS] run every test
+python run.py install            only install what the tests and the linters need
 python run.py lint               ruff, mypy and the import rules
 python run.py floors             the quick tests, on the oldest numpy and pandas that are allowed
 """
@@ -95,10 +96,15 @@ def main(command="", *arguments):
         python("imm", "serve", "--open", *arguments)
     elif command == "test":
         install(".[dev]")
-        install_tools()
         # Built once here, so that the test processes do not each build it.
-        run(SCRIPTS / "python", "-c", "from imm.site.build import built_site; built_site()")
+        build = "from imm.site.build import built_site; built_site()"
+        with subprocess.Popen([SCRIPTS / "python", "-c", build], cwd=ROOT) as building:
+            install_tools()
+        if building.returncode:
+            sys.exit(building.returncode)
         python("pytest", "--numprocesses=2", "--dist=worksteal", *arguments)
+    elif command == "install":
+        install(".[dev]")
     elif command == "floors":
         check_floors(*arguments)
     elif command == "lint":

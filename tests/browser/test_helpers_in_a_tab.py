@@ -24,7 +24,7 @@ def test_a_plan_is_the_same_however_it_is_shared(visit):
     page = visit()
     page.evaluate(TWO_CORES)
     page.get_by_role("link", name="Plan", exact=True).click()
-    page.get_by_label("Experiments").fill("12")
+    page.get_by_label("Experiments").fill("4")
 
     def estimates():
         page.locator("#plan-run").click()

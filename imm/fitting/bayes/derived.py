@@ -10,7 +10,7 @@ from imm.progress import Ticks
 from imm.results.posterior import PersonEstimate
 
 # Where weights depend on distances, this many displays stand for all of a condition's.
-_DISPLAYS, _DISPLAYS_A_PERSON = 24, 8
+_DISPLAYS = 8
 _DRAWS_A_PERSON, _DRAWS_AT_ONCE = 1000, 100
 
 
@@ -61,14 +61,16 @@ def _named(lines: DerivedLines) -> list[tuple[str, Cell]]:
 
 def _at(regression: Regression, lines: DerivedLines, draws: Stored, typical: bool) -> Ticks[Floats]:
     cells, where = np.unique(lines.index, return_inverse=True)
-    most, found = _DISPLAYS if typical else _DISPLAYS_A_PERSON, list[Floats]()
+    found: list[Floats] = []
     rows, places = np.transpose(lines.reported())
     step = _DRAWS_AT_ONCE * (10 if typical else 1)
     for first in range(0, len(draws), step):
         for values in regression.values(draws[first : first + step], cells, typical):
             if not found:
                 middle = np.median(values, axis=0, keepdims=True)[..., where]
-                rough, exact = lines(middle, most)[0], lines(middle)[0]
-            found.append(corrected(lines(values[..., where], most), rough, exact)[:, rows, places])
+                rough, exact = lines(middle, _DISPLAYS)[0], lines(middle)[0]
+            found.append(
+                corrected(lines(values[..., where], _DISPLAYS), rough, exact)[:, rows, places]
+            )
         yield
     return np.concatenate(found)

@@ -16,7 +16,6 @@ from imm.progress import Ticks
 
 # Positions (chain, coordinate) -> the log-density (chain, part), and its gradient.
 LogDensity: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
-State: TypeAlias = tuple[Floats, Floats, Floats]
 
 CHAINS = 4
 _DIVERGENT_ENERGY = 1000.0  # Stan's threshold
@@ -91,10 +90,10 @@ class Hmc:
         self._log_density, self.gradient = density(position)
 
     @property
-    def state(self) -> State:
+    def state(self) -> tuple[Floats, ...]:
         return self.position, self.gradient, self._log_density
 
-    def keep(self, parts: Flags, otherwise: State) -> None:
+    def keep(self, parts: Flags, otherwise: tuple[Floats, ...]) -> None:
         """These (chain, part) stay where they are, and the others go back to an earlier state."""
         if not parts.all():
             coordinates = parts.take(self._part, axis=1)

@@ -18,6 +18,7 @@ from imm.design.bayesian.spread import Spread
 from imm.fitting.bayes.chain_likelihood import ChainLikelihood
 from imm.fitting.bayes.hmc import CHAINS
 from imm.fitting.bayes.joint import CellLikelihood, Joint
+from imm.fitting.bayes.jumps import Jumps
 from imm.fitting.bayes.loo_sums import LooSums
 from imm.fitting.bayes.surrogates import Surrogates
 from imm.fitting.bayes.warmup import HmcChains
@@ -26,6 +27,7 @@ from imm.progress import Ticks
 _FIRST_DRAWS = 30  # of each chain
 _NEARLY_EXACT = 0.3  # the SD of the whole error
 _LONGEST_WAIT = 25  # refusals in a row, after which a chain counts as stuck
+_MOST_CELLS_TO_JUMP = 16
 _SAME_MODE = 0.5  # on the link scale
 
 
@@ -47,6 +49,7 @@ class SteeredChains(HmcChains):
         self._of_trial = self._parts.of_cell[exact.one.design.of_trial]
         self._errors: list[Floats] = []  # (chain, part), at each draw
         self._one_mode = False
+        self._jumps: Jumps | None = None
 
     def warm_up(self) -> Ticks[None]:
         try:
@@ -57,7 +60,7 @@ class SteeredChains(HmcChains):
     def _start_again(self) -> Ticks[None]:
         """With nothing that was tuned to the surrogate."""
         self._surrogates.give_up()
-        self._caution, self.sums = 0, None
+        self._caution, self.sums, self._jumps = 0, None, None
         self._joint = replace(self._joint, likelihood=self._exact)
         self._spread.unit = np.ones(self._spread.effects)
         yield from self.warm_up()
@@ -73,6 +76,14 @@ class SteeredChains(HmcChains):
             yield from self._refit(positions)
             self._hmc.place(self._density, self._hmc.position)
 
+    def _tune_last(self, visited: Floats) -> Ticks[None]:
+        is_small = not self._spread.effects and len(self._parts.of_cell) <= _MOST_CELLS_TO_JUMP
+        if is_small and self._surrogates.current:
+            jumps = Jumps(self._density, visited, self._parts.of_coordinate, self._rng)
+            self._jumps = jumps if jumps.are_efficient else None
+        if self._jumps is None:
+            yield from super()._tune_last(visited)
+
     def _refit(self, positions: Floats, rough: bool = False) -> Ticks[None]:
         was_steered = self._surrogates.current is not None
         draws = np.array([self._predictors(self._coordinates.point(p)) for p in positions])
@@ -85,33 +96,33 @@ class SteeredChains(HmcChains):
     def _predictors(self, point: Point) -> Floats:
         return self._joint.predictors(point.coefficients, point.effects)
 
-    def _measure(self, surrogate: CellLikelihood) -> tuple[Point, Floats, Floats]:
-        """Where the chains are, each trial's log-likelihood there, and each part's error."""
-        point = self._coordinates.point(self._hmc.position)
+    def _measure(self, surrogate: CellLikelihood, position: Floats) -> tuple[Point, Floats, Floats]:
+        """The point, each trial's log-likelihood there, and each part's error."""
+        point = self._coordinates.point(position)
         predictors = self._predictors(point)
         pointwise, cheap = self._exact.pointwise(predictors), surrogate(predictors)[0]
         sums = [np.bincount(self._of_trial, row, self._parts.count) for row in pointwise]
         return point, pointwise, sums - self._parts.of_cells(cheap)
 
     def draw(self) -> Ticks[tuple[Point, int]]:
-        surrogate, hmc = self._surrogates.current, self._hmc
+        surrogate, mover = self._surrogates.current, self._jumps or self._hmc
         if surrogate is None:
             return (yield from super().draw())
         if self.sums is None:
-            self._point, self._pointwise, error = self._measure(surrogate)
+            self._point, self._pointwise, error = self._measure(surrogate, mover.position)
             self._errors, self._waits = [error], np.zeros(error.shape)
             self.sums = LooSums(self._pointwise[0])
-        before, divergences = hmc.state, 0
+        before, divergences = mover.state, 0
         self.iterations += 1
         # Where a pass over the trials costs many transitions, several of them pay.
-        trials_a_coordinate = len(self._of_trial) / self._coordinates.size
-        for _ in range(int(min(max(math.log10(trials_a_coordinate), 1), 4))):
-            yield from hmc.advance()
-            divergences += int(hmc.divergent.any())
-        point, pointwise, error = self._measure(surrogate)
+        cost = self._coordinates.size + getattr(surrogate, "trials", 0)
+        for _ in range(int(min(max(math.log10(self._exact.trials / cost), 1), 4))):
+            yield from mover.advance()
+            divergences += int(mover.divergent.any())
+        point, pointwise, error = self._measure(surrogate, mover.position)
         kept = error - self._errors[-1] > np.log(self._rng.random(error.shape))
         if not kept.all():
-            hmc.keep(kept, before)
+            mover.keep(kept, before)
             point = self._parts.chosen(point, self._point, kept)
             np.copyto(pointwise, self._pointwise, where=~kept.take(self._of_trial, axis=1))
             error = np.where(kept, error, self._errors[-1])

@@ -17,6 +17,7 @@ _FEWEST_TRIALS = 30  # a cell, on average
 _MOST_TERMS = 130
 _LARGEST_SHARE = 0.4  # of the trials, in a coreset that saves time
 _TESTS = 8  # iterations at which a stand-in's error is measured
+_FURTHER = 2.5
 # SDs of that error in the worst part. At these, 89% and 62% of the moves are kept.
 _GOOD, _USABLE = 0.2, 0.7
 
@@ -39,20 +40,38 @@ class Surrogates:
     def fit(self, draws: Floats, rough: bool = False) -> Ticks[None]:
         """To predictors (iteration, chain, parameter, cell). If they are only a `rough` guess at
         the posterior, any usable stand-in will do."""
-        tests, pooled = draws[:: -len(draws) // _TESTS], np.concatenate(list(draws))
-        exact = np.array([self._exact(each)[0] for each in tests] if self._makers else [])
-        found: list[tuple[float, int, CellLikelihood]] = []
-        for rung in [self._rung] * bool(self.current) + [*range(self._rung, len(self._makers))]:
-            fresh = found or not self.current
-            if made := (yield from self._makers[rung](pooled)) if fresh else self.current:
-                with np.errstate(all="ignore"):
-                    errors = self._parts.of_cells(exact - [made(each)[0] for each in tests])
-                    error = np.nan_to_num(errors.std(axis=(0, 1)).max(), nan=np.inf)
-                found.append((float(error), rung, made))
-                if error < (_USABLE if rough else _GOOD):
-                    break
-        error, rung, best = min(found, key=lambda each: each[0], default=(np.inf, 0, None))
+        if self._rung >= len(self._makers):
+            return
+        pooled = np.concatenate(list(draws))
+        error_of = self._test(np.concatenate(list(draws[:: -len(draws) // _TESTS])), pooled.mean(0))
+        found = [(error_of(self.current), self._rung, self.current)]
+        for rung in range(self._rung, len(self._makers)):
+            if found[-1][0] < (_USABLE if rough else _GOOD):
+                break
+            made = yield from self._makers[rung](pooled)
+            found.append((error_of(made), rung, made))
+        error, rung, best = min(found, key=lambda each: each[0])
         self._rung, self.current = (rung, best) if error < _USABLE else (self._rung, None)
+
+    @np.errstate(all="ignore")
+    def _test(self, draws: Floats, mean: Floats) -> Callable[[CellLikelihood | None], float]:
+        """Measures the SD of a stand-in's error, in its worst part.
+
+        Chains avoid a plateau that their stand-in lacks. So points further out count too, wherever
+        the exact likelihood is as high as at the draws.
+        """
+        points = np.concatenate([draws, mean + (draws - mean) * _FURTHER])
+        exact = self._parts.of_cells(self._exact(points)[0])
+        counted = exact >= exact[: len(draws)].min(axis=0)
+
+        @np.errstate(all="ignore")
+        def error_of(made: CellLikelihood | None) -> float:
+            if made is None:
+                return np.inf
+            errors = exact - self._parts.of_cells(made(points)[0])
+            return float(np.nan_to_num(errors.std(axis=0, where=counted).max(), nan=np.inf))
+
+        return error_of
 
     def give_up(self) -> None:
         """The chains got stuck, so no stand-in of the current kind is tried again."""

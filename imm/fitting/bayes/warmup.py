@@ -149,6 +149,10 @@ class HmcChains(Chains):
         hmc, part = self._hmc, self._parts.of_coordinate
         dense = not self._spread.effects and len(part) <= _DENSE_UP_TO
         hmc.metric, hmc.width = fit_metric(positions, gradients, hmc.metric.root, part, dense)
+        yield from self._tune_last(positions)
+
+    def _tune_last(self, visited: Floats) -> Ticks[None]:
+        """The step size under the final metric. A subclass may prefer other transitions."""
         yield from self._tune(_STEP)
 
     def _tune(self, iterations: int) -> Ticks[tuple[Floats, Floats]]:

@@ -23,7 +23,7 @@ class Offsets:
 
     def __init__(self, angles: Floats) -> None:
         self._angles = angles
-        self.drop = -2 * np.sin(angles / 2) ** 2
+        self.drop: Floats = -2 * np.sin(angles / 2) ** 2
 
     @cached_property
     def _sine(self) -> Floats:

@@ -11,6 +11,7 @@ from imm.fitting.bayes.coordinates import HierarchicalCoordinates
 from imm.fitting.bayes.diagnostics import describe
 from imm.fitting.bayes.gaussian import Quadratic
 from imm.fitting.bayes.joint import Joint
+from imm.fitting.bayes.jumps import Jumps
 from imm.fitting.bayes.sampler import Sampler
 from imm.fitting.bayes.warmup import HmcChains
 from imm.progress import finish
@@ -120,3 +121,19 @@ def test_chains_that_disagree_or_never_move_are_not_converged():
     assert describe(noise).converged
     assert not describe(noise + np.float32([[0], [0], [0], [1]])).converged
     assert not describe(noise * 0).converged
+
+
+def test_jumps_draw_each_part_from_its_own_skewed_density():
+    def density(x):
+        logs = stats.gumbel_r.logpdf(x[:, 0]), stats.logistic.logpdf(x[:, 1:]).sum(axis=1)
+        return np.transpose(logs), x
+
+    rng, draws = np.random.default_rng(1), []
+    jumps = Jumps(density, rng.normal(1, 0.8, (50, 4, 3)), np.array([0, 1, 1]), rng)
+    assert jumps.are_efficient
+    for _ in range(3000):
+        finish(jumps.advance())
+        draws.append(jumps.position)
+    columns = np.concatenate(draws[::3]).T
+    for column, known in zip(columns, ("gumbel_r", "logistic", "logistic"), strict=True):
+        assert stats.kstest(column, known).pvalue > 0.002
