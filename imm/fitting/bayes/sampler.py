@@ -86,7 +86,7 @@ class Sampler:
             least = min(each.ess for each in sample.summaries)
             if least < _SLOW * self._goal:
                 self._chains.go_further()
-            longer = np.clip(1.1 * TARGET_ESS / max(least, 1), 1.5, 3)
+            longer = np.clip(1.1 * TARGET_ESS / max(least, 1), 1.25, 3)
             self._goal = min(self._cap, math.ceil(self._goal * longer / 50) * 50)
 
     def so_far(self, until_failure: bool = False) -> Ticks[Sample]:
