@@ -57,12 +57,13 @@ def _rows(hazard, name, truth, trials, runs, seed, method, people):
     values = {key: _varied(model.parameter(key), x, count, rng) for key, x in truth.items()}
     data = experiment(name, values, people=count, trials=trials, seed=seed)
     formulas = ["bias ~ 1"] * ("bias" in truth)
-    fits = imm.fit(data, name, formulas, by="ID", method=method, seed=seed).fits
+    result = imm.fit(data, name, formulas, by="ID", method=method, seed=seed)
+    fits, settings = result.fits, result.settings
     rows = []
     for size in people:
         for key, value in truth.items():
             found = [
-                centre([fit.estimates[key] for fit in fits[first : first + size]], model)
+                centre([fit.estimates[key] for fit in fits[first : first + size]], model, settings)
                 for first in range(0, count - size + 1, size)
             ]
             median, lower, upper = np.array([[e.estimate, e.lower, e.upper] for e in found]).T

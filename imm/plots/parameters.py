@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,7 +12,6 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from imm.circular import wrap
 from imm.design.conditions import name_in
-from imm.models.model import Model
 from imm.plots.panels import category_ticks, label, legend, wrapped
 from imm.plots.theme import LIGHT, Theme, themed_figure
 from imm.results.checks import level_text
@@ -55,7 +55,7 @@ def parameters_text(result: Result, fits: Sequence[Fit]) -> str:
         if len(pool) == 1:
             return str(pool[0])
         flagged = sum(each.status not in ("ok", "fixed") for each in pool)
-        middle = centre(pool, result.model)
+        middle = centre(pool, result.model, result.settings)
         median = f"median {middle}" if np.isfinite(middle.estimate) else "no median"
         return f"{median} over {len(pool)} fits" + f", {flagged} flagged" * bool(flagged)
 
@@ -83,7 +83,7 @@ def parameters_figure(
             cells = grid[place].subgridspec(1, len(row), width_ratios=widths - 50, wspace=0.06)
             for index, name in enumerate(row):
                 axes, room = figure.add_subplot(cells[index]), widths[index] * width / widths.sum()
-                _panel(axes, result.model, name, found[name], room, theme)
+                _panel(axes, result, name, found[name], room, theme)
         legend(figure)
         notes = [f"Each point is one {result.participant}"] * (
             len(fits) > 1 and bool(result.participant)
@@ -108,13 +108,14 @@ def _packed(needs: dict[str, float], width: float) -> list[list[str]]:
     return min(map(fill, np.linspace(width / 2, width, 11)), key=len)
 
 
-def _panel(axes: Axes, model: Model, name: str, pools: Pools, width: float, theme: Theme) -> None:
-    shown = dict(list(pools.items())[:_MOST_CONDITIONS])
+def _panel(axes: Axes, result: Result, name: str, pools: Pools, width: float, theme: Theme) -> None:
+    shown, model = dict(list(pools.items())[:_MOST_CONDITIONS]), result.model
+    middle = partial(centre, model=model, settings=result.settings)
     if model.quantity(name).is_angle:
-        shown = {cell: _side_by_side(pool, centre(pool, model)) for cell, pool in shown.items()}
+        shown = {cell: _side_by_side(pool, middle(pool)) for cell, pool in shown.items()}
     title = name + " (°)" * name.startswith("circular_sd")
     axes.set_title(title + f" (first {len(shown)} of {len(pools)})" * (len(shown) < len(pools)))
-    medians = [centre(pool, model) for pool in shown.values()]
+    medians = list(map(middle, shown.values()))
     _scale(axes, shown, medians, model.quantity(name).link)
     for x, pool in enumerate(shown.values()):
         _draw_pool(axes, x, pool, medians[x], theme)

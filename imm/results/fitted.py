@@ -251,7 +251,7 @@ class Fitted:
         >>> round(float(medians["p_mem"]), 1)
         0.7
         """
-        return summary(self.fits, self.model, self.participant, self.period)
+        return summary(self.fits, self.model, self.settings, self.participant, self.period)
 
     @property
     def coefficients(self) -> pd.DataFrame:

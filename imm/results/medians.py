@@ -19,11 +19,14 @@ _FENCE = 3  # robust SDs
 _FARTHEST = 300  # on the scale of an interval; its natural value is still a number
 
 
-def median_over(people: Sequence[Estimate], parameter: Parameter) -> tuple[float, float, float]:
+def median_over(
+    people: Sequence[Estimate], parameter: Parameter, pull: float
+) -> tuple[float, float, float]:
     """The median and the two ends of its interval.
 
     The interval comes from how people differ. It is never narrower than their own intervals
-    allow, since estimates that share a bound do not differ at all.
+    allow, since estimates that share a bound do not differ at all. Of their own intervals, the
+    share `pull` is common to all, and does not shrink with their number.
     """
     own = np.array([[each.estimate, each.lower, each.upper] for each in people])
     own = np.where(np.isnan(own), own[:, :1], own)
@@ -33,7 +36,7 @@ def median_over(people: Sequence[Estimate], parameter: Parameter) -> tuple[float
     if len(own) == 1 or (own == median).all():
         return median, float(own[0, 1]), float(own[0, 2])
     if parameter.is_angle:
-        lower, upper = _ends(own).tolist()
+        lower, upper = _ends(own, pull).tolist()
         turns = median - float(wrap(median))
         if upper - lower >= TAU or _half(own[:, 2] - own[:, 1] >= TAU - 1e-9):
             return median - turns, -math.pi, math.pi
@@ -42,12 +45,12 @@ def median_over(people: Sequence[Estimate], parameter: Parameter) -> tuple[float
     if parameter.link == "log":
         tops = own[np.isfinite(own[:, 2]) & (own[:, 2] > 0), 2]
         unit = float(np.median(tops)) if len(tops) else parameter.start
-        ends = _ends(np.arcsinh(np.sqrt(own / unit)))
+        ends = _ends(np.arcsinh(np.sqrt(own / unit)), pull)
         lower, upper = (unit * np.sinh(ends.clip(0, _FARTHEST)) ** 2).tolist()
         # Ranks say nothing of an end where most searches merely stopped.
         upper = math.inf if _half(np.isinf(own[:, 2])) else upper
     else:
-        ends = _ends(np.arcsin(np.sqrt(own.clip(0, 1))))
+        ends = _ends(np.arcsin(np.sqrt(own.clip(0, 1))), pull)
         lower, upper = (np.sin(ends.clip(0, np.pi / 2)) ** 2).tolist()
     return median, min(lower, median), max(upper, median)
 
@@ -56,7 +59,7 @@ def _half(flags: ArrayLike) -> bool:
     return bool(np.mean(np.asarray(flags)) >= 0.5)
 
 
-def _ends(own: Floats) -> Floats:
+def _ends(own: Floats, pull: float) -> Floats:
     """From a row for each person: the estimate, and the two ends of its interval."""
     count, values = len(own), np.sort(own[:, 0])
     median, reach = np.median(values), np.median(own[:, 1:] - own[:, :1], axis=0)
@@ -76,5 +79,5 @@ def _ends(own: Floats) -> Floats:
         sd = (values - median).clip(-_FENCE * spread, _FENCE * spread).std(ddof=1)
         half = _T[count - 2] * _MEDIAN_ERROR * sd / math.sqrt(count)
         ends = median + np.array([-half, half])
-    least = median + reach * _MEDIAN_ERROR / math.sqrt(count)
+    least = median + reach * (pull + _MEDIAN_ERROR / math.sqrt(count))
     return np.array([min(ends[0], least[0]), max(ends[1], least[1])])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from imm.circular import unwrapped, wrap
 from imm.design.conditions import Cell
+from imm.design.settings import Settings
 from imm.design.values import Status
 from imm.models.model import Model
 from imm.results.effects.scales import is_probability
@@ -17,12 +18,13 @@ from imm.results.estimate import WITH_VALUE, Estimate, Fit
 from imm.results.finishing import WIDE, is_wide
 from imm.results.frames import frame, in_degrees
 from imm.results.medians import median_over
+from imm.results.prior_pull import prior_pull
 
 COUNTED: tuple[Status, ...] = ("at_bound", "unlimited", "imprecise", "prior_tail")
 
 
 def summary(
-    fits: Sequence[Fit], model: Model, participant: str | None, period: int
+    fits: Sequence[Fit], model: Model, settings: Settings, participant: str | None, period: int
 ) -> pd.DataFrame:
     """A row per estimate and condition."""
     pools: dict[tuple[object, ...], tuple[Cell, list[Estimate]]] = {}
@@ -32,7 +34,7 @@ def summary(
             pools.setdefault((name, *rest.values()), ({**rest, **each.cell}, []))[1].append(each)
     names = [each.name for each in model.quantities]
     ordered = sorted(pools.values(), key=lambda pool: names.index(pool[1][0].parameter))
-    centres = [centre(pool, model) for _, pool in ordered]
+    centres = [centre(pool, model, settings) for _, pool in ordered]
     rows = [
         (cell, _row(pool, middle, model))
         for (cell, pool), middle in zip(ordered, centres, strict=True)
@@ -40,7 +42,7 @@ def summary(
     return frame(rows, in_degrees(centres, model, period))
 
 
-def centre(pool: Sequence[Estimate], model: Model) -> Estimate:
+def centre(pool: Sequence[Estimate], model: Model, settings: Settings) -> Estimate:
     """The median of people's estimates, with its interval and a status of its own."""
     first, ranked = pool[0], _ranked(pool)
     if not ranked:
@@ -48,7 +50,7 @@ def centre(pool: Sequence[Estimate], model: Model) -> Estimate:
         reason: Status = "not_converged" if failed else "not_estimable"
         return Estimate(first.parameter, first.cell, math.nan, status=reason)
     parameter = model.quantity(first.parameter)
-    median, lower, upper = median_over(ranked, parameter)
+    median, lower, upper = median_over(ranked, parameter, prior_pull(ranked, parameter, settings))
     counts = Counter(each.status for each in ranked)
     status: Status = "ok"
     if counts["fixed"] == len(ranked):

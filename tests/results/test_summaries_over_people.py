@@ -13,6 +13,7 @@ from imm.circular import wrap
 from imm.cli.terminal import show
 from imm.data.trials import Trials
 from imm.design.bayesian.priors import parse_prior
+from imm.design.settings import METHODS, Settings
 from imm.export.spreadsheets import result_tables, safe_csv
 from imm.fitting.bayes.tails import tail_is_prior
 from imm.results.estimate import Estimate
@@ -54,13 +55,15 @@ def test_a_condition_is_never_the_participant(capsys):
 @pytest.mark.parametrize("count", [4, 6, 8, 9, 19])
 def test_one_wild_estimate_sets_neither_the_median_nor_its_interval(count):
     others = kappas(np.linspace(7, 9, count - 1))
-    found = centre([*others, Estimate("kappa", {}, 551, 1.7, 4046, "imprecise")], IMM)
+    found = centre(
+        [*others, Estimate("kappa", {}, 551, 1.7, 4046, "imprecise")], IMM, Settings("imm")
+    )
     assert 3 < found.lower < 8 < found.estimate < 9 < 1.2 * found.upper < 30
 
 
 def test_an_open_interval_keeps_its_rank():
     pool = [Estimate("s", {}, x, x / 2, x * 2) for x in (1, 2)]
-    found = centre([*pool, Estimate("s", {}, 0.45, 0.1, np.inf, "unlimited")], IMM)
+    found = centre([*pool, Estimate("s", {}, 0.45, 0.1, np.inf, "unlimited")], IMM, Settings("imm"))
     assert found.estimate == 1
     assert found.lower < 1 < found.upper
 
@@ -68,13 +71,13 @@ def test_an_open_interval_keeps_its_rank():
 @pytest.mark.parametrize("count", [2, 3, 5, 8, 9, 14, 40])
 def test_the_interval_covers_the_populations_median(count):
     samples = 8 * np.exp(np.random.default_rng(count).normal(0, 0.5, (400, count)))
-    found = [centre(kappas(each), IMM) for each in samples]
+    found = [centre(kappas(each), IMM, Settings("imm")) for each in samples]
     assert 0.92 < np.mean([each.lower < 8 < each.upper for each in found]) < 0.995
 
 
 def test_estimates_that_share_a_bound_do_not_give_a_point():
     pool = [Estimate("a", {}, 0, 0, 0.4, "at_bound")] * 12
-    found = centre(pool, IMM)
+    found = centre(pool, IMM, Settings("imm"))
     assert (found.estimate, found.lower, found.status) == (0, 0, "at_bound")
     assert 0 < found.upper < 0.4
     assert min(row["coverage"] for row in estimates_at_a_bound(20, 1, people=(10,))) >= 0.85
@@ -180,7 +183,9 @@ def test_few_people_with_small_values_have_a_finite_interval():
 
 
 def test_a_median_is_shown_even_if_most_intervals_are_open():
-    found = centre([Estimate("s", {}, x, 1, np.inf, "unlimited") for x in (3, 5, 1e4)], IMM)
+    found = centre(
+        [Estimate("s", {}, x, 1, np.inf, "unlimited") for x in (3, 5, 1e4)], IMM, Settings("imm")
+    )
     assert (found.estimate, found.upper) == (5, np.inf)
     assert str(found).startswith("5 [")
 
@@ -195,3 +200,11 @@ def test_people_on_both_sides_of_pi_have_no_typical_bias_of_zero():
     assert abs(coefficients.loc["b_bias_Intercept", "mean"]) == pytest.approx(np.pi, abs=0.15)
     assert coefficients.loc["sd_ID__bias_Intercept", "upper"] < 0.6
     assert result.settings.priors == {"bias": "normal(0, 3)"}
+
+
+def test_a_prior_that_pulls_everybody_does_not_average_out():
+    """With 100 trials and swaps of 1%, nearly every posterior median lies above the truth."""
+    people = [Estimate("p_nt", {}, 0.03 + i / 1000, 0.002, 0.11) for i in range(20)]
+    model = imm.MODELS["mixture3p"]
+    by_ml, sampled = (centre(people, model, Settings("mixture3p", method=m)) for m in METHODS)
+    assert sampled.lower < 0.01 < 0.02 < by_ml.lower

@@ -36,6 +36,7 @@ _activation = partial(
     Parameter,
     link="log",
     start=0.1,
+    prior="normal(-2, 1.5)",
     slider=(0.005, 2.0),
     bounds=(1e-8, 1e8),
     example=0.15,
@@ -54,7 +55,7 @@ class ImmFocus(Mixture):
         _activation(
             "b", help="Background activation per item, which leads to guesses.", live=_guessing
         ),
-        replace(S, start=2.0),
+        replace(S, start=2.0, prior="normal(1, 1.25)"),
         replace(
             KAPPA,
             help="The precision of items outside the focus of attention.",
