@@ -13,6 +13,7 @@ class Observed:
     label: str
     displays: Displays
     responses: Responses
+    period: int = 360  # 180 for orientations, whose angles are doubled here
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,14 @@ def test_the_answers_wait_while_a_fits_trials_are_shown(student):
     assert pressed(state, "hide-data", Random(0)).shows_answers
 
 
+def test_orientations_are_compared_in_their_own_degrees(student):
+    theirs = Observed("ID 3", student.observed.displays, student.observed.responses, period=180)
+    size = int(theirs.displays.set_size[0])
+    words = text_of(view(Scene(from_fit(ModelSetting("sdm", {}, size, theirs)))))
+    # Errors of 0.5 and 0.25 on the doubled circle.
+    assert "10.74°" in words and "Within ±10°" in words
+
+
 def test_a_reload_restores_the_answers_and_a_link_goes_before_the_stored_one(student):
     parts = kept.to_store(student)
     state = kept.restored(State(), parts, with_link=True)

@@ -30,6 +30,7 @@ _TRIAL_TITLE = h(
     explained(h("h2", "The trial"), "explorer#controls", "the controls"),
     button("Try a trial", "play"),
 )
+_DOUBLED = "The table is in degrees of orientation. The wheel and the plots double them."
 _SIMULATE_TITLES = {
     on: h("div.card-title", checkbox("Simulate", "simulate", on), beside)
     for on, beside in (
@@ -221,6 +222,7 @@ def data_card(scene: Scene) -> Node | None:
         "section.card.data",
         h("div.card-title", h("h2", state.observed.label), button("Remove", "hide-data")),
         h("p.hint", f"Trials at set size {size}: {count:,}. They stay out of the link."),
+        h("p.hint", _DOUBLED) if state.observed.period == 180 else None,
         _comparison(scene, "data", "Expected against data") if trials else None,
         _own_trials(state),
         aria_label="Data",

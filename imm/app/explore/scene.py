@@ -82,6 +82,7 @@ class Comparison:
     title: str
     expected: Outlook
     responses: Responses
+    period: int = 360
 
 
 class Scene:
@@ -125,4 +126,4 @@ class Scene:
         lacks_colours = swaps and shown.colours.shape[1] < others
         lacks_distances = model.uses_distances and shown.distances is None and others > 0
         expected = self.now if lacks_colours or lacks_distances else Outlook(setting, shown)
-        return Comparison("Data", expected, observed.responses.take(rows))
+        return Comparison("Data", expected, observed.responses.take(rows), observed.period)

@@ -7,16 +7,15 @@ import numpy as np
 from imm.app.explore.drawings import degrees
 from imm.app.explore.scene import Comparison, Scene, across_set_size
 from imm.app.explore.state import Setting
-from imm.circular import NEAR, sample_sd
+from imm.circular import NEAR, TAU, sample_sd
 from imm.display import Display, even_colours
 from imm.models.live import number, percent, weight
 
-_WIDEST_SD = 140  # degrees; past it the resultant is too short to say more
+_WIDEST_SD = math.radians(140)  # past it the resultant is too short to say more
 
 
-def circular_sd(radians: float) -> str:
-    width = math.degrees(radians)
-    return f"> {_WIDEST_SD}°" if width > _WIDEST_SD else f"{width:.2f}°"
+def _circular_sd(radians: float, unit: float) -> str:
+    return f"> {_WIDEST_SD * unit:.0f}°" if radians > _WIDEST_SD else f"{radians * unit:.2f}°"
 
 
 def errors_caption(scene: Scene) -> str:
@@ -101,14 +100,12 @@ def comparison_rows(trials: Comparison) -> list[tuple[str, str, str]]:
     expected, errors, times = trials.expected, trials.responses.error, trials.responses.rt
     distances = np.abs(errors)
     means = expected.prediction.mean_absolute_error(), float(distances.mean())
+    sds = expected.prediction.circular_sd(), sample_sd(errors)
+    near, unit = float((distances <= NEAR + 1e-6).mean()), trials.period / TAU
     rows = [
-        ("Mean |error|", f"{math.degrees(means[0]):.2f}°", f"{math.degrees(means[1]):.2f}°"),
-        (
-            "Circular SD",
-            circular_sd(expected.prediction.circular_sd()),
-            circular_sd(sample_sd(errors)),
-        ),
-        ("Within ±20°", weight(expected.within), weight(float((distances <= NEAR + 1e-6).mean()))),
+        ("Mean |error|", f"{means[0] * unit:.2f}°", f"{means[1] * unit:.2f}°"),
+        ("Circular SD", _circular_sd(sds[0], unit), _circular_sd(sds[1], unit)),
+        (f"Within ±{NEAR * unit:.0f}°", weight(expected.within), weight(near)),
     ]
     if times is not None and expected.setting.model.uses_times:
         rows.append(

@@ -85,6 +85,5 @@ def _observed(trials: Trials, cell: Cell) -> Observed | None:
         return None
     index, cells = combinations(trials.table, list(cell))
     rows = np.array([each == cell for each in cells])[index]
-    # The explorer draws the model's circle, whatever the task was.
-    label = (words(cell) or "All trials") + ", angles doubled" * (trials.period == 180)
-    return Observed(label, trials.displays.take(rows), trials.responses.take(rows))
+    own = trials.displays.take(rows), trials.responses.take(rows)
+    return Observed(words(cell) or "All trials", *own, trials.period)
