@@ -19,6 +19,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
+from imm.app.fit.choices import control_name
 from imm.site.build import built_site
 from tests.browser.harness import hosted, launch_chromium, wait_until_ready
 
@@ -113,7 +114,7 @@ def posteriors(tab):
     tab.choose("oberauer_lin_2017.csv")
     tab.page.get_by_role("radio", name="Bayesian").check()
     tab.page.get_by_label("Participant effects").uncheck()
-    tab.page.locator("[name^=by][name$=ID]").check()
+    tab.page.locator(f"[name='{control_name('by', 'ID')}']").check()
     with tab.timed():
         tab.fit()
 
@@ -121,10 +122,10 @@ def posteriors(tab):
 def compare_all(tab):
     tab.open("#fit")
     tab.choose("oberauer_lin_2017.csv")
-    for box in tab.page.locator(".options input:enabled").all():
-        box.check()
     with tab.timed():
-        tab.fit()
+        tab.page.get_by_role("button", name="Compare all models").click()
+        tab.page.get_by_role("button", name="Cancel").wait_for()
+        tab.page.locator("#fit-start").wait_for()
 
 
 def plan(tab):

@@ -63,21 +63,23 @@ def compare(results: Sequence[Result] | Mapping[str, Result], criterion: str = "
             ranked = Comparison(table.sort_values("log_bf", ascending=False, ignore_index=True))
             ranked.attrs["criterion"] = criterion
         return ranked
+    statistics = {name: each.statistics for name, each in named.items()}
     table = pd.DataFrame(
-        {"model": name} | {key: table[key].sum(skipna=False) for key in ("k", "loglik", *CRITERIA)}
-        for name, table in zip(named, (each.statistics for each in named.values()), strict=True)
+        {"model": name} | {key: own[key].sum(skipna=False) for key in ("k", "loglik", *CRITERIA)}
+        for name, own in statistics.items()
     )
+    by_fit = {name: own[criterion].tolist() for name, own in statistics.items()}
     table["delta"] = table[criterion] - table[criterion].min()
     support = np.exp(-table["delta"] / 2)
     table["weight"] = support / support.sum()
     first, *others = named.values()
     shared = [c for c in first.settings.by if all(c in each.settings.by for each in others)]
-    table["best_for"] = _wins(_scores(named, criterion, shared))
+    table["best_for"] = _wins(_scores(named, by_fit, shared))
     table["not_converged"] = [sum(not fit.converged for fit in r.fits) for r in named.values()]
     table["formulas"] = list(map(_formulas, named.values()))
     people = {}
     if first.participant in shared:
-        scores = _scores(named, criterion, [str(first.participant)]).dropna()
+        scores = _scores(named, by_fit, [str(first.participant)]).dropna()
         if len(scores) > 1:
             best = scores.to_numpy()[:, table[criterion].fillna(np.inf).argmin()]
             deltas = scores.sub(best, axis=0)
@@ -141,17 +143,19 @@ def _check(results: list[Result], criterion: str) -> None:
         raise InputError("Some of these fits are Bayesian and some are not. Use one method.")
 
 
-def _scores(named: Mapping[str, Result], criterion: str, columns: list[str]) -> pd.DataFrame:
+def _scores(
+    named: Mapping[str, Result], by_fit: Mapping[str, list[float]], columns: list[str]
+) -> pd.DataFrame:
     """A column per result, and a row for each combination of these columns of `by`."""
 
-    def totals(result: Result) -> dict[tuple[object, ...], float]:
+    def totals(name: str) -> dict[tuple[object, ...], float]:
         found: dict[tuple[object, ...], float] = {}
-        for fit, score in zip(result.fits, result.statistics[criterion], strict=True):
+        for fit, score in zip(named[name].fits, by_fit[name], strict=True):
             key = tuple(fit.group[column] for column in columns)
             found[key] = found.get(key, 0.0) + score
         return found
 
-    tables = list(map(totals, named.values()))
+    tables = list(map(totals, named))
     rows = [[each.get(key, np.nan) for each in tables] for key in tables[0]]
     return pd.DataFrame(rows, pd.Index(list(tables[0]), tupleize_cols=False), list(named))
 

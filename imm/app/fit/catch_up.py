@@ -45,7 +45,7 @@ class CatchUp:
             while page.shell.current is page:
                 if (pause := self._typed_at + _TYPING_PAUSE_SECONDS - time.monotonic()) > 0:
                     await asyncio.sleep(pause)
-                elif wanted := requests.unanswered(page.state):
+                elif wanted := self._unanswered():
                     await self._fetch(wanted[0])
                 elif stale := self._stale_canvases():
                     await self._fetch(*stale[0])
@@ -66,9 +66,17 @@ class CatchUp:
     def _look(self, canvas: Any) -> tuple[str, str, int, float]:
         return "png", self._page.shell.theme, canvas.clientWidth, window.devicePixelRatio
 
+    def _figures_wait(self) -> bool:
+        running = self._page.state.run is not None
+        return running and time.monotonic() < self._fit_started_at + _QUICK_FIT_SECONDS
+
+    def _unanswered(self) -> list[Request]:
+        waiting = ("plots", "axes") * self._figures_wait()
+        return [each for each in requests.unanswered(self._page.state) if each.task not in waiting]
+
     def _stale_canvases(self) -> list[tuple[Request, Any]]:
         state = self._page.state
-        if state.run and time.monotonic() < self._fit_started_at + _QUICK_FIT_SECONDS:
+        if self._figures_wait():
             return []
         return [
             (request, canvas)

@@ -67,7 +67,8 @@ class Comparison(pd.DataFrame):
         known = {*_DOUBTS, "log_marginal_error", "frequency"}
         known |= {column.key for column in (*columns, *summed, *over_people)}
         added = [name for name in self.columns if name not in known]
-        records = self.astype(dict.fromkeys(added, str)).to_dict("records")
+        plain = pd.DataFrame(self)  # pandas would copy `attrs` in depth for every column
+        records = plain.astype(dict.fromkeys(added, str)).to_dict("records")
         for row in records:
             doubts = (f"{row[name]:,} {what}" for name, what in _DOUBTS.items() if row.get(name))
             row["flagged"] = flag(", ".join(doubts))
@@ -78,7 +79,7 @@ class Comparison(pd.DataFrame):
         if by_person:
             note = _ABOUT_PEOPLE.format(chance=1 / max(len(self.by_person.columns) - 1, 1))
         note += _ABOUT_BRIDGE * any(pd.notna(row.get("log_bf")) for row in records)
-        return Table.of("comparison", caption, [*columns, *named(added)], records, note, self)
+        return Table.of("comparison", caption, [*columns, *named(added)], records, note, plain)
 
     def __repr__(self) -> str:
         return as_text([self.to_table()])
