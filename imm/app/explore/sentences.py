@@ -41,11 +41,15 @@ def errors_alternative(scene: Scene) -> str:
 
 def across_caption(setting: Setting) -> str:
     target, within = across_set_size(setting.model_name, setting.numbers, setting.collapse_form)
-    aimed, near = (f"from {weight(each[0])} to {weight(each[-1])}" for each in (target, within))
-    told = f"the share within ±20° goes {near}"
+    aimed, near = (_course(weight(each[0]), weight(each[-1])) for each in (target, within))
+    told = f"the share within ±20° {near}"
     if setting.model.mixes:
-        told = f"the target's weight goes {aimed}, and the share within ±20° {near}"
+        told = f"the target's weight {aimed}, and the share within ±20° {near}"
     return f"From 1 to 8 evenly spread items, with these values fixed, {told}."
+
+
+def _course(first: str, last: str) -> str:
+    return f"stays at {first}" if first == last else f"goes from {first} to {last}"
 
 
 def across_alternative(setting: Setting) -> str:
