@@ -26,7 +26,8 @@ def cases(model, method):
         f"wheel {n}": partial(wheels.coarse_wheel, options=n, **both) for n in (8, 12, 36, 360)
     }
     # A posterior with kinks has no participant effects, and refuses these designs.
-    if method == "ml" or not model.kinks(pd.Series([2, 4]).to_numpy()):
+    kinked = map(model.parameter, model.kinks(pd.Series([2, 4]).to_numpy()))
+    if method == "ml" or all(each.fixed is not None for each in kinked):
         free = [p for p in model.parameters if p.fixed is None and p.link == "log"]
         varying = max(free, key=lambda p: p.sharpens).name
         for hazard in (people.two_groups, people.differing_effects, people.uncentred_age):
