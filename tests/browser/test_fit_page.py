@@ -280,6 +280,7 @@ def test_a_workbook_and_other_encodings_are_read_together_and_compared_by_loo(vi
     page.get_by_role("checkbox", name="Two-parameter mixture").check()
     page.get_by_role("radio", name="Bayesian").check()
     page.get_by_label("Participant effects").uncheck()
+    page.get_by_label("Cap on draws per chain").fill("150")
     fit(page, "Fit 2 models")
     # A fifth of these trials are swaps, which only the three-parameter mixture has.
     expect(page.locator("#table-comparison tbody th").first).to_contain_text("mixture3p")

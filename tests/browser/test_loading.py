@@ -166,6 +166,7 @@ def test_a_release_that_arrives_during_a_fit_neither_ends_nor_loses_it(visit, ho
     old = release(page)
     page.get_by_role("button", name="Simulated trials").click()
     page.get_by_role("radio", name="Bayesian").check()
+    page.get_by_label("Cap on draws per chain").fill("500")
     page.locator("#fit-start").click()
     host.folder = next_release
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")

@@ -115,7 +115,7 @@ class SteeredChains(HmcChains):
         before, divergences = mover.state, 0
         self.iterations += 1
         # Where a pass over the trials costs many transitions, several of them pay.
-        cost = self._coordinates.size + getattr(surrogate, "trials", 0)
+        cost = self._coordinates.size + self._surrogates.trials
         for _ in range(int(min(max(math.log10(self._exact.trials / cost), 1), 4))):
             yield from mover.advance()
             divergences += int(mover.divergent.any())

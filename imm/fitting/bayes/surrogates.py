@@ -17,7 +17,7 @@ _FEWEST_TRIALS = 30  # a cell, on average
 _MOST_TERMS = 130
 _LARGEST_SHARE = 0.4  # of the trials, in a coreset that saves time
 _TESTS = 8  # iterations at which a stand-in's error is measured
-_FURTHER = 2.5
+_FURTHER = 2.5  # from the mean than those draws, for the other half of its test
 # SDs of that error in the worst part. At these, 89% and 62% of the moves are kept.
 _GOOD, _USABLE = 0.2, 0.7
 
@@ -37,13 +37,18 @@ class Surrogates:
         self._rung = 0
         self.current: CellLikelihood | None = None
 
+    @property
+    def trials(self) -> int:
+        """How many the current stand-in evaluates."""
+        return self.current.trials if isinstance(self.current, ChainLikelihood) else 0
+
     def fit(self, draws: Floats, rough: bool = False) -> Ticks[None]:
         """To predictors (iteration, chain, parameter, cell). If they are only a `rough` guess at
         the posterior, any usable stand-in will do."""
         if self._rung >= len(self._makers):
             return
         pooled = np.concatenate(list(draws))
-        error_of = self._test(np.concatenate(list(draws[:: -len(draws) // _TESTS])), pooled.mean(0))
+        error_of = yield from self._test(draws[:: -len(draws) // _TESTS], pooled.mean(0))
         found = [(error_of(self.current), self._rung, self.current)]
         for rung in range(self._rung, len(self._makers)):
             if found[-1][0] < (_USABLE if rough else _GOOD):
@@ -53,16 +58,19 @@ class Surrogates:
         error, rung, best = min(found, key=lambda each: each[0])
         self._rung, self.current = (rung, best) if error < _USABLE else (self._rung, None)
 
-    @np.errstate(all="ignore")
-    def _test(self, draws: Floats, mean: Floats) -> Callable[[CellLikelihood | None], float]:
+    def _test(self, draws: Floats, mean: Floats) -> Ticks[Callable[[CellLikelihood | None], float]]:
         """Measures the SD of a stand-in's error, in its worst part.
 
         Chains avoid a plateau that their stand-in lacks. So points further out count too, wherever
         the exact likelihood is as high as at the draws.
         """
-        points = np.concatenate([draws, mean + (draws - mean) * _FURTHER])
-        exact = self._parts.of_cells(self._exact(points)[0])
-        counted = exact >= exact[: len(draws)].min(axis=0)
+        rounds, logliks = [*draws, *(mean + (draws - mean) * _FURTHER)], []
+        for some in rounds:
+            with np.errstate(all="ignore"):
+                logliks.append(self._parts.of_cells(self._exact(some)[0]))
+            yield
+        points, exact = np.concatenate(rounds), np.concatenate(logliks)
+        counted = exact >= exact[: len(exact) // 2].min(axis=0)
 
         @np.errstate(all="ignore")
         def error_of(made: CellLikelihood | None) -> float:
