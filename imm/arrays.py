@@ -14,4 +14,4 @@ Stored: TypeAlias = NDArray[np.float32]
 
 def matvec(matrices: NDArray[np.floating], vectors: NDArray[np.floating]) -> Floats:
     """`np.matvec`, which numpy lacks before 2.2."""
-    return np.asarray(matrices @ vectors[..., None], np.float64)[..., 0]
+    return np.asarray(np.einsum("...ij,...j->...i", matrices, vectors), np.float64)

@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from imm.arrays import Flags, Floats, Ints
-from imm.fitting.ml.hessian import Hessian, Pattern, apart, bfgs_update, dot, made_positive, matvec
+from imm.arrays import Flags, Floats, Ints, matvec
+from imm.fitting.ml.hessian import Hessian, Pattern, apart, bfgs_update, dot, made_positive
 
 _FEWEST = 30  # with fewer coordinates a dense matrix is as quick
 

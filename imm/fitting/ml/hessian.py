@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from imm.arrays import Flags, Floats, Ints
+from imm.arrays import Flags, Floats, Ints, matvec
 
 _FLATTEST, _STEEPEST = 1e-8, 1e14
 
@@ -125,11 +125,6 @@ def made_positive(matrices: Floats) -> Floats:
     sizes = np.maximum(abs(sizes), _FLATTEST + 1e-13 * abs(sizes).sum(axis=-1, keepdims=True))
     positive: Floats = (axes * sizes[..., None, :]) @ axes.mT
     return positive
-
-
-def matvec(matrices: Floats, vectors: Floats) -> Floats:
-    product: Floats = np.einsum("bij,bj->bi", matrices, vectors)
-    return product
 
 
 def dot(first: Floats, second: Floats) -> Floats:

@@ -11,12 +11,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from imm.arrays import Flags, Floats, Ints
+from imm.arrays import Flags, Floats, Ints, matvec
 from imm.circular import wrap
 from imm.design.conditions import combinations, name_in
 from imm.design.model_matrix import is_categorical
 from imm.fitting.ml.derived import DerivedEstimates
-from imm.fitting.ml.hessian import matvec
 from imm.fitting.ml.objective import Space
 from imm.fitting.ml.quantities import Quantities, far_ends
 from imm.fitting.ml.search import Search
